@@ -32,6 +32,7 @@ std::string explain(cudaError_t status, std::string_view doing) {
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorInvalidDeviceFunction:
     case cudaErrorUnsupportedPtxVersion:
+    case cudaErrorJitCompilationDisabled:
       return "this build has no code for the GPU's architecture; build with it in "
              "CMAKE_CUDA_ARCHITECTURES";
     case cudaErrorDevicesUnavailable:

@@ -62,6 +62,13 @@ class Faults : public GdalTest {
     return filtered(filter, source_);
   }
 
+  void expect_auto_on_the_cpu() const {
+    const Dataset automatic = on("auto", "bilateral,size=41,sigma_value=9");
+    advise_all(*automatic);
+    EXPECT_TRUE(can_read(*automatic, kCorner));
+    EXPECT_EQ(report(*automatic, "DEVICE"), "cpu");
+  }
+
   /// Ends a death test's process, with whether its expectations held.
   [[noreturn]] void leave() const {
     std::filesystem::remove_all(path(""));
@@ -75,13 +82,27 @@ TEST_F(Faults, WithNoVisibleDeviceCudaFailsAndAutoUsesTheCpu) {
   const auto without_a_device = [&] {
     setenv("CUDA_VISIBLE_DEVICES", "", 1);
     EXPECT_TRUE(fails([&] { return can_read(*on("cuda"), kCorner); }, {"NVIDIA driver"}));
-    const Dataset automatic = on("auto", "bilateral,size=41,sigma_value=9");
-    advise_all(*automatic);
-    EXPECT_TRUE(can_read(*automatic, kCorner));
-    EXPECT_EQ(report(*automatic, "DEVICE"), "cpu");
+    expect_auto_on_the_cpu();
     leave();
   };
   EXPECT_EXIT(without_a_device(), testing::ExitedWithCode(0), "");
+}
+
+// With these settings the driver ignores the build's machine code, and may not compile any.
+TEST_F(Faults, WithNoCodeForTheCardCudaFailsAndAutoUsesTheCpu) {
+  if (std::getenv("GPUFILTER_REQUIRE_GPU") == nullptr &&
+      !std::filesystem::exists("/dev/nvidiactl")) {
+    GTEST_SKIP() << "there is no NVIDIA driver";
+  }
+  const auto without_code = [&] {
+    setenv("CUDA_FORCE_PTX_JIT", "1", 1);
+    setenv("CUDA_DISABLE_PTX_JIT", "1", 1);
+    EXPECT_TRUE(fails([&] { return can_read(*on("cuda"), kCorner); },
+                      {"no code for the GPU", "CMAKE_CUDA_ARCHITECTURES"}));
+    expect_auto_on_the_cpu();
+    leave();
+  };
+  EXPECT_EXIT(without_code(), testing::ExitedWithCode(0), "");
 }
 
 class GpuFaults : public Faults {
