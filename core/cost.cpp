@@ -46,10 +46,10 @@ double nanoseconds_per_pixel(const Pass& pass) {
     case KernelFamily::reduce:
       return reduce_cost(pass) * halo_factor(window);
     case KernelFamily::blur:
+      if (!pass.rectangular()) return (3 + 0.4 * runs) * halo_factor(window);
       return (blurs_in_float(pass) ? 1 : 3) * (2 + 0.035 * (window.width + window.height));
     case KernelFamily::stencil:
       if (kind == Kind::sobel) return 9;
-      if (pass.blurs_round()) return (3 + 0.4 * runs) * halo_factor(window);
       return 2.5 + (kind == Kind::bilateral || kind == Kind::frost ? 2.7 : 0.15) * cells;
     case KernelFamily::rank: {
       const bool network = kind == Kind::median && pass.rectangular() &&

@@ -55,7 +55,8 @@ KernelFamily family_of(const Pass& pass) {
     case Kind::gaussian:
     case Kind::highpass:
     case Kind::unsharp:
-      return pass.rectangular() ? KernelFamily::blur : KernelFamily::stencil;
+      return pass.rectangular() || pass.window().shape != Shape::kernel ? KernelFamily::blur
+                                                                        : KernelFamily::stencil;
     case Kind::mean:
     case Kind::sum: {
       const auto marks = [](double weight) { return weight == 0 || weight == 1; };

@@ -16,7 +16,7 @@ namespace gpufilter {
 /// The kernels that a back end provides.
 enum class KernelFamily : uint8_t {
   reduce,   ///< sums, moments and extremes, whose partial results combine
-  blur,     ///< the Gaussian of a rectangle, one axis after the other
+  blur,     ///< the Gaussian of a rectangle, circle or annulus, one axis after the other
   stencil,  ///< whatever must visit each cell of each window
   rank,     ///< median and percentile
   census    ///< mode, minority and variety
@@ -55,10 +55,6 @@ struct Pass {
   [[nodiscard]] const Window& window() const { return filter.window; }
   [[nodiscard]] bool rectangular() const {
     return cells == int64_t{window().width} * window().height;
-  }
-  /// Whether it is the Gaussian of a circle or annulus.
-  [[nodiscard]] bool blurs_round() const {
-    return blurs(filter.kind) && !rectangular() && window().shape != Shape::kernel;
   }
   /// `rect` with the window's reach around it.
   [[nodiscard]] Rect padded(const Rect& rect) const {

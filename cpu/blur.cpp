@@ -121,7 +121,7 @@ void blur_by(const Job& job, const Worker& worker) {
 }  // namespace
 
 void blur(const Job& job, const Worker& worker) {
-  if (job.pass->blurs_round()) return blur_by<RoundConvolver>(job, worker);
+  if (!job.pass->rectangular()) return blur_by<RoundConvolver>(job, worker);
   if (blurs_in_float(*job.pass)) return blur_by<SeparableConvolver<float>>(job, worker);
   blur_by<SeparableConvolver<double>>(job, worker);
 }

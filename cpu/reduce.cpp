@@ -25,11 +25,6 @@ Blocks blocks_for(const Job& job, const Worker& worker) {
           worker};
 }
 
-Formula formula_of(const Job& job) {
-  const Filter& filter = job.pass->filter;
-  return {filter.kind, filter.parameters.looks, filter.parameters.gain};
-}
-
 void survey(const Job& job, const Worker& worker) {
   const bool propagates = job.pass->filter.nodata == NodataPolicy::propagate;
   const Marks findings{kUsable, propagates ? kPropagates : kNoValidCell, kNoValidCell};
@@ -110,7 +105,7 @@ class Counter {
 
 template <class Sum>
 void sums(const Job& job, const Worker& worker) {
-  const Formula formula = formula_of(job);
+  const Formula formula = Formula::of(job.pass->filter);
   const Blocks blocks = blocks_for(job, worker);
   Counter counter(job, blocks.largest(), worker);
   Slider<Sum> adder(job, blocks.largest(), worker);
@@ -130,7 +125,7 @@ void sums(const Job& job, const Worker& worker) {
 constexpr int64_t kMostExactSquares = 1 << 20;
 
 void narrow_moments(const Job& job, const Worker& worker) {
-  const Formula formula = formula_of(job);
+  const Formula formula = Formula::of(job.pass->filter);
   const Blocks blocks = blocks_for(job, worker);
   Counter counter(job, blocks.largest(), worker);
   Slider<double> adder(job, blocks.largest(), worker);
@@ -153,7 +148,7 @@ void narrow_moments(const Job& job, const Worker& worker) {
 
 /// For values that a double holds, but whose squares could cancel.
 void pivoted_moments(const Job& job, const Worker& worker) {
-  const Formula formula = formula_of(job);
+  const Formula formula = Formula::of(job.pass->filter);
   const Blocks blocks = blocks_for(job, worker);
   Slider<Moments::State> slider(job, blocks.largest(), worker);
   double* const values = worker.row<double>(blocks.largest().width + job.pass->window().width);
@@ -162,7 +157,7 @@ void pivoted_moments(const Job& job, const Worker& worker) {
     const auto& states = slider.slide(block.rect, [&](Span span, Moments::State* out) {
       load_values(block.source, span, kMissing<double>, values);
       for (int i = 0; i < span.count; ++i) {
-        out[i] = Moments::lift({values[i], std::isnan(values[i]) ? 0 : 1});
+        out[i] = Moments::lift(values[i]);
       }
     });
     for (int row = 0; row < block.rect.height; ++row) {
@@ -209,8 +204,10 @@ void reduce(const Job& job, const Worker& worker) {
       if (is_narrow(*job.pass) && job.pass->cells <= kMostExactSquares)
         return narrow_moments(job, worker);
       if (slides_moments(*job.pass)) return pivoted_moments(job, worker);
-      Machine machine{worker};
-      gpufilter::reduce(machine, job, worker.arena);
+      const Machine machine{worker};
+      with_reduction(job, [&](const auto& reduction) {
+        reduce_steps::apply(machine, reduction, job, worker.arena);
+      });
   }
 }
 

@@ -9,23 +9,6 @@
 namespace gpufilter::cpu {
 namespace {
 
-/// The lower half of one of the window's columns. The other three quarters mirror it.
-struct Column {
-  int dx;
-  int nearest;
-  int farthest;
-};
-
-/// From the rim to the middle. Neither end of a column is nearer than that of the one before.
-std::vector<Column> quarter_of(const Pass& pass) {
-  std::vector<Column> columns;
-  for (const Run& run : pass.runs) {
-    const int farthest = run.dy + run.length - 1;
-    if (run.dx <= 0 && farthest >= 0) columns.push_back({-run.dx, std::max(run.dy, 0), farthest});
-  }
-  return columns;
-}
-
 /// Adds to `sums` the weighted rows that lie `distance` strides to either side of `middle`.
 void add_mirrored(const std::vector<double>& taps, int distance, const double* middle,
                   int64_t stride, int count, double* sums) {
@@ -45,7 +28,7 @@ Size RoundConvolver::wanted_size(const Window& window) {
 RoundConvolver::RoundConvolver(const Pass& pass, Size largest, const Worker& worker)
     : pass_(pass),
       worker_(worker),
-      steps_(steps_of(pass)),
+      steps_(round_steps(pass)),
       taps_x_(taps_of<double>(pass.bell_x)),
       taps_y_(taps_of<double>(pass.bell_y)) {
   const Rect padded = pass.padded({0, 0, largest.width, largest.height});
@@ -57,28 +40,6 @@ RoundConvolver::RoundConvolver(const Pass& pass, Size largest, const Worker& wor
   for (const auto& plane : {cells_, columns_, sums_}) {
     std::fill(plane.row(0), plane.row(plane.height), 0.0);
   }
-}
-
-/// Nothing is ever subtracted: the hole of an annulus may outweigh its ring by any factor, and may
-/// hold an infinity. So neighbouring columns that all reach some row are cut there. Their far parts
-/// grow towards the middle, and their near parts towards the rim.
-std::vector<RoundConvolver::Step> RoundConvolver::steps_of(const Pass& pass) {
-  const std::vector<Column> columns = quarter_of(pass);
-  std::vector<Step> steps;
-  for (size_t first = 0, end = 0; first < columns.size(); first = end) {
-    const int cut = columns[first].nearest == 0 ? 0 : columns[first].farthest;
-    for (int next = cut; end < columns.size() && columns[end].nearest <= cut; ++end) {
-      steps.push_back({next == cut, next, columns[end].farthest, columns[end].dx});
-      next = columns[end].farthest + 1;
-    }
-    int next = cut - 1;
-    for (size_t i = end; i-- > first;) {
-      if (columns[i].nearest == cut) continue;
-      steps.push_back({next == cut - 1, columns[i].nearest, next, columns[i].dx});
-      next = columns[i].nearest - 1;
-    }
-  }
-  return steps;
 }
 
 void RoundConvolver::row(int row, int count, double* out) const {
@@ -94,14 +55,14 @@ double RoundConvolver::full_weight() {
 
 void RoundConvolver::run(const Plane<double>& cells, Size size) {
   for (int y = 0; y < size.height; ++y) std::fill_n(sums_.row(y), size.width, 0.0);
-  for (const Step& step : steps_) {
+  for (const RoundStep& step : steps_) {
     worker_.check_stop();
     grow_columns(step, cells, size);
     add_columns(step.dx, size);
   }
 }
 
-void RoundConvolver::grow_columns(const Step& step, const Plane<double>& cells, Size size) {
+void RoundConvolver::grow_columns(const RoundStep& step, const Plane<double>& cells, Size size) {
   const int radius = pass_.window().radius_y();
   const int width = size.width + pass_.window().width - 1;
   for (int y = 0; y < size.height; ++y) {

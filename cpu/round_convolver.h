@@ -1,13 +1,10 @@
-// The Gaussian of a circle or annulus, at a cost that grows with its radius and not its area.
-//
-// A weight is a row's times a column's, so the weighted sum down a column of the raster serves
-// every window that has a column of that height there. Going from the rim to the middle, each of a
-// circle's columns is the one before and a few more cells.
+// The Gaussian of a circle or annulus, by the steps of core/round_steps.h.
 #pragma once
 
 #include <vector>
 
 #include "core/pass.h"
+#include "core/round_steps.h"
 #include "cpu/span.h"
 #include "cpu/worker.h"
 
@@ -36,22 +33,13 @@ class RoundConvolver {
   [[nodiscard]] double full_weight();
 
  private:
-  /// Adds some rows to the column sums, and then two of those to each window.
-  struct Step {
-    bool restarts = false;  ///< whether the sums start again from nothing
-    int nearest = 0;        ///< the rows, as distances from the centre's, above and below it
-    int farthest = -1;
-    int dx = 0;  ///< the columns, to the left and right
-  };
-
-  [[nodiscard]] static std::vector<Step> steps_of(const Pass& pass);
   void run(const Plane<double>& cells, Size size);
-  void grow_columns(const Step& step, const Plane<double>& cells, Size size);
+  void grow_columns(const RoundStep& step, const Plane<double>& cells, Size size);
   void add_columns(int dx, Size size);
 
   const Pass& pass_;
   Worker worker_;
-  std::vector<Step> steps_;
+  std::vector<RoundStep> steps_;
   std::vector<double> taps_x_;
   std::vector<double> taps_y_;
   Plane<double> cells_;

@@ -110,7 +110,6 @@ struct StencilMachine : Machine {
 }  // namespace
 
 void stencil(const Job& job, const Worker& worker) {
-  if (job.pass->blurs_round()) return blur(job, worker);
   StencilMachine machine{{worker}, *job.pass, worker.row<double>(kBatch)};
   gpufilter::stencil(machine, job, worker.arena);
 }

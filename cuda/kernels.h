@@ -7,7 +7,7 @@
 
 namespace gpufilter::cuda {
 
-/// Enqueues work and returns without waiting for it.
+/// Enqueues work, and may return before it is done.
 class StreamKernels : public Kernels {
  public:
   explicit StreamKernels(cudaStream_t stream) : stream_(stream) {}

@@ -8,15 +8,23 @@
 namespace gpufilter::cuda {
 namespace {
 
+Method reduce_method(const Pass& pass) {
+  if (!pass.rectangular()) return Method::reduce_runs;
+  // Past this a block of the one kernel is mostly halo, and a pyramid of totals starts to pay.
+  const bool small = std::max(pass.window().width, pass.window().height) <= 63;
+  return small ? Method::reduce_small_rectangle : Method::reduce_rectangle;
+}
+
 Method rank_method(const Pass& pass) {
   const Window& window = pass.window();
-  // A row of the window must fit a word, and all its rows a thread's registers.
-  if (std::max(window.width, window.height) > 31) return Method::sorted_buckets;
-
-  // Past 9 a network's values no longer fit the registers.
-  const bool small_square =
-      pass.rectangular() && window.width == window.height && window.width >= 3 && window.width <= 9;
   const DataType type = pass.source.type;
+  // A window's bits must fit a thread's registers, and all planes a block's shared memory.
+  const int most_side = bytes_of(type) == 8 ? 31 : 39;
+  if (std::max(window.width, window.height) > most_side) return Method::sorted_buckets;
+
+  // Past 11 a network's values no longer fit the registers.
+  const bool small_square = pass.rectangular() && window.width == window.height &&
+                            window.width >= 3 && window.width <= 11;
   const bool comparable = bytes_of(type) <= 4 && type != DataType::float16;
   const bool plain_median = pass.filter.parameters.q == 50 && pass.result.type == type &&
                             pass.filter.nodata != NodataPolicy::holes;
@@ -31,12 +39,15 @@ double instructions_per_result(const Pass& pass, double double_cost) {
   const double patch = (side + window.width - 1) * (side + window.height - 1);
   const double sorting = patch / (side * side) * 40 * bits;
   switch (method_for(pass)) {
+    case Method::reduce_small_rectangle:
     case Method::reduce_rectangle:
       return 300 + 100 * double_cost;
     case Method::reduce_runs:
       return 100 + runs * (100 + 30 * double_cost);
     case Method::blur:
       return 100 + 2 * (window.width + window.height) * (blurs_in_float(pass) ? 1 : double_cost);
+    case Method::round_blur:
+      return 100 + (window.width + window.height) * (60 + 15 * double_cost);
     case Method::stencil: {
       const bool exponential =
           pass.filter.kind == Kind::bilateral || pass.filter.kind == Kind::frost;
@@ -47,9 +58,9 @@ double instructions_per_result(const Pass& pass, double double_cost) {
       return 200 + 16 * bits * std::max(window.width, window.height);
     case Method::sorted_buckets:
       return sorting + 10000 + 100 * runs;
-    case Method::byte_histogram:
+    case Method::histogram:
       return 4000 + 100 * runs;
-    case Method::sorted_walk:
+    case Method::histogram_or_walk:
       break;
   }
   return sorting + 20 * patch;
@@ -60,9 +71,9 @@ double instructions_per_result(const Pass& pass, double double_cost) {
 Method method_for(const Pass& pass) {
   switch (pass.family) {
     case KernelFamily::reduce:
-      return pass.rectangular() ? Method::reduce_rectangle : Method::reduce_runs;
+      return reduce_method(pass);
     case KernelFamily::blur:
-      return Method::blur;
+      return pass.rectangular() ? Method::blur : Method::round_blur;
     case KernelFamily::stencil:
       return Method::stencil;
     case KernelFamily::rank:
@@ -70,14 +81,21 @@ Method method_for(const Pass& pass) {
     case KernelFamily::census:
       break;
   }
-  return bytes_of(pass.source.type) == 1 ? Method::byte_histogram : Method::sorted_walk;
+  return bytes_of(pass.source.type) == 1 ? Method::histogram : Method::histogram_or_walk;
 }
 
 std::string_view name_of(Method method) {
-  constexpr std::array<std::string_view, 9> kNames{
-      "separable reduction", "reduction by columns", "separable convolution", "stencil",
-      "sorting network",     "bit planes",           "sorted buckets",        "sliding histogram",
-      "sorted walk"};
+  constexpr std::array<std::string_view, 11> kNames{"separable reduction in one kernel",
+                                                    "separable reduction",
+                                                    "reduction by columns",
+                                                    "separable convolution",
+                                                    "convolution by columns",
+                                                    "stencil",
+                                                    "sorting network",
+                                                    "bit planes",
+                                                    "sorted buckets",
+                                                    "sliding histogram",
+                                                    "sliding histogram or sorted walk"};
   return kNames[static_cast<size_t>(method)];
 }
 

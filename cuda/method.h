@@ -10,21 +10,24 @@
 namespace gpufilter::cuda {
 
 enum class Method : uint8_t {
+  reduce_small_rectangle,
   reduce_rectangle,
   reduce_runs,
   blur,
+  round_blur,
   stencil,
   median_network,  ///< and bit planes, for the blocks with missing cells
   bit_planes,
   sorted_buckets,
-  byte_histogram,
-  sorted_walk
+  histogram,
+  histogram_or_walk  ///< the walk is for sources with too many values for a histogram
+
 };
 
 [[nodiscard]] Method method_for(const Pass& pass);
 [[nodiscard]] std::string_view name_of(Method method);
 
-/// The side of the squares of results whose cells `sorted_buckets` or `sorted_walk` sort together.
+/// The side of the squares of results whose cells the buckets or the walk sort together.
 [[nodiscard]] int patch_side(const Pass& pass);
 
 /// About how many instructions the results take, over all threads, on the least kind data.

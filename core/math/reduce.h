@@ -179,11 +179,9 @@ void apply(Machine& machine, const Reduction& reduction, const Job& job, Arena& 
 
 }  // namespace reduce_steps
 
-template <class Machine>
-void reduce(Machine& machine, const Job& job, Arena& arena) {
-  const auto run = [&](const auto& reduction) {
-    reduce_steps::apply(machine, reduction, job, arena);
-  };
+/// Calls `run` with the reduction that serves the job.
+template <class Use>
+void with_reduction(const Job& job, const Use& run) {
   const Filter& filter = job.pass->filter;
   if (job.survey) return run(Survey{filter.nodata == NodataPolicy::propagate});
 
@@ -191,7 +189,7 @@ void reduce(Machine& machine, const Job& job, Arena& arena) {
   const bool wide = codec.bytes == 8;
   const bool narrow = codec.bytes <= 2 && !codec.floating;
   const int64_t cells = job.pass->cells;
-  const Formula formula{filter.kind, filter.parameters.looks, filter.parameters.gain};
+  const Formula formula = Formula::of(filter);
   switch (filter.kind) {
     case Kind::min:
     case Kind::max:

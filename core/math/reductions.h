@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 #include "core/filter.h"
 #include "core/math/sink.h"
@@ -21,6 +22,10 @@ struct Formula {
   Kind kind = Kind::mean;
   double looks = 1;
   double gain = 1;
+
+  static Formula of(const Filter& filter) {
+    return {filter.kind, filter.parameters.looks, filter.parameters.gain};
+  }
 };
 
 template <class Word>
@@ -222,10 +227,12 @@ struct NarrowMoments {
 template <class Value>
 struct PivotedMoments {
   using Monoid = PivotedMoments;
-  struct alignas(16) Cell {
+  struct alignas(16) Flagged {
     Value value;
     int64_t valid;
   };
+  static constexpr bool kFloating = std::is_floating_point_v<Value>;
+  using Cell = std::conditional_t<kFloating, double, Flagged>;  ///< a missing double is NaN
   struct alignas(16) State {
     Value pivot;
     double n;
@@ -235,14 +242,20 @@ struct PivotedMoments {
   Formula formula;
 
   static GPUFILTER_HD double distance(Value to, Value from) {
-    if constexpr (std::is_floating_point_v<Value>) {
+    if constexpr (kFloating) {
       return to - from;
     } else {
       return to >= from ? static_cast<double>(to - from) : -static_cast<double>(from - to);
     }
   }
 
-  static GPUFILTER_HD State lift(Cell cell) { return {cell.value, cell.valid ? 1.0 : 0.0, 0, 0}; }
+  static GPUFILTER_HD State lift(Cell cell) {
+    if constexpr (kFloating) {
+      return {cell, std::isnan(cell) ? 0.0 : 1.0, 0, 0};
+    } else {
+      return {cell.value, cell.valid ? 1.0 : 0.0, 0, 0};
+    }
+  }
 
   static GPUFILTER_HD State combine(const State& a, const State& b) {
     const Value pivot = a.n == 0 ? b.pivot : a.pivot;
@@ -252,12 +265,11 @@ struct PivotedMoments {
   }
 
   static GPUFILTER_HD Cell prepare(const Source& source, int x, int y) {
-    const auto sample = source.at<uint64_t>(x, y);
-    if (!sample.valid) return {};
-    if constexpr (std::is_floating_point_v<Value>) {
-      return {source.codec.raw<double>(sample.bits), 1};
+    if constexpr (kFloating) {
+      return source.raw<double>(x, y);
     } else {
-      return {sample.bits ^ source.codec.sign, 1};
+      const auto sample = source.at<uint64_t>(x, y);
+      return {sample.bits ^ source.codec.sign, sample.valid ? 1 : 0};
     }
   }
 
@@ -272,10 +284,10 @@ struct PivotedMoments {
   GPUFILTER_HD void finish(const State& state, const Sink& sink, int x, int y) const {
     if (sink.settle(x, y)) return;
     const Source& source = sink.centre;
-    const Value zero = std::is_floating_point_v<Value> ? 0 : static_cast<Value>(source.codec.sign);
+    const Value zero = kFloating ? 0 : static_cast<Value>(source.codec.sign);
     const double lead =
         formula.kind == Kind::dev
-            ? distance(prepare(source, x, y).value, state.pivot) - state.sum / state.n
+            ? distance(lift(prepare(source, x, y)).pivot, state.pivot) - state.sum / state.n
             : 0;
     sink.store(x, y, from_moments(formula, spread(state, zero), lead, source, x, y));
   }

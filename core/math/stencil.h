@@ -12,7 +12,6 @@
 namespace gpufilter {
 namespace stencil_steps {
 
-/// Pads the source, as stored values with NaN for the missing.
 struct Prepare {
   Source source;
   Plane<double> values;
@@ -138,7 +137,7 @@ struct Stencil {
     Moments::State state{};
     int nearest = weights.width * weights.width + weights.height * weights.height;
     const bool any = for_cells(x, y, kMissing<double>, [&](int i, int j, double value) {
-      state = Moments::combine(state, Moments::lift({value, 1}));
+      state = Moments::combine(state, Moments::lift(value));
       nearest = std::min(nearest, squared_distance(i, j));
     });
     if (!any) return kMissing<double>;
@@ -159,7 +158,7 @@ struct Stencil {
   GPUFILTER_HD void operator()(int x, int y) const {
     if (sink.settle(x, y)) return;
     const double centre = values(x + radius_x(), y + radius_y());
-    if (kind == Kind::gaussian || kind == Kind::highpass || kind == Kind::unsharp) {
+    if (blurs(kind)) {
       const WeightedSum total = weighted(
           x, y, kMissing<double>, [&](int i, int j, double) { return bell_x[i] * bell_y[j]; });
       return BlurFinish{kind, parameters.amount}(total.sum, total.weight, sink, x, y);
@@ -180,14 +179,22 @@ struct Stencil {
 
 }  // namespace stencil_steps
 
+/// The job's source with the window's reach around it, as stored values with NaN for the missing.
+template <class Machine>
+Plane<double> padded_values(Machine& machine, const Job& job, Arena& arena) {
+  const Window& window = job.pass->window();
+  const Rect padded = job.pass->padded(job.rect);
+  const auto values = arena.plane<double>(padded.width, padded.height);
+  machine.each(values.width, values.height,
+               stencil_steps::Prepare{job.source, values, window.radius_x(), window.radius_y()});
+  return values;
+}
+
 template <class Machine>
 void stencil(Machine& machine, const Job& job, Arena& arena) {
   const Pass& pass = *job.pass;
   const Window& window = pass.window();
-  const Rect padded = pass.padded(job.rect);
-  const auto values = arena.plane<double>(padded.width, padded.height);
-  machine.each(values.width, values.height,
-               stencil_steps::Prepare{job.source, values, window.radius_x(), window.radius_y()});
+  const Plane<double> values = padded_values(machine, job, arena);
   machine.each(job.sink.width, job.sink.height,
                stencil_steps::Stencil{.kind = pass.filter.kind,
                                       .parameters = pass.filter.parameters,

@@ -1,14 +1,13 @@
 // The Gaussian of a rectangle: one kernel, run twice, that convolves down the columns from shared
 // memory and writes its results turned on their side.
-//
-// Missing cells are handled by convolving the cells' weights (1 or 0) beside their values.
 #include <numeric>
 #include <vector>
 
 #include "core/math/blur.h"
 #include "cuda/kernels.h"
 #include "cuda/kernels/batch.cuh"
-#include "cuda/kernels/launcher.cuh"
+#include "cuda/kernels/blur.cuh"
+#include "cuda/method.h"
 
 namespace gpufilter::cuda {
 namespace {
@@ -17,12 +16,6 @@ namespace {
 template <class Real>
 constexpr int kRowsPerThread = sizeof(Real) == 4 ? 16 : 8;
 constexpr int kBatch = 12;  ///< cells that a thread loads at once
-
-template <class Real>
-struct alignas(2 * sizeof(Real)) Weighted {
-  Real sum;
-  Real weight;
-};
 
 template <class Real>
 struct alignas(16) Rows : std::array<Real, kRowsPerThread<Real>> {};
@@ -177,9 +170,7 @@ struct LoadSource {
     const auto values = read_values<Real, kBatch>(source, x - radius_x, y - radius_y, spacing);
     Batch<Real, kBatch> cells;
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      cells[i] = isnan(values[i]) ? Weighted<Real>{0, 0} : Weighted<Real>{values[i], 1};
-    }
+    for (int i = 0; i < kBatch; ++i) cells[i] = Weighted<Real>::of(values[i]);
     return cells;
   }
 };
@@ -284,6 +275,7 @@ void blur_in(const Launcher& launcher, const Job& job, Arena& arena) {
 
 void StreamKernels::blur(const Job& job, Arena& arena) {
   const Launcher launcher(stream_, arena);
+  if (method_for(*job.pass) == Method::round_blur) return blur_round(launcher, job, arena);
   if (blurs_in_float(*job.pass)) return blur_in<float>(launcher, job, arena);
   blur_in<double>(launcher, job, arena);
 }

@@ -1,7 +1,9 @@
-// Mode, minority and variety. One-byte types slide a histogram of every possible value. Wider ones
-// sort a patch of cells, and each thread walks through it, counting those in its own window.
+// Mode, minority and variety. Where the source has few values, a warp slides a histogram of them.
+// Otherwise a patch of cells is sorted, and each thread walks through it, counting those in its own
+// window.
 #include "core/math/order.h"
 #include "cuda/kernels.h"
+#include "cuda/kernels/classes.cuh"
 #include "cuda/kernels/patches.cuh"
 #include "cuda/kernels/sliding_histogram.cuh"
 #include "cuda/method.h"
@@ -9,64 +11,55 @@
 namespace gpufilter::cuda {
 namespace {
 
-constexpr int kByteValues = 256;
 constexpr int kWarps = 8;
 constexpr int kWalkSide = 16;
 
-struct PadKeys {
-  Source source;
-  Plane<Bin> bins;
-  int radius_x;
-  int radius_y;
-
-  __device__ void operator()(int x, int y) const {
-    const auto sample = source.at<uint32_t>(x - radius_x, y - radius_y);
-    bins(x, y) = sample.valid ? static_cast<Bin>(source.codec.key(sample.bits)) : kNoBin;
-  }
-};
-
 __global__ void __launch_bounds__(kWarp* kWarps)
-    histogram_kernel(Plane<Bin> bins, const __grid_constant__ Outline outline,
+    histogram_kernel(const __grid_constant__ Classes classes, const __grid_constant__ Outline outline,
                      const __grid_constant__ Sink sink, Kind kind, int rows_per_warp) {
-  __shared__ int histograms[kWarps][kByteValues];
+  extern __shared__ int histograms[];
   const int lane = static_cast<int>(threadIdx.x);
   const int x = static_cast<int>(blockIdx.x * kWarps + threadIdx.y);
   const int top = static_cast<int>(blockIdx.y) * rows_per_warp;
   if (x >= sink.width) return;
   const int rows = min(rows_per_warp, sink.height - top);
-  int* counts = histograms[threadIdx.y];
+  const std::span counts(histograms + threadIdx.y * classes.count, classes.count);
 
   // Each lane keeps the answer for one row, and the warp stores 32 at a time.
   Tally<uint32_t> own;
   const auto visit = [&](int row) {
     Tally<uint32_t> tally;
-#pragma unroll
-    for (int i = 0; i < kByteValues; i += kWarp) tally.add(kind, i + lane, counts[i + lane]);
+#pragma unroll 4
+    for (int bin = lane; bin < classes.count; bin += kWarp) tally.add(kind, bin, counts[bin]);
     // Packed so that the largest number has the best score, and then the smallest value.
     const uint32_t best = warp_reduce<uint32_t, cooperative_groups::greater>(
-        tally.best * kByteValues + (kByteValues - 1 - tally.winner));
+        tally.best * kMostClasses + (kMostClasses - 1 - tally.winner));
     const int variety = warp_reduce(tally.variety);
     if (lane == row % kWarp)
-      own = {best / kByteValues, kByteValues - 1 - best % kByteValues, variety};
+      own = {best / kMostClasses, kMostClasses - 1 - best % kMostClasses, variety};
     if (row % kWarp != kWarp - 1 && row != rows - 1) return;
     const int y = top + row / kWarp * kWarp + lane;
-    if (y <= top + row && !sink.settle(x, y)) own.finish(kind, sink, x, y);
+    if (y > top + row || sink.settle(x, y)) return;
+    Tally<uint64_t>{own.best, classes.keys[own.winner], own.variety}.finish(kind, sink, x, y);
   };
-  slide_histogram<kByteValues>(outline, &bins(x, top), rows, counts, [](Bin, int) {}, visit);
+  slide_histogram(outline, &classes.bins(x, top), rows, counts, [](Bin, int) {}, visit);
 }
 
-void census_by_histogram(const Launcher& launcher, const Job& job, Arena& arena) {
+/// False if the source has too many values, or if it may have and this is a measurement.
+bool census_by_histogram(const Launcher& launcher, const Job& job, Arena& arena) {
+  const Arena::Scope scratch(arena);
   const Window& window = job.pass->window();
-  const Rect padded = job.pass->padded(job.rect);
-  const auto bins = arena.plane<Bin>(padded.width, padded.height);
-  launcher.each(bins.width, bins.height,
-                PadKeys{job.source, bins, window.radius_x(), window.radius_y()});
+  const Classes classes = find_classes(launcher, job, arena);
+  const Outline outline = place_outline(launcher, *job.pass, classes.bins.pitch, arena);
+  if (launcher.measuring()) return method_for(*job.pass) == Method::histogram;
+  if (classes.count == 0) return false;
   // Counting a warp's first window costs as much as sliding it by half its height.
   const int rows_per_warp = round_up(window.height + kWarp, kWarp);
   launcher.launch(histogram_kernel,
                   {blocks_for(job.sink.width, kWarps), blocks_for(job.sink.height, rows_per_warp)},
-                  {kWarp, kWarps}, 0, bins, place_outline(launcher, *job.pass, bins.pitch, arena),
+                  {kWarp, kWarps}, sizeof(int) * kWarps * classes.count, classes, outline,
                   job.sink, job.pass->filter.kind, rows_per_warp);
+  return true;
 }
 
 __global__ void __launch_bounds__(kWalkSide* kWalkSide)
@@ -99,9 +92,7 @@ __global__ void __launch_bounds__(kWalkSide* kWalkSide)
 
 void StreamKernels::census(const Job& job, Arena& arena) {
   const Launcher launcher(stream_, arena);
-  if (method_for(*job.pass) == Method::byte_histogram) {
-    return census_by_histogram(launcher, job, arena);
-  }
+  if (census_by_histogram(launcher, job, arena)) return;
   const Patches patches = sort_patches(launcher, job, arena);
   const unsigned blocks = blocks_for(patches.side, kWalkSide);
   launcher.launch(walk_kernel, {static_cast<unsigned>(patches.count), blocks, blocks},

@@ -91,6 +91,21 @@ class Launcher {
     return copy;
   }
 
+  template <class T>
+  void fill(T* first, size_t count, int byte) const {
+    if (measuring_) return;
+    check(cudaMemsetAsync(first, byte, count * sizeof(T), stream_), "clearing memory");
+  }
+
+  /// Waits for the stream. Not for use while measuring.
+  template <class T>
+  T fetch(const T* on_device) const {
+    T copy{};
+    check(cudaMemcpyAsync(&copy, on_device, sizeof(T), cudaMemcpyDeviceToHost, stream_), "filtering");
+    check(cudaStreamSynchronize(stream_), "filtering");
+    return copy;
+  }
+
   template <class Function>
   void each(int width, int height, const Function& function) const {
     const dim3 block(64, 4);

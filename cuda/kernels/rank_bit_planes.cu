@@ -1,4 +1,4 @@
-// Any percentile of any window of up to 31 by 31, by radix selection on bit planes.
+// Any percentile of any window of up to 39 by 39, by radix selection on bit planes.
 //
 // A block slices its cells' keys into planes of one bit a cell. A thread holds a window's remaining
 // candidates as a bit mask. From the highest plane down, it counts the candidates whose bit is 0,
@@ -14,22 +14,52 @@ namespace {
 constexpr int kColumns = 2 * kWarp;
 constexpr int kRows = 32;
 constexpr int kWarps = 8;
-constexpr int kSegments = kColumns / kWarp + 1;  ///< words in a row of a plane, with the halo
 
-/// A window takes `Words` words, each with `RowsPerWord` of its rows. A thread does `Results`
-/// windows, one below the other, which share the words that it loads.
-template <int RowsPerWordValue, int WordsValue, int ResultsValue>
+/// How a window of up to `Side` rows lies in words. Its left columns take `RowsPerWord` rows to a
+/// word. If that leaves any, they are its rim: up to eight columns, four rows to a word. A thread
+/// does `Results` windows, one below the other, which share the words that it loads.
+template <int Side, int RowsPerWord, int Results>
 struct Packing {
-  static constexpr int kRowsPerWord = RowsPerWordValue;
-  static constexpr int kWords = WordsValue;
-  static constexpr int kResults = ResultsValue;
-  static constexpr int kLoaded = kWords + (kResults - 1) / kRowsPerWord;
-  static constexpr int kStagedRows = round_up(kRows - kResults + kLoaded * kRowsPerWord, 2);
+  static constexpr int kHeight = Side;
+  static constexpr int kRowsPerWord = RowsPerWord;
+  static constexpr int kResults = Results;
+  static constexpr int kMainWidth = 32 / RowsPerWord;
+  static constexpr int kMainWords = divide_up(Side + RowsPerWord - 1, RowsPerWord);
+  static constexpr int kRimWords = Side > kMainWidth ? divide_up(Side + Results - 1, 4) : 0;
+  static constexpr int kWidth = kMainWidth + (kRimWords > 0 ? 8 : 0);
+  static constexpr int kWords = kMainWords + kRimWords;
+  static constexpr int kMainLoaded = kMainWords + (Results - 1) / RowsPerWord;
+  static constexpr int kLoaded = kMainLoaded + kRimWords;
+
+  static constexpr int kStagedRows =
+      round_up(kRows - Results + std::max(kMainLoaded * RowsPerWord, kRimWords * 4), 2);
+  /// Words in a row of a plane, with the halo.
+  static constexpr int kSegments = divide_up(kColumns + kWidth - 1, kWarp);
   /// Words from one plane to the next; odd, so that a warp writes 32 planes to 32 banks.
   static constexpr int kStride = (kStagedRows * kSegments) | 1;
+  /// Blocks that a multiprocessor must have the registers for.
+  static constexpr int kBlocks = Results * kWords + kLoaded <= 100 ? 2 : 1;
 
-  /// The window's cells, for each row of a word that it may start on.
-  using Footprint = std::array<std::array<uint32_t, kWords>, kRowsPerWord>;
+  /// A window's cells. Those of windows `kPeriod` apart lie alike in their words.
+  static constexpr int kPeriod = kRimWords > 0 ? Results : RowsPerWord;
+  using Footprint = std::array<std::array<uint32_t, kWords>, kPeriod>;
+
+  /// Which of the loaded words is a window's word `i`.
+  static constexpr int loaded(int result, int i) {
+    return i + (i < kMainWords ? result / RowsPerWord : kMainLoaded - kMainWords);
+  }
+
+  static void mark(Footprint& footprint, int column, int row) {
+    for (int result = 0; result < kPeriod; ++result) {
+      if (column < kMainWidth) {
+        const int y = row + result % RowsPerWord;
+        footprint[result][y / RowsPerWord] |= 1U << (y % RowsPerWord * kMainWidth + column);
+      } else {
+        const int y = row + result;
+        footprint[result][kMainWords + y / 4] |= 1U << (y % 4 * 8 + column - kMainWidth);
+      }
+    }
+  }
 };
 
 template <class P>
@@ -63,11 +93,11 @@ struct Seen {
   unsigned long long zeros;
 };
 
-/// Fills `planes[bit * stride + row * kSegments + segment]`. The last plane is validity. Keys of up
+/// Fills `planes[bit * kStride + row * kSegments + segment]`. The last plane is validity. Keys of up
 /// to 16 bits are transposed two rows at a time.
-template <class Word, int RowsAtOnce>
-__device__ void slice(const Source& source, int left, int top, int rows, uint32_t* planes,
-                      int stride, Seen& seen) {
+template <class P, class Word, int RowsAtOnce>
+__device__ void slice(const Source& source, int left, int top, uint32_t* planes, Seen& seen) {
+  constexpr int kSegments = P::kSegments;
   constexpr int kHalves = sizeof(Word) / 4;
   constexpr int kField = kWarp / RowsAtOnce;
   const int bits = 8 * source.codec.bytes;
@@ -77,7 +107,7 @@ __device__ void slice(const Source& source, int left, int top, int rows, uint32_
   std::array<uint32_t, kHalves> ones{};
   std::array<uint32_t, kHalves> zeros{};
 #pragma unroll 1
-  for (int row = static_cast<int>(threadIdx.y) * RowsAtOnce; row < rows;
+  for (int row = static_cast<int>(threadIdx.y) * RowsAtOnce; row < P::kStagedRows;
        row += kWarps * RowsAtOnce) {
     const auto samples = read_batch<Word, kSegments * RowsAtOnce>(
         source, left + lane, top + row,
@@ -92,11 +122,11 @@ __device__ void slice(const Source& source, int left, int top, int rows, uint32_
         if (own_row == 1) valid = lower;
       }
       uint32_t* words = planes + (row + own_row) * kSegments + i;
-      if (own_bit == 0) words[bits * stride] = valid;
+      if (own_bit == 0) words[bits * P::kStride] = valid;
 #pragma unroll
       for (int half = 0; half < kHalves; ++half) {
         const uint32_t word = transpose_bits(static_cast<uint32_t>(keys >> (32 * half)), lane);
-        if (own_bit < bits) words[(32 * half + own_bit) * stride] = word;
+        if (own_bit < bits) words[(32 * half + own_bit) * P::kStride] = word;
         ones[half] |= word & valid;
         zeros[half] |= ~word & valid;
       }
@@ -120,14 +150,22 @@ __device__ void slice(const Source& source, int left, int top, int rows, uint32_
 /// One plane's rows under the thread's windows, shifted so that bit 0 is their left column.
 template <class P>
 __device__ __forceinline__ std::array<uint32_t, P::kLoaded> load_words(const uint32_t* plane) {
-  const auto row = [&](int y) {
-    const uint32_t* segment = plane + y * kSegments;
-    return __funnelshift_r(segment[0], segment[1], threadIdx.x);
+  const auto row = [&](int y, int segment = 0) {
+    const uint32_t* first = plane + y * P::kSegments + segment;
+    return __funnelshift_r(first[0], first[1], threadIdx.x);
+  };
+  const auto rims = [&](int y) {
+    return P::kRowsPerWord == 1 ? __byte_perm(row(y, 1), row(y + 1, 1), 0x40)
+                                : __byte_perm(row(y), row(y + 1), 0x62);
   };
   std::array<uint32_t, P::kLoaded> words;
 #pragma unroll
-  for (int i = 0; i < P::kLoaded; ++i) {
+  for (int i = 0; i < P::kMainLoaded; ++i) {
     words[i] = P::kRowsPerWord == 1 ? row(i) : __byte_perm(row(2 * i), row(2 * i + 1), 0x5410);
+  }
+#pragma unroll
+  for (int i = 0; i < P::kRimWords; ++i) {
+    words[P::kMainLoaded + i] = __byte_perm(rims(4 * i), rims(4 * i + 2), 0x5410);
   }
   return words;
 }
@@ -153,7 +191,7 @@ __device__ __forceinline__ bool select(const Arguments<P>& a, const uint32_t* pl
     int n = 0;
 #pragma unroll
     for (int i = 0; i < P::kWords; ++i) {
-      candidates[r][i] = valid[r / P::kRowsPerWord + i] & a.footprint[r % P::kRowsPerWord][i];
+      candidates[r][i] = valid[P::loaded(r, i)] & a.footprint[r % P::kPeriod][i];
       n += __popc(candidates[r][i]);
     }
     const Quantile at = Quantile::of(a.q, max(n, 1));
@@ -174,7 +212,7 @@ __device__ __forceinline__ bool select(const Arguments<P>& a, const uint32_t* pl
       int zeros = 0;
 #pragma unroll
       for (int i = 0; i < P::kWords; ++i) {
-        zeros += __popc(candidates[r][i] & ~words[r / P::kRowsPerWord + i]);
+        zeros += __popc(candidates[r][i] & ~words[P::loaded(r, i)]);
       }
       const int above = ranks[r] - zeros;
       const auto take_zeros = static_cast<uint32_t>(above >> 31);
@@ -184,7 +222,7 @@ __device__ __forceinline__ bool select(const Arguments<P>& a, const uint32_t* pl
       }
 #pragma unroll
       for (int i = 0; i < P::kWords; ++i) {
-        candidates[r][i] &= words[r / P::kRowsPerWord + i] ^ take_zeros;
+        candidates[r][i] &= words[P::loaded(r, i)] ^ take_zeros;
       }
     }
   }
@@ -209,11 +247,11 @@ __device__ __forceinline__ void rank_tile(const Arguments<P>& a, int left, int t
   const int x0 = left - a.radius_x;
   const int y0 = top - a.radius_y;
   if (bits <= 16) {
-    slice<uint32_t, 2>(a.source, x0, y0, P::kStagedRows, planes, P::kStride, seen);
+    slice<P, uint32_t, 2>(a.source, x0, y0, planes, seen);
   } else if (bits == 32) {
-    slice<uint32_t, 1>(a.source, x0, y0, P::kStagedRows, planes, P::kStride, seen);
+    slice<P, uint32_t, 1>(a.source, x0, y0, planes, seen);
   } else {
-    slice<uint64_t, 1>(a.source, x0, y0, P::kStagedRows, planes, P::kStride, seen);
+    slice<P, uint64_t, 1>(a.source, x0, y0, planes, seen);
   }
   __syncthreads();
 
@@ -224,7 +262,7 @@ __device__ __forceinline__ void rank_tile(const Arguments<P>& a, int left, int t
   for (int row = static_cast<int>(threadIdx.y) / kAcross * P::kResults; row < kRows;
        row += kWarps / kAcross * P::kResults) {
     if (!is_due(a.skipped, x, top + row)) continue;
-    const uint32_t* corner = planes + row * kSegments + segment;
+    const uint32_t* corner = planes + row * P::kSegments + segment;
     Selected selected[P::kResults];
 #pragma unroll 1
     for (int round = 0; round < 2; ++round) {
@@ -248,7 +286,7 @@ __device__ __forceinline__ void rank_tile(const Arguments<P>& a, int left, int t
 /// A block takes up to 32 tiles, a grid apart. Where the networks left few tiles to do, one block
 /// for each would spend most of the time finding that out.
 template <class P>
-__global__ void __launch_bounds__(kWarp* kWarps, 2)
+__global__ void __launch_bounds__(kWarp* kWarps, P::kBlocks)
     bit_plane_kernel(const __grid_constant__ Arguments<P> a, int across, int tiles) {
   const auto corner_of = [&](int turn) {
     const int tile = static_cast<int>(turn * gridDim.x + blockIdx.x);
@@ -276,13 +314,9 @@ template <class P>
 void launch_packed(const Launcher& launcher, const Job& job, Plane<uint8_t> skipped) {
   const Window& window = job.pass->window();
   typename P::Footprint footprint{};
-  for (int start = 0; start < P::kRowsPerWord; ++start) {
-    for (const Run& run : job.pass->runs) {
-      for (int i = 0; i < run.length; ++i) {
-        const int row = start + run.dy + window.radius_y() + i;
-        footprint[start][row / P::kRowsPerWord] |=
-            1U << (row % P::kRowsPerWord * 16 + run.dx + window.radius_x());
-      }
+  for (const Run& run : job.pass->runs) {
+    for (int dy = run.dy; dy < run.dy + run.length; ++dy) {
+      P::mark(footprint, run.dx + window.radius_x(), dy + window.radius_y());
     }
   }
   const size_t shared = sizeof(uint32_t) * P::kStride * (8 * job.source.codec.bytes + 1);
@@ -301,8 +335,7 @@ void launch_packed(const Launcher& launcher, const Job& job, Plane<uint8_t> skip
 template <class P, class... Larger>
 void launch_fitting(const Launcher& launcher, const Job& job, Plane<uint8_t> skipped) {
   const Window& window = job.pass->window();
-  const bool fits = window.width <= 32 / P::kRowsPerWord &&
-                    window.height + P::kRowsPerWord - 1 <= P::kWords * P::kRowsPerWord;
+  const bool fits = window.width <= P::kWidth && window.height <= P::kHeight;
   if (fits) return launch_packed<P>(launcher, job, skipped);
   if constexpr (sizeof...(Larger) > 0) launch_fitting<Larger...>(launcher, job, skipped);
 }
@@ -310,9 +343,9 @@ void launch_fitting(const Launcher& launcher, const Job& job, Plane<uint8_t> ski
 }  // namespace
 
 void rank_by_bit_planes(const Launcher& launcher, const Job& job, Plane<uint8_t> skipped) {
-  launch_fitting<Packing<2, 2, 8>, Packing<2, 3, 8>, Packing<2, 4, 8>, Packing<2, 5, 8>,
-                 Packing<2, 6, 8>, Packing<2, 8, 8>, Packing<1, 19, 2>, Packing<1, 23, 2>,
-                 Packing<1, 27, 2>, Packing<1, 31, 2>>(launcher, job, skipped);
+  launch_fitting<Packing<3, 2, 8>, Packing<5, 2, 8>, Packing<7, 2, 8>, Packing<9, 2, 8>,
+                 Packing<11, 2, 8>, Packing<13, 2, 8>, Packing<15, 2, 8>, Packing<17, 2, 4>, Packing<19, 2, 4>, Packing<23, 2, 2>,
+                 Packing<27, 1, 2>, Packing<31, 1, 2>, Packing<35, 1, 2>, Packing<39, 1, 2>>(launcher, job, skipped);
 }
 
 }  // namespace gpufilter::cuda

@@ -72,7 +72,14 @@ struct Finder {
   }
 };
 
-__global__ void __launch_bounds__(kWarp* kWarps, 5)
+// Registers are limited to leave room for five blocks at a time. Turing can run only four.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr int kBlocks = 4;
+#else
+constexpr int kBlocks = 5;
+#endif
+
+__global__ void __launch_bounds__(kWarp* kWarps, kBlocks)
     bucket_kernel(const __grid_constant__ Buckets buckets, const __grid_constant__ Outline outline,
                   const __grid_constant__ Sink sink, double q) {
   __shared__ int histograms[kWarps][kBuckets];
@@ -120,7 +127,7 @@ __global__ void __launch_bounds__(kWarp* kWarps, 5)
     sink.store_between(x, y, patches.key(start + own_indices.x), patches.key(start + own_indices.y),
                        Quantile::of(q, own_n).percent);
   };
-  slide_histogram<kBuckets>(outline, buckets.bins + start + column, rows, counts, notice, visit);
+  slide_histogram(outline, buckets.bins + start + column, rows, {counts, kBuckets}, notice, visit);
 }
 
 }  // namespace
@@ -133,8 +140,7 @@ void rank_by_sorted_buckets(const Launcher& launcher, const Job& job, Arena& are
   const Outline outline = place_outline(launcher, *job.pass, patches.width, arena);
   if (launcher.measuring()) return;
 
-  check(cudaMemsetAsync(buckets.bins, kNoBin & 0xff, cells * sizeof(Bin), launcher.stream()),
-        "clearing buckets");
+  launcher.fill(buckets.bins, cells, kNoBin & 0xff);
   launcher.each(patches.cells(), patches.count, buckets);
   launcher.launch(bucket_kernel,
                   {blocks_for(patches.side, kWarps), static_cast<unsigned>(patches.count)},

@@ -1,4 +1,4 @@
-// Medians of 3 to 9 by sorting networks. A thread walks down a column of windows, or down two
+// Medians of 3 to 11 by sorting networks. A thread walks down a column of windows, or down two
 // at once where two keys fit a register.
 #include "core/math/median_network.h"
 #include "cuda/kernels/rank.cuh"
@@ -142,7 +142,7 @@ __global__ void __launch_bounds__(kThreads)
     return row;
   };
   Column column(load);
-  // Unrolled, the largest network would outgrow the instruction cache.
+  // Unrolled, the largest networks would outgrow the instruction cache.
 #pragma unroll(Side < 9 ? kNetworkRows / 2 : 1)
   for (int y = 0; y < kNetworkRows; y += 2) {
     const auto medians = column.step(load(y + Side - 1), load(y + Side));
@@ -154,7 +154,7 @@ __global__ void __launch_bounds__(kThreads)
 template <class Lanes>
 void launch_network(const Launcher& launcher, const Job& job, Plane<uint8_t> skipped) {
   const std::array kernels{network_kernel<Lanes, 3>, network_kernel<Lanes, 5>,
-                           network_kernel<Lanes, 7>, network_kernel<Lanes, 9>};
+                           network_kernel<Lanes, 7>, network_kernel<Lanes, 9>, network_kernel<Lanes, 11>};
   launcher.launch(kernels.at(job.pass->window().radius_x() - 1),
                   {blocks_for(job.sink.width, kThreads),
                    blocks_for(job.sink.height, kNetworkRows * Lanes::kCount)},

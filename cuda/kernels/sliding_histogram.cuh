@@ -5,6 +5,7 @@
 #include <cooperative_groups/reduce.h>
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "core/pass.h"
@@ -41,9 +42,9 @@ inline Outline place_outline(const Launcher& launcher, const Pass& pass, int pit
 
 /// Calls `visit(row)` for `rows` windows from `corner` down, with `counts` up to date. Before that,
 /// `notice(bin, change)` tells some lane of each valid cell that entered or left.
-template <int Bins, class Notice, class Visit>
+template <class Notice, class Visit>
 __device__ __forceinline__ void slide_histogram(const Outline& outline, const Bin* corner, int rows,
-                                                int* counts, const Notice& notice,
+                                                std::span<int> counts, const Notice& notice,
                                                 const Visit& visit) {
   const int lane = static_cast<int>(threadIdx.x);
   const auto count = [&](Bin bin, int change) {
@@ -51,7 +52,7 @@ __device__ __forceinline__ void slide_histogram(const Outline& outline, const Bi
     atomicAdd(&counts[bin], change);
     notice(bin, change);
   };
-  for (int bin = lane; bin < Bins; bin += kWarp) counts[bin] = 0;
+  for (int bin = lane; bin < static_cast<int>(counts.size()); bin += kWarp) counts[bin] = 0;
   __syncwarp();
   for (int i = lane; i < outline.count; i += kWarp) {
     const int2 run = __ldg(&outline.runs[i]);

@@ -130,7 +130,9 @@ TEST_P(CudaTest, ATinyMemoryLimitChangesNoBit) {
                                       Pattern::terrain, Voids::collar);
     const std::vector<std::vector<Filter>> chains{
         {make_filter(Kind::median, square(5))},
-        {make_filter(Kind::median, square(33))},
+        {make_filter(Kind::median, square(43))},
+        {make_filter(Kind::gaussian, annulus(9, 4))},
+        {make_filter(Kind::mode, square(7))},
         {make_filter(Kind::highpass, square(51))},
         {make_filter(Kind::mean, square(31), NodataPolicy::fill, EdgePolicy::wrap)},
         {make_filter(Kind::stddev, circle(6))},

@@ -6,8 +6,8 @@
 namespace gpufilter::test {
 namespace {
 
-TEST_P(BackendTest, MediansOfEverySizeUpTo31AreExact) {
-  for (int side = 3; side <= 31; side += 2) {
+TEST_P(BackendTest, MediansOfEverySizeUpTo41AreExact) {
+  for (int side = 3; side <= 41; side += 2) {
     for (const DataType type :
          {DataType::uint8, DataType::uint16, DataType::float32, random().pick(kDataTypes)}) {
       const Rect rect{0, 0, 67 + side, 34 + side};
@@ -25,7 +25,7 @@ TEST_P(BackendTest, SmallMediansAreExactInEveryTypeUnderEveryPolicy) {
   for (int round = 0; round < 400; ++round) {
     const DataType type = random().pick(kDataTypes);
     Filter filter = random_filter(random(), Kind::median, type, 1);
-    filter.window = square(random().pick({3, 5, 7, 9}));
+    filter.window = square(random().pick({3, 5, 7, 9, 11}));
     const Rect rect{0, 0, random().between(1, 150), random().between(1, 40)};
     const Pattern pattern = random().pick({Pattern::noise, Pattern::extremes});
     const Voids voids = random().pick({Voids::none, Voids::scattered, Voids::collar});
@@ -36,7 +36,7 @@ TEST_P(BackendTest, SmallMediansAreExactInEveryTypeUnderEveryPolicy) {
 
 // A constant window of these sizes overflows a counter of 8 bits, and the last one of 16.
 TEST_P(BackendTest, LargeMediansAreExact) {
-  for (const int side : {33, 61, 63, 65, 101, 301}) {
+  for (const int side : {43, 61, 63, 65, 101, 301}) {
     const Rect rect{0, 0, side + 20, side + 6};
     const Filter filter = make_filter(Kind::median, square(side));
     for (const DataType type : kOneOfEachWidth) {
@@ -62,6 +62,43 @@ TEST_P(BackendTest, LargeRoundAndFrequencyWindowsAreExact) {
       const Pattern pattern = random().pick({Pattern::noise, Pattern::classes, Pattern::terrain});
       check(filter, make_raster(random(), encoding, {0, 0, 50, 37}, pattern, Voids::scattered));
     }
+  }
+}
+
+TEST_P(BackendTest, PercentilesOfOblongWindowsAreExact) {
+  for (int round = 0; round < 60; ++round) {
+    const auto side = [&] { return 2 * static_cast<int>(random().between(0, 20)) + 1; };
+    const int width = side();
+    const int height = side();
+    Filter filter = make_filter(Kind::percentile,
+                                round % 2 == 0 ? rectangle(width, height) : circle(width / 2 + 1));
+    filter.parameters.q = random().pick({0, 35, 100});
+    const Encoding encoding = with_nodata(random().pick(kOneOfEachWidth));
+    check(filter,
+          make_raster(random(), encoding, {0, 0, 70, 45}, Pattern::noise, Voids::scattered));
+  }
+}
+
+// The GPU keeps a histogram of up to 1024 values, and sorts where there are more.
+TEST_P(BackendTest, ModesAreExactForAnyNumberOfClasses) {
+  for (const int classes : {1, 33, 1022, 1023, 1024, 1025, 3000}) {
+    std::vector<Real> cells(80 * 50);
+    for (int i = 0; i < std::ssize(cells); ++i) {
+      cells[i] = 7 * (i < classes ? i : random().between(0, classes - 1)) - 700;
+    }
+    for (const DataType type : {DataType::int16, DataType::int64, DataType::float32}) {
+      const Kind kind = random().pick({Kind::mode, Kind::minority, Kind::variety});
+      check(make_filter(kind, square(9)), raster_of({type}, 80, cells));
+    }
+  }
+}
+
+TEST_P(BackendTest, SmallRectanglesOfEveryWidthAreAccurate) {
+  for (int side = 1; side <= 67; side += 2) {
+    const Kind kind = random().pick({Kind::max, Kind::range, Kind::mean, Kind::stddev});
+    const Encoding encoding = with_nodata(random().pick(kOneOfEachWidth));
+    check(make_filter(kind, rectangle(side, 68 - side)),
+          make_raster(random(), encoding, {0, 0, 330, 40}, Pattern::terrain, Voids::scattered));
   }
 }
 
@@ -161,7 +198,7 @@ TEST_P(BackendTest, WeightedWindowsWorkAtTheirLimit) {
 // Small enough to run under compute-sanitizer's racecheck.
 TEST_P(BackendTest, EveryKernelFamilyAtAwkwardSizes) {
   std::vector<Filter> filters;
-  for (const int side : {3, 5, 7, 9, 15, 31, 45, 71}) {
+  for (const int side : {3, 5, 7, 9, 11, 15, 17, 31, 39, 45, 71}) {
     filters.push_back(make_filter(Kind::median, square(side)));
   }
   for (const Kind kind : {Kind::min, Kind::max, Kind::mean, Kind::stddev}) {
@@ -169,18 +206,21 @@ TEST_P(BackendTest, EveryKernelFamilyAtAwkwardSizes) {
       filters.push_back(make_filter(kind, window));
     }
   }
-  filters.insert(filters.end(),
-                 {make_filter(Kind::median, circle(5)), make_filter(Kind::mode, square(5)),
-                  make_filter(Kind::gaussian, square(7)), make_filter(Kind::gaussian, square(133)),
-                  make_filter(Kind::convolve, random_kernel(random(), 5, 3)),
-                  make_filter(Kind::bilateral, square(5)), make_filter(Kind::frost, square(5)),
-                  make_filter(Kind::tophat, square(3))});
+  filters.insert(
+      filters.end(),
+      {make_filter(Kind::median, circle(5)), make_filter(Kind::mode, square(5)),
+       make_filter(Kind::gaussian, square(7)), make_filter(Kind::gaussian, square(133)),
+       make_filter(Kind::convolve, random_kernel(random(), 5, 3)),
+       make_filter(Kind::bilateral, square(5)), make_filter(Kind::frost, square(5)),
+       make_filter(Kind::tophat, square(3)), make_filter(Kind::gaussian, annulus(6, 3))});
 
   for (const DataType type : kOneOfEachWidth) {
     // The collar leaves some blocks of threads with voids and some without.
     const Raster source =
         make_raster(random(), with_nodata(type), {0, 0, 67, 35}, Pattern::speckle, Voids::collar);
     for (const Filter& filter : filters) check(filter, source);
+    check(make_filter(Kind::mode, square(3)),
+          make_raster(random(), {type}, source.rect(), Pattern::noise));
     check_chain({make_filter(Kind::median, square(3)), make_filter(Kind::gaussian, square(5)),
                  make_filter(Kind::max, circle(2))},
                 source);

@@ -12,17 +12,21 @@ GPU_TARGETS = {
     "median,size=7": None,
     "median,size=9": 20,
     "median,size=11": None,
+    "median,size=13": None,
     "median,size=15": 8,
     "median,size=17": None,
     "median,size=23": None,
     "median,size=31": 1.5,
     "median,size=33": None,
+    "median,size=39": None,
+    "median,size=41": None,
     "median,size=61": 0.5,
     "median,size=101": 0.5,
     "median,size=201": 0.5,
     "median,size=301": 0.5,
     "median,radius=50,shape=circle": 0.5,
     "gaussian,size=51": 75,
+    "gaussian,radius=50,shape=circle": None,
     "mean,size=31": 60,
     "max,size=31": 60,
     "mean,size=1001": None,
@@ -44,7 +48,7 @@ LARGEST = [
     "gaussian,radius=500,shape=circle",
     "bilateral,size=301,sigma_value=5000",
     "frost,size=301",
-    "median,size=31",
+    "median,size=39",
     "median,size=301",
     "mode,size=301",
 ]
@@ -89,6 +93,9 @@ def on_gpu(options, report):
         report.add(text, speed, least=target, **others)
     by_case = {row["case"]: row for row in report.rows if row["section"] == "gpu"}
     report.add("mode 15 on Byte", by_case["mode,size=15"]["Byte"], least=BYTE_MODE_TARGET)
+    for text in ("mode,size=15", "mode,size=101"):
+        speed = kernels.gigapixels("gpu", 2048, "UInt16", "classes", text)
+        report.add(f"{text}, 40 classes", speed)
     medians = [f"median,size={size}" for size in (3, 5, 7, 9, 15, 31, 33, 61, 101)]
     slowest = min(by_case[text]["voids"] for text in medians)
     report.add("slowest median to 101 with voids", slowest, least=VOIDS_TARGET)

@@ -30,7 +30,8 @@ double ridges(int64_t position) {
 }  // namespace
 
 Synthetic::Synthetic(std::string_view type, std::string_view data, Size size) : size_(size) {
-  constexpr std::array<std::string_view, 4> kData{"random", "terrain", "voids", "collar"};
+  constexpr std::array<std::string_view, 5> kData{"random", "terrain", "voids", "collar",
+                                                  "classes"};
   const auto* named_type = std::ranges::find(kDataTypes, type, name_of);
   const auto* named_data = std::ranges::find(kData, data);
   if (named_type == kDataTypes.end() || named_data == kData.end()) {
@@ -71,8 +72,9 @@ void Synthetic::fill_rows(const Tile& tile) const {
       const uint64_t noise = scramble(y * size_.width + x + 1);
       const double unit = static_cast<double>(noise >> 11U) * 0x1p-53;
       const double hills = 0.5 + (across[column] + down + across[column] * down) / 7;
-      const double value =
-          data_ == Data::terrain ? hills * relief + 6 * unit : 1 + unit * (top - 1);
+      double value = 1 + unit * (top - 1);
+      if (data_ == Data::terrain) value = hills * relief + 6 * unit;
+      if (data_ == Data::classes) value = std::floor(hills * 40 + 3 * unit);
       const uint64_t bits = is_void(x, y, noise) ? 0 : codec.nearest(value);
       std::memcpy(tile.cells + (row * tile.pitch + column) * codec.bytes, &bits, codec.bytes);
     }

@@ -14,6 +14,7 @@ namespace gpufilter::bench {
 ///   terrain  hills and valleys, with a little noise
 ///   voids    random, with 5% of cells nodata
 ///   collar   random within a tilted square, as a satellite scene lies, and nodata around it
+///   classes  about 40 whole numbers, in bands that fray into each other
 class Synthetic {
  public:
   Synthetic(std::string_view type, std::string_view data, Size size);
@@ -22,7 +23,7 @@ class Synthetic {
   void fill(const Tile& tile) const;
 
  private:
-  enum class Data : uint8_t { random, terrain, voids, collar };
+  enum class Data : uint8_t { random, terrain, voids, collar, classes };
 
   void fill_rows(const Tile& tile) const;
   [[nodiscard]] bool is_void(int64_t x, int64_t y, uint64_t noise) const;
