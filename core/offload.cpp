@@ -68,8 +68,9 @@ void Offload::run(const Plan& plan, const ConstTile& source, const Tile& result,
       return false;
     }
     const Estimate expected = estimate(plan, piece);
-    if (expected.nominal_seconds * slowness(expected.family) > kPieceSeconds &&
-        piece.area() > accelerator_->least_parallel_results() && !mostly_halo(piece, plan)) {
+    if (expected.nominal_seconds * slowness(expected.longest->family) > kPieceSeconds &&
+        piece.area() > accelerator_->least_parallel_results(*expected.longest) &&
+        !mostly_halo(piece, plan)) {
       return false;
     }
 
@@ -91,14 +92,14 @@ void Offload::run(const Plan& plan, const ConstTile& source, const Tile& result,
 Offload::Estimate Offload::estimate(const Plan& plan, const Rect& rect) const {
   const std::vector<Rect> stages = plan.stages(rect);
   Estimate total;
-  double longest = 0;
+  double longest = -1;
   for (size_t i = 0; i < plan.passes().size(); ++i) {
     const Pass& pass = plan.passes()[i];
     const double seconds = accelerator_->nominal_seconds(pass, stages[i + 1].size());
     total.nominal_seconds += seconds;
     if (seconds > longest) {
       longest = seconds;
-      total.family = pass.family;
+      total.longest = &pass;
     }
   }
   return total;
@@ -109,7 +110,7 @@ Pacing Offload::pacing(const std::stop_token& stop) const {
   std::array<double, kKernelFamilies> known{};
   std::ranges::copy(slowness_, known.begin());
   return {[this, known](const Pass& pass, Size results) {
-            return results.area() <= accelerator_->least_parallel_results() ||
+            return results.area() <= accelerator_->least_parallel_results(pass) ||
                    accelerator_->nominal_seconds(pass, results) *
                            known.at(static_cast<size_t>(pass.family)) <=
                        kPieceSeconds;
@@ -122,7 +123,7 @@ std::atomic<double>& Offload::slowness(KernelFamily family) {
 }
 
 void Offload::learn(const Estimate& estimate, double seconds) {
-  std::atomic<double>& known = slowness(estimate.family);
+  std::atomic<double>& known = slowness(estimate.longest->family);
   const double before = known;
   // A short piece's time is mostly overhead, and says little about a long one's.
   if (std::max(seconds, estimate.nominal_seconds * before) < kPieceSeconds / 4) return;

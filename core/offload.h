@@ -44,7 +44,7 @@ class Accelerator {
   [[nodiscard]] virtual double nominal_seconds(const Pass& pass, Size results) const = 0;
 
   /// A piece of fewer results than this leaves the device idle, and ends no sooner.
-  [[nodiscard]] virtual int64_t least_parallel_results() const = 0;
+  [[nodiscard]] virtual int64_t least_parallel_results(const Pass& pass) const = 0;
 
   /// Fills `result` from `source`, both in host memory. Returns the time that its kernels took.
   virtual double run(const Plan& plan, const ConstTile& source, const Tile& result,
@@ -68,7 +68,7 @@ class Offload {
  private:
   struct Estimate {
     double nominal_seconds = 0;
-    KernelFamily family = KernelFamily::reduce;  ///< of the longest pass
+    const Pass* longest = nullptr;
   };
 
   [[nodiscard]] Estimate estimate(const Plan& plan, const Rect& rect) const;

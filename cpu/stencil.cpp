@@ -79,39 +79,36 @@ class WholeWindows {
   double total_ = 0;
 };
 
-struct StencilMachine : Machine {
-  const Pass& pass;
-  double* results;
-
+/// Pads the source a row at a time.
+struct RowMachine : Machine {
   void each(int width, int height, const stencil_steps::Prepare& prepare) const {
     for (int y = 0; y < height && !worker.arena.measuring(); ++y) {
       load_values(prepare.source, {-prepare.radius_x, y - prepare.radius_y, width},
                   kMissing<double>, prepare.values.row(y));
     }
   }
-
-  void each(int width, int height, const Stencil& stencil) const {
-    if (worker.arena.measuring()) return;
-    const WholeWindows windows(pass, stencil);
-    for_each_piece({0, 0, width, height}, {kBatch, 1}, [&](const Rect& batch) {
-      worker.check_stop();
-      const Span span = row_of(batch, 0);
-      windows.compute(span, results);
-      store_values(stencil.sink, span, results);
-      for (int i = 0; i < span.count; ++i) {
-        if (std::isfinite(results[i])) continue;
-        worker.check_stop();
-        stencil(span.x + i, span.y);
-      }
-    });
-  }
 };
 
 }  // namespace
 
 void stencil(const Job& job, const Worker& worker) {
-  StencilMachine machine{{worker}, *job.pass, worker.row<double>(kBatch)};
-  gpufilter::stencil(machine, job, worker.arena);
+  auto* const results = worker.row<double>(kBatch);
+  const RowMachine machine{{worker}};
+  const Stencil stencil = prepare_stencil(machine, job, worker.arena);
+  if (worker.arena.measuring()) return;
+
+  const WholeWindows windows(*job.pass, stencil);
+  for_each_piece({0, 0, job.rect.width, job.rect.height}, {kBatch, 1}, [&](const Rect& batch) {
+    worker.check_stop();
+    const Span span = row_of(batch, 0);
+    windows.compute(span, results);
+    store_values(stencil.sink, span, results);
+    for (int i = 0; i < span.count; ++i) {
+      if (std::isfinite(results[i])) continue;
+      worker.check_stop();
+      stencil(span.x + i, span.y);
+    }
+  });
 }
 
 }  // namespace gpufilter::cpu

@@ -161,7 +161,9 @@ double Gpu::nominal_seconds(const Pass& pass, Size results) const {
   return instructions(pass, results, double_cost_) / instructions_per_second_;
 }
 
-int64_t Gpu::least_parallel_results() const { return int64_t{64} * multiprocessors_; }
+int64_t Gpu::least_parallel_results(const Pass& pass) const {
+  return int64_t{multiprocessors_} * cuda::least_parallel_results(pass);
+}
 
 std::shared_ptr<Gpu::Lane> Gpu::borrow_lane() {
   Lane lane;

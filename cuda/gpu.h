@@ -29,7 +29,7 @@ class Gpu final : public Accelerator {
   [[nodiscard]] size_t bytes_for(const Plan& plan, const Rect& rect,
                                  const Pacing& pacing) const override;
   [[nodiscard]] double nominal_seconds(const Pass& pass, Size results) const override;
-  [[nodiscard]] int64_t least_parallel_results() const override;
+  [[nodiscard]] int64_t least_parallel_results(const Pass& pass) const override;
   double run(const Plan& plan, const ConstTile& source, const Tile& result, std::byte* memory,
              const Pacing& pacing) override;
 

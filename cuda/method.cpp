@@ -48,7 +48,8 @@ double instructions_per_result(const Pass& pass, double double_cost) {
       return 100 + 2 * (window.width + window.height) * (blurs_in_float(pass) ? 1 : double_cost);
     case Method::round_blur:
       return 100 + (window.width + window.height) * (60 + 15 * double_cost);
-    case Method::stencil: {
+    case Method::stencil:
+    case Method::stencil_by_warps: {
       const bool exponential =
           pass.filter.kind == Kind::bilateral || pass.filter.kind == Kind::frost;
       return 100 + static_cast<double>(pass.cells) * (20 + (exponential ? 50 : 5) * double_cost);
@@ -75,7 +76,8 @@ Method method_for(const Pass& pass) {
     case KernelFamily::blur:
       return pass.rectangular() ? Method::blur : Method::round_blur;
     case KernelFamily::stencil:
-      return Method::stencil;
+      // A launch can't be shorter than one result takes, so a large window is shared out.
+      return pass.cells > 8000 ? Method::stencil_by_warps : Method::stencil;
     case KernelFamily::rank:
       return rank_method(pass);
     case KernelFamily::census:
@@ -85,12 +87,13 @@ Method method_for(const Pass& pass) {
 }
 
 std::string_view name_of(Method method) {
-  constexpr std::array<std::string_view, 11> kNames{"separable reduction in one kernel",
+  constexpr std::array<std::string_view, 12> kNames{"separable reduction in one kernel",
                                                     "separable reduction",
                                                     "reduction by columns",
                                                     "separable convolution",
                                                     "convolution by columns",
                                                     "stencil",
+                                                    "stencil by warps",
                                                     "sorting network",
                                                     "bit planes",
                                                     "sorted buckets",
@@ -105,6 +108,10 @@ int patch_side(const Pass& pass) {
   if (pass.family == KernelFamily::census) return side <= 49 ? 16 : 32;
   // A larger patch sorts less halo per result, but makes each bucket longer to search.
   return side <= 101 ? 128 : 256;
+}
+
+int least_parallel_results(const Pass& pass) {
+  return method_for(pass) == Method::stencil_by_warps ? 4 : 64;
 }
 
 double instructions(const Pass& pass, Size results, double double_cost) {

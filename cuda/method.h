@@ -16,6 +16,7 @@ enum class Method : uint8_t {
   blur,
   round_blur,
   stencil,
+  stencil_by_warps,
   median_network,  ///< and bit planes, for the blocks with missing cells
   bit_planes,
   sorted_buckets,
@@ -29,6 +30,9 @@ enum class Method : uint8_t {
 
 /// The side of the squares of results whose cells the buckets or the walk sort together.
 [[nodiscard]] int patch_side(const Pass& pass);
+
+/// As Accelerator::least_parallel_results, for one multiprocessor.
+[[nodiscard]] int least_parallel_results(const Pass& pass);
 
 /// About how many instructions the results take, over all threads, on the least kind data.
 /// `double_cost` is how many times slower than floats the device does doubles.

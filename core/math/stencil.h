@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 
 #include "core/arena.h"
 #include "core/execute.h"
@@ -23,6 +24,19 @@ struct Prepare {
   }
 };
 
+/// A Team is the threads that share out one window's runs. Each gets the `total` of all their
+/// parts.
+struct Alone {
+  static constexpr int kSize = 1;
+
+  static GPUFILTER_HD int member() { return 0; }
+
+  template <class T, class Combine>
+  static GPUFILTER_HD T total(const T& own, Combine /*combine*/) {
+    return own;
+  }
+};
+
 struct WeightedSum {
   double sum = 0;
   double weight = 0;
@@ -32,6 +46,10 @@ struct WeightedSum {
     sum += w * value;
     weight += w;
     any = true;
+  }
+
+  GPUFILTER_HD WeightedSum operator+(const WeightedSum& other) const {
+    return {sum + other.sum, weight + other.weight, any || other.any};
   }
 };
 
@@ -50,13 +68,13 @@ struct Stencil {
   [[nodiscard]] GPUFILTER_HD int radius_x() const { return weights.width / 2; }
   [[nodiscard]] GPUFILTER_HD int radius_y() const { return weights.height / 2; }
 
-  /// Calls `visit(column, row, value)` for the window's valid cells, and with `stand_in` for the
+  /// Calls `visit(column, row, value)` for this member's valid cells, and with `stand_in` for the
   /// others unless that is NaN. Returns whether any was valid.
-  template <class Visit>
+  template <class Team, class Visit>
   [[nodiscard]] GPUFILTER_HD bool for_cells(int x, int y, double stand_in,
                                             const Visit& visit) const {
     bool any = false;
-    for (int i = 0; i < run_count; ++i) {
+    for (int i = Team::member(); i < run_count; i += Team::kSize) {
       const Run run = runs[i];
       const int column = run.dx + radius_x();
       const int top = run.dy + radius_y();
@@ -74,21 +92,22 @@ struct Stencil {
   }
 
   /// Sums over the valid cells, with `weigh(column, row, value)` for weights.
-  template <class Weigh>
+  template <class Team, class Weigh>
   [[nodiscard]] GPUFILTER_HD WeightedSum weighted(int x, int y, double stand_in,
                                                   const Weigh& weigh) const {
     WeightedSum total;
-    total.any = for_cells(x, y, stand_in, [&](int column, int row, double value) {
+    total.any = for_cells<Team>(x, y, stand_in, [&](int column, int row, double value) {
       const double weight = weigh(column, row, value);
       if (weight != 0) total.add(weight, value);
     });
-    return total;
+    return Team::total(total, std::plus<WeightedSum>());
   }
 
+  template <class Team>
   [[nodiscard]] GPUFILTER_HD double linear(int x, int y, double centre) const {
     const bool stands_in = kind == Kind::convolve || kind == Kind::laplacian;
-    return linear(weighted(x, y, stands_in ? centre : kMissing<double>,
-                           [&](int i, int j, double) { return weights(i, j); }));
+    return linear(weighted<Team>(x, y, stands_in ? centre : kMissing<double>,
+                                 [&](int i, int j, double) { return weights(i, j); }));
   }
 
   [[nodiscard]] GPUFILTER_HD double linear(const WeightedSum& total) const {
@@ -118,16 +137,19 @@ struct Stencil {
     return length * std::fabs(sink.centre.codec.scale);
   }
 
+  template <class Team>
   [[nodiscard]] GPUFILTER_HD double bilateral(int x, int y, double centre) const {
     const Codec& codec = sink.centre.codec;
     const double per_step = codec.scale / parameters.sigma_value;
-    const WeightedSum total = weighted(x, y, kMissing<double>, [&](int i, int j, double value) {
-      const double z = value == centre ? 0 : (value - centre) * per_step;
-      return bell_x[i] * bell_y[j] * std::exp(-z * z / 2);
-    });
+    const WeightedSum total =
+        weighted<Team>(x, y, kMissing<double>, [&](int i, int j, double value) {
+          const double z = value == centre ? 0 : (value - centre) * per_step;
+          return bell_x[i] * bell_y[j] * std::exp(-z * z / 2);
+        });
     return codec.unscale(total.sum / total.weight);
   }
 
+  template <class Team>
   [[nodiscard]] GPUFILTER_HD double frost(int x, int y) const {
     using Moments = PivotedMoments<double>;
     const Codec& codec = sink.centre.codec;
@@ -136,11 +158,13 @@ struct Stencil {
     };
     Moments::State state{};
     int nearest = weights.width * weights.width + weights.height * weights.height;
-    const bool any = for_cells(x, y, kMissing<double>, [&](int i, int j, double value) {
+    (void)for_cells<Team>(x, y, kMissing<double>, [&](int i, int j, double value) {
       state = Moments::combine(state, Moments::lift(value));
       nearest = std::min(nearest, squared_distance(i, j));
     });
-    if (!any) return kMissing<double>;
+    state = Team::total(state, [](const auto& a, const auto& b) { return Moments::combine(a, b); });
+    nearest = Team::total(nearest, [](int a, int b) { return std::min(a, b); });
+    if (state.n == 0) return kMissing<double>;
     const Spread stored = Moments::spread(state, 0);
     const Spread window{stored.n, codec.unscale(stored.mean),
                         stored.variance * codec.scale * codec.scale};
@@ -149,17 +173,21 @@ struct Stencil {
     // Distances count from the nearest valid cell's, so that not all weights can underflow.
     const double decay = parameters.damping * window.variation();
     const double least = std::sqrt(static_cast<double>(nearest));
-    const WeightedSum total = weighted(x, y, kMissing<double>, [&](int i, int j, double) {
+    const WeightedSum total = weighted<Team>(x, y, kMissing<double>, [&](int i, int j, double) {
       return std::exp(decay * (least - std::sqrt(static_cast<double>(squared_distance(i, j)))));
     });
     return codec.unscale(total.sum / total.weight);
   }
 
-  GPUFILTER_HD void operator()(int x, int y) const {
+  GPUFILTER_HD void operator()(int x, int y) const { compute<Alone>(x, y); }
+
+  /// Each member stores the same result.
+  template <class Team>
+  GPUFILTER_HD void compute(int x, int y) const {
     if (sink.settle(x, y)) return;
     const double centre = values(x + radius_x(), y + radius_y());
     if (blurs(kind)) {
-      const WeightedSum total = weighted(
+      const WeightedSum total = weighted<Team>(
           x, y, kMissing<double>, [&](int i, int j, double) { return bell_x[i] * bell_y[j]; });
       return BlurFinish{kind, parameters.amount}(total.sum, total.weight, sink, x, y);
     }
@@ -167,11 +195,11 @@ struct Stencil {
     if (kind == Kind::sobel) {
       result = sobel(x, y, centre);
     } else if (kind == Kind::bilateral) {
-      result = bilateral(x, y, centre);
+      result = bilateral<Team>(x, y, centre);
     } else if (kind == Kind::frost) {
-      result = frost(x, y);
+      result = frost<Team>(x, y);
     } else {
-      result = linear(x, y, centre);
+      result = linear<Team>(x, y, centre);
     }
     sink.store(x, y, result);
   }
@@ -191,21 +219,19 @@ Plane<double> padded_values(Machine& machine, const Job& job, Arena& arena) {
 }
 
 template <class Machine>
-void stencil(Machine& machine, const Job& job, Arena& arena) {
+stencil_steps::Stencil prepare_stencil(Machine& machine, const Job& job, Arena& arena) {
   const Pass& pass = *job.pass;
   const Window& window = pass.window();
-  const Plane<double> values = padded_values(machine, job, arena);
-  machine.each(job.sink.width, job.sink.height,
-               stencil_steps::Stencil{.kind = pass.filter.kind,
-                                      .parameters = pass.filter.parameters,
-                                      .sink = job.sink,
-                                      .values = values,
-                                      .runs = machine.place(pass.runs, arena),
-                                      .run_count = static_cast<int>(pass.runs.size()),
-                                      .weights = {machine.place(window.weights, arena),
-                                                  window.width, window.height, window.width},
-                                      .bell_x = machine.place(pass.bell_x, arena),
-                                      .bell_y = machine.place(pass.bell_y, arena)});
+  return {
+      .kind = pass.filter.kind,
+      .parameters = pass.filter.parameters,
+      .sink = job.sink,
+      .values = padded_values(machine, job, arena),
+      .runs = machine.place(pass.runs, arena),
+      .run_count = static_cast<int>(pass.runs.size()),
+      .weights = {machine.place(window.weights, arena), window.width, window.height, window.width},
+      .bell_x = machine.place(pass.bell_x, arena),
+      .bell_y = machine.place(pass.bell_y, arena)};
 }
 
 }  // namespace gpufilter

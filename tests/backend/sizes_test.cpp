@@ -195,6 +195,18 @@ TEST_P(BackendTest, WeightedWindowsWorkAtTheirLimit) {
   check(reflected(Kind::mode, square(301)), source);
 }
 
+TEST_P(BackendTest, LargeWeightedWindowsAreAccurateUnderEveryPolicy) {
+  for (int round = 0; round < 24; ++round) {
+    const DataType type = random().pick(kOneOfEachWidth);
+    const Kind kind = random().pick({Kind::convolve, Kind::bilateral, Kind::frost});
+    Filter filter = random_filter(random(), kind, type, 1);
+    filter.window = kind == Kind::convolve ? random_kernel(random(), 131, 129)
+                                           : random().pick({square(91), circle(52)});
+    const Voids voids = random().pick({Voids::none, Voids::scattered, Voids::most});
+    check(filter, make_raster(random(), with_nodata(type), {0, 0, 45, 9}, Pattern::speckle, voids));
+  }
+}
+
 // Small enough to run under compute-sanitizer's racecheck.
 TEST_P(BackendTest, EveryKernelFamilyAtAwkwardSizes) {
   std::vector<Filter> filters;
@@ -206,13 +218,13 @@ TEST_P(BackendTest, EveryKernelFamilyAtAwkwardSizes) {
       filters.push_back(make_filter(kind, window));
     }
   }
-  filters.insert(
-      filters.end(),
-      {make_filter(Kind::median, circle(5)), make_filter(Kind::mode, square(5)),
-       make_filter(Kind::gaussian, square(7)), make_filter(Kind::gaussian, square(133)),
-       make_filter(Kind::convolve, random_kernel(random(), 5, 3)),
-       make_filter(Kind::bilateral, square(5)), make_filter(Kind::frost, square(5)),
-       make_filter(Kind::tophat, square(3)), make_filter(Kind::gaussian, annulus(6, 3))});
+  filters.insert(filters.end(),
+                 {make_filter(Kind::median, circle(5)), make_filter(Kind::mode, square(5)),
+                  make_filter(Kind::gaussian, square(7)), make_filter(Kind::gaussian, square(133)),
+                  make_filter(Kind::convolve, random_kernel(random(), 5, 3)),
+                  make_filter(Kind::bilateral, square(5)), make_filter(Kind::frost, square(5)),
+                  make_filter(Kind::frost, square(91)), make_filter(Kind::tophat, square(3)),
+                  make_filter(Kind::gaussian, annulus(6, 3))});
 
   for (const DataType type : kOneOfEachWidth) {
     // The collar leaves some blocks of threads with voids and some without.

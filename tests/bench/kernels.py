@@ -48,6 +48,7 @@ LARGEST = [
     "gaussian,radius=500,shape=circle",
     "bilateral,size=301,sigma_value=5000",
     "frost,size=301",
+    "frost,size=89",
     "median,size=39",
     "median,size=301",
     "mode,size=301",
@@ -105,7 +106,7 @@ def longest_pieces(options, report):
     kernels = Kernels(options.build)
     report.begin("pieces", "Longest GPU piece at the largest windows, ms")
     for text in LARGEST:
-        side = 4608 if "4097" in text else 1024 if "gaussian" in text or "mode" in text else 2048
+        side = 4608 if "4097" in text else 1024 if "mode" in text else 2048
         times = {
             kind: 1e3 * kernels.seconds("gpu-piece", side, kind, "random", text)
             for kind in ("Byte", "Float64")
@@ -130,11 +131,12 @@ def on_cpu(options, report):
         "lee,size=7",
     ]:
         one = kernels.gigapixels("cpu:1", 2048, "UInt16", "random", text)
-        every = kernels.gigapixels(
-            f"cpu:{cores}", 8192 if cores > 4 else 4096, "UInt16", "random", text
-        )
+        side = 8192 if cores > 4 else 4096
+        every = kernels.gigapixels(f"cpu:{cores}", side, "UInt16", "random", text)
+        # The small raster stays in the cache, which flatters the quick kernels.
+        alone = kernels.gigapixels("cpu:1", side, "UInt16", "random", text) if one > 0.2 else one
         others = {
-            f"speed-up on {cores} cores": every / one,
+            f"speed-up on {cores} cores": every / alone,
             "Float32": kernels.gigapixels("cpu:1", 2048, "Float32", "random", text),
         }
         if text in opencv:

@@ -62,7 +62,7 @@ class FakeDevice final : public Accelerator {
     return 1e-8 * static_cast<double>(results.area());
   }
 
-  [[nodiscard]] int64_t least_parallel_results() const override { return 256; }
+  [[nodiscard]] int64_t least_parallel_results(const Pass& /*pass*/) const override { return 256; }
 
   double run(const Plan& plan, const ConstTile& source, const Tile& result, std::byte* memory,
              const Pacing& pacing) override {
