@@ -12,7 +12,7 @@
 namespace gpufilter {
 
 /// An arena without memory only measures. Running a plan on one, with kernels that then do nothing
-/// but take their scratch, tells exactly how much memory the real run needs.
+/// but take their scratch, tells the most memory that the real run needs.
 class Arena {
  public:
   static constexpr size_t kAlignment = 256;

@@ -38,8 +38,8 @@ class Backend {
   /// The most that the process has held on this device at one time.
   [[nodiscard]] virtual size_t peak_device_bytes() const { return 0; }
 
-  /// The kernels that `run` would use, in words, for debug messages.
-  [[nodiscard]] virtual std::string describe(const Plan& plan) const = 0;
+  /// The kernel that `run` would use, in words, for debug messages.
+  [[nodiscard]] virtual std::string describe(const Pass& pass) const = 0;
 };
 
 }  // namespace gpufilter

@@ -16,7 +16,6 @@ double halo_factor(const Window& window) {
 
 double reduce_cost(const Pass& pass) {
   const Codec& codec = pass.source_codec;
-  const bool narrow = codec.bytes <= 2 && !codec.floating;
   const double runs = pass.rectangular() ? 0 : static_cast<double>(pass.runs.size());
   switch (pass.filter.kind) {
     case Kind::min:
@@ -30,9 +29,9 @@ double reduce_cost(const Pass& pass) {
     case Kind::sum:
     case Kind::mean:
     case Kind::tpi:
-      return narrow ? 3 + 0.2 * runs : 5 + 0.35 * runs;
+      return codec.narrow() ? 3 + 0.2 * runs : 5 + 0.35 * runs;
     default:
-      return narrow ? 10 + 0.6 * runs : 25 + 2 * runs;
+      return codec.narrow() ? 10 + 0.6 * runs : 25 + 2 * runs;
   }
 }
 
@@ -51,11 +50,8 @@ double nanoseconds_per_pixel(const Pass& pass) {
     case KernelFamily::stencil:
       if (kind == Kind::sobel) return 9;
       return 2.5 + (kind == Kind::bilateral || kind == Kind::frost ? 2.7 : 0.15) * cells;
-    case KernelFamily::rank: {
-      const bool network = kind == Kind::median && pass.rectangular() &&
-                           window.width == window.height && window.width <= 7 && bytes <= 4;
-      return network ? 0.035 * cells * bytes : 20 + 2 * (bytes + runs);
-    }
+    case KernelFamily::rank:
+      return pass.suits_network(7) ? 0.035 * cells * bytes : 20 + 2 * (bytes + runs);
     default:
       return bytes == 1 ? 25 + 2.3 * runs : 80 + 6 * runs;
   }

@@ -56,6 +56,12 @@ struct Pass {
   [[nodiscard]] bool rectangular() const {
     return cells == int64_t{window().width} * window().height;
   }
+  /// Whether a back end whose sorting networks reach `most_side` has one for this pass of ranks.
+  [[nodiscard]] bool suits_network(int most_side) const {
+    const int side = window().width;
+    return filter.parameters.q == 50 && rectangular() && side == window().height && side >= 3 &&
+           side <= most_side && source_codec.bytes <= 4;
+  }
   /// `rect` with the window's reach around it.
   [[nodiscard]] Rect padded(const Rect& rect) const {
     return rect.grown(window().radius_x(), window().radius_y());

@@ -2,7 +2,6 @@
 #include "core/preview.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/catalogue.h"
 #include "core/window_options.h"

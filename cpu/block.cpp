@@ -1,6 +1,5 @@
 #include "cpu/block.h"
 
-#include <cstring>
 #include <string_view>
 
 #include "cpu/load.h"
@@ -56,7 +55,7 @@ Block Blocks::examine(const Rect& rect) const {
   } else {
     block.near_invalid = pass.padded(missing).clipped(rect);
   }
-  if (source.edge == EdgePolicy::ignore || source.edge == EdgePolicy::wrap) {
+  if (!source.folds()) {
     // One row or column beyond each side stands for all of them.
     if (padded.x < inside.x) missing = missing.joined({inside.x - 1, rect.y, 1, rect.height});
     if (padded.y < inside.y) missing = missing.joined({rect.x, inside.y - 1, rect.width, 1});

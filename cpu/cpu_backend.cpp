@@ -78,15 +78,9 @@ class CpuBackend final : public Backend {
     });
   }
 
-  [[nodiscard]] std::string describe(const Plan& plan) const override {
-    std::string text;
-    for (const Pass& pass : plan.passes()) {
-      if (!text.empty()) text += ", ";
-      text += name_of(pass.family);
-      if (pass.family == KernelFamily::rank)
-        text += uses_network(pass) ? " by network" : " by sliding";
-    }
-    return text;
+  [[nodiscard]] std::string describe(const Pass& pass) const override {
+    if (pass.family != KernelFamily::rank) return std::string(name_of(pass.family));
+    return uses_network(pass) ? "rank by network" : "rank by sliding";
   }
 };
 

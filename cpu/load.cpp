@@ -33,7 +33,7 @@ HWY_INLINE void prefetch_below(const Source& source, Span span) {
 /// Calls `inside(part, out)` for the cells that lie within the raster or stand for some that do.
 template <class T, class Inside>
 HWY_INLINE void pad(const Source& source, Span span, T outside, T* out, const Inside& inside) {
-  const bool folds = source.edge == EdgePolicy::nearest || source.edge == EdgePolicy::reflect;
+  const bool folds = source.folds();
   if (span.y < source.top || span.y >= source.bottom) {
     if (!folds) return static_cast<void>(std::fill_n(out, span.count, outside));
     span.y = source.fold(span.y, source.top, source.bottom);

@@ -87,11 +87,7 @@ void by_network(const Job& job, const Worker& worker) {
 
 }  // namespace
 
-bool uses_network(const Pass& pass) {
-  const Window& window = pass.window();
-  return pass.filter.parameters.q == 50 && pass.rectangular() && window.width == window.height &&
-         window.width >= 3 && window.width <= kLargestNetworkSide && pass.source_codec.bytes <= 4;
-}
+bool uses_network(const Pass& pass) { return pass.suits_network(kLargestNetworkSide); }
 
 void rank(const Job& job, const Worker& worker) {
   const Pass& pass = *job.pass;

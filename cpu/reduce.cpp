@@ -2,7 +2,6 @@
 #include "core/math/reduce.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <optional>
 
@@ -166,10 +165,6 @@ void pivoted_moments(const Job& job, const Worker& worker) {
   });
 }
 
-bool is_narrow(const Pass& pass) {
-  return !pass.source_codec.floating && pass.source_codec.bytes <= 2;
-}
-
 /// A double must hold each value. Past this side the scratch allows only blocks that are mostly
 /// halo.
 bool slides_moments(const Pass& pass) {
@@ -179,7 +174,7 @@ bool slides_moments(const Pass& pass) {
 }
 
 bool sums_fit_int32(const Pass& pass) {
-  return is_narrow(pass) &&
+  return pass.source_codec.narrow() &&
          pass.cells * pass.source_codec.ones <= std::numeric_limits<int32_t>::max();
 }
 
@@ -201,11 +196,11 @@ void reduce(const Job& job, const Worker& worker) {
     case Kind::tpi:
       return sums_fit_int32(*job.pass) ? sums<int32_t>(job, worker) : sums<double>(job, worker);
     default:
-      if (is_narrow(*job.pass) && job.pass->cells <= kMostExactSquares)
+      if (job.source.codec.narrow() && job.pass->cells <= kMostExactSquares)
         return narrow_moments(job, worker);
       if (slides_moments(*job.pass)) return pivoted_moments(job, worker);
       const Machine machine{worker};
-      with_reduction(job, [&](const auto& reduction) {
+      with_pivoted_moments(job, [&](const auto& reduction) {
         reduce_steps::apply(machine, reduction, job, worker.arena);
       });
   }

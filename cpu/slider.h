@@ -6,9 +6,7 @@
 // reaches only the windows that hold it, and floats add up in one order however the raster is cut.
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <span>
 #include <vector>
 
 #include "core/execute.h"

@@ -3,7 +3,8 @@
 
 #include <cstdint>
 
-#include "core/execute.h"
+#include "core/math/source.h"
+#include "core/pass.h"
 #include "cpu/worker.h"
 
 namespace gpufilter::cpu {

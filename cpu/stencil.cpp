@@ -5,7 +5,6 @@
 // depends on its window alone, and never on the tile.
 #include "core/math/stencil.h"
 
-#include <algorithm>
 #include <cmath>
 #include <vector>
 

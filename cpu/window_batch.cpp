@@ -75,7 +75,7 @@ template <class Storage>
 void WindowBatch::gather(const Source& source, int left, int top) {
   const int side = side_;
   const int lane = used_;
-  const bool folds = source.edge == EdgePolicy::nearest || source.edge == EdgePolicy::reflect;
+  const bool folds = source.folds();
   // Where a row or column comes from, and whether it stands for a cell at all.
   const auto locate = [&](int position, int begin, int end) {
     if (position >= begin && position < end) return std::pair{position, 1U};

@@ -7,7 +7,6 @@
 #include <format>
 #include <map>
 #include <mutex>
-#include <utility>
 
 #include "core/block_pool.h"
 #include "core/error.h"
@@ -72,12 +71,8 @@ class CudaBackend final : public Backend {
     return generation_ == process_generation() ? shared_.offload.memory().peak() : 0;
   }
 
-  [[nodiscard]] std::string describe(const Plan& plan) const override {
-    std::string text;
-    for (const Pass& pass : plan.passes()) {
-      text += std::format("{}{}", text.empty() ? "" : ", then ", name_of(method_for(pass)));
-    }
-    return text;
+  [[nodiscard]] std::string describe(const Pass& pass) const override {
+    return std::string(name_of(method_for(pass)));
   }
 
  private:

@@ -8,13 +8,6 @@
 namespace gpufilter::cuda {
 namespace {
 
-Method reduce_method(const Pass& pass) {
-  if (!pass.rectangular()) return Method::reduce_runs;
-  // Past this a block of the one kernel is mostly halo, and a pyramid of totals starts to pay.
-  const bool small = std::max(pass.window().width, pass.window().height) <= 63;
-  return small ? Method::reduce_small_rectangle : Method::reduce_rectangle;
-}
-
 Method rank_method(const Pass& pass) {
   const Window& window = pass.window();
   const DataType type = pass.source.type;
@@ -23,12 +16,9 @@ Method rank_method(const Pass& pass) {
   if (std::max(window.width, window.height) > most_side) return Method::sorted_buckets;
 
   // Past 11 a network's values no longer fit the registers.
-  const bool small_square = pass.rectangular() && window.width == window.height &&
-                            window.width >= 3 && window.width <= 11;
-  const bool comparable = bytes_of(type) <= 4 && type != DataType::float16;
-  const bool plain_median = pass.filter.parameters.q == 50 && pass.result.type == type &&
-                            pass.filter.nodata != NodataPolicy::holes;
-  return small_square && comparable && plain_median ? Method::median_network : Method::bit_planes;
+  const bool network = pass.suits_network(11) && type != DataType::float16 &&
+                       pass.result.type == type && pass.filter.nodata != NodataPolicy::holes;
+  return network ? Method::median_network : Method::bit_planes;
 }
 
 double instructions_per_result(const Pass& pass, double double_cost) {
@@ -47,7 +37,7 @@ double instructions_per_result(const Pass& pass, double double_cost) {
     case Method::blur:
       return 100 + 2 * (window.width + window.height) * (blurs_in_float(pass) ? 1 : double_cost);
     case Method::round_blur:
-      return 100 + (window.width + window.height) * (60 + 15 * double_cost);
+      return 100 + (window.width + window.height) * (8 + 2 * double_cost);
     case Method::stencil:
     case Method::stencil_by_warps: {
       const bool exponential =
@@ -68,6 +58,13 @@ double instructions_per_result(const Pass& pass, double double_cost) {
 }
 
 }  // namespace
+
+Method reduce_method(const Pass& pass) {
+  if (!pass.rectangular()) return Method::reduce_runs;
+  // Past this a block of the one kernel is mostly halo, and a pyramid of totals starts to pay.
+  const bool small = std::max(pass.window().width, pass.window().height) <= 63;
+  return small ? Method::reduce_small_rectangle : Method::reduce_rectangle;
+}
 
 Method method_for(const Pass& pass) {
   switch (pass.family) {
@@ -111,16 +108,22 @@ int patch_side(const Pass& pass) {
 }
 
 int least_parallel_results(const Pass& pass) {
-  return method_for(pass) == Method::stencil_by_warps ? 4 : 64;
+  // In these a result has a warp to itself, or even a block.
+  const Method method = method_for(pass);
+  return method == Method::stencil_by_warps || method == Method::round_blur ? 4 : 64;
 }
 
 double instructions(const Pass& pass, Size results, double double_cost) {
   const Rect padded = pass.padded({0, 0, results.width, results.height});
   const Method method = method_for(pass);
-  const bool separable = method == Method::reduce_rectangle || method == Method::blur;
-  const int64_t cells = separable ? padded.width * results.height : results.area();
+  int64_t columns = results.width;
+  if (method == Method::reduce_rectangle || method == Method::blur) columns = padded.width;
+  if (method == Method::round_blur) {
+    columns += divide_up<int64_t>(results.width, kRoundStretch) * (pass.window().width - 1);
+  }
   constexpr double kReadingOneCell = 40;
-  return static_cast<double>(cells) * instructions_per_result(pass, double_cost) +
+  return static_cast<double>(columns * results.height) *
+             instructions_per_result(pass, double_cost) +
          static_cast<double>(padded.area()) * kReadingOneCell;
 }
 

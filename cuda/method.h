@@ -25,7 +25,12 @@ enum class Method : uint8_t {
 
 };
 
+/// How many results of a row share the columns that `round_blur` sums.
+inline constexpr int kRoundStretch = 512;
+
 [[nodiscard]] Method method_for(const Pass& pass);
+/// For a pass of the reduce family, or the survey of any.
+[[nodiscard]] Method reduce_method(const Pass& pass);
 [[nodiscard]] std::string_view name_of(Method method);
 
 /// The side of the squares of results whose cells the buckets or the walk sort together.

@@ -44,6 +44,9 @@ struct Codec {
   double nodata_value = 0;
   uint64_t invalid = 0;  ///< what an invalid cell is written as
 
+  /// Whether cells are integers of up to 16 bits, whose sums are kept exactly.
+  [[nodiscard]] bool narrow() const { return bytes <= 2 && !floating; }
+
   template <class Word>
   [[nodiscard]] GPUFILTER_HD bool is_nodata(Word bits) const {
     return static_cast<Word>((bits & static_cast<Word>(nodata_mask)) -
@@ -85,8 +88,8 @@ struct Codec {
     if constexpr (sizeof(Word) == sizeof(double)) {
       if (bytes == sizeof(double)) return static_cast<Real>(std::bit_cast<double>(bits));
     }
-    const auto narrow = static_cast<uint32_t>(bits);
-    return bytes == sizeof(float) ? std::bit_cast<float>(narrow) : half_to_float(narrow);
+    const auto low = static_cast<uint32_t>(bits);
+    return bytes == sizeof(float) ? std::bit_cast<float>(low) : half_to_float(low);
   }
 
   [[nodiscard]] GPUFILTER_HD double unscale(double raw) const {

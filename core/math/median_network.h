@@ -9,7 +9,6 @@
 
 #include <array>
 #include <cstddef>
-#include <utility>
 
 #include "core/portable.h"
 

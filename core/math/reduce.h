@@ -179,6 +179,14 @@ void apply(Machine& machine, const Reduction& reduction, const Job& job, Arena& 
 
 }  // namespace reduce_steps
 
+template <class Use>
+void with_pivoted_moments(const Job& job, const Use& run) {
+  const Formula formula = Formula::of(job.pass->filter);
+  const Codec& codec = job.source.codec;
+  return codec.bytes == 8 && !codec.floating ? run(PivotedMoments<uint64_t>{formula})
+                                             : run(PivotedMoments<double>{formula});
+}
+
 /// Calls `run` with the reduction that serves the job.
 template <class Use>
 void with_reduction(const Job& job, const Use& run) {
@@ -187,7 +195,7 @@ void with_reduction(const Job& job, const Use& run) {
 
   const Codec& codec = job.source.codec;
   const bool wide = codec.bytes == 8;
-  const bool narrow = codec.bytes <= 2 && !codec.floating;
+  const bool narrow = codec.narrow();
   const int64_t cells = job.pass->cells;
   const Formula formula = Formula::of(filter);
   switch (filter.kind) {
@@ -206,8 +214,7 @@ void with_reduction(const Job& job, const Use& run) {
                                                       : run(WideSum{formula});
     default:
       if (narrow && cells <= NarrowMoments::kMostCells) return run(NarrowMoments{formula});
-      return wide && !codec.floating ? run(PivotedMoments<uint64_t>{formula})
-                                     : run(PivotedMoments<double>{formula});
+      return with_pivoted_moments(job, run);
   }
 }
 

@@ -62,8 +62,7 @@ struct Source {
   template <class Word>
   [[nodiscard]] GPUFILTER_HD Sample<Word> at(int x, int y) const {
     if (!covers(x, y, 1, 1)) {
-      // Under `wrap` the tile already holds the columns from the far side.
-      if (edge == EdgePolicy::ignore || edge == EdgePolicy::wrap) return {0, false, true};
+      if (!folds()) return {0, false, true};
       x = fold(x, left, right);
       y = fold(y, top, bottom);
     }
@@ -80,6 +79,12 @@ struct Source {
   /// The unscaled value, or NaN.
   [[nodiscard]] GPUFILTER_HD double value(int x, int y) const {
     return codec.unscale(raw<double>(x, y));
+  }
+
+  /// Whether cells within the bounds stand in for those beyond. Under `wrap` the tile already holds
+  /// the columns from the far side.
+  [[nodiscard]] GPUFILTER_HD bool folds() const {
+    return edge == EdgePolicy::nearest || edge == EdgePolicy::reflect;
   }
 
   [[nodiscard]] GPUFILTER_HD int fold(int position, int begin, int end) const {

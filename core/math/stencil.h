@@ -45,7 +45,6 @@ struct WeightedSum {
   GPUFILTER_HD void add(double w, double value) {
     sum += w * value;
     weight += w;
-    any = true;
   }
 
   GPUFILTER_HD WeightedSum operator+(const WeightedSum& other) const {

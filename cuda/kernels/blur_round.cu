@@ -4,13 +4,13 @@
 #include "core/math/stencil.h"
 #include "core/round_steps.h"
 #include "cuda/kernels/blur.cuh"
+#include "cuda/method.h"
 
 namespace gpufilter::cuda {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kResultsPerThread = 2;
-constexpr int kStretch = kThreads * kResultsPerThread;
+constexpr int kResultsPerThread = kRoundStretch / kThreads;
 
 using Sum = Weighted<double>;
 
@@ -33,9 +33,9 @@ __device__ __forceinline__ void add(Sum& total, double tap, Sum more) {
 __global__ void __launch_bounds__(kThreads) round_kernel(const __grid_constant__ Arguments a) {
   extern __shared__ Sum columns[];
   const int thread = static_cast<int>(threadIdx.x);
-  const int left = static_cast<int>(blockIdx.y) * kStretch;
+  const int left = static_cast<int>(blockIdx.y) * kRoundStretch;
   const int y = static_cast<int>(blockIdx.x);
-  const int results = min(kStretch, a.sink.width - left);
+  const int results = min(kRoundStretch, a.sink.width - left);
   const double* middle = &a.values(left, y + a.radius_y);
 
   std::array<Sum, kResultsPerThread> totals{};
@@ -76,18 +76,19 @@ void blur_round(const Launcher& launcher, const Job& job, Arena& arena) {
   const Pass& pass = *job.pass;
   const Window& window = pass.window();
   const std::vector<RoundStep> steps = round_steps(pass);
-  launcher.launch(round_kernel,
-                  {static_cast<unsigned>(job.sink.height), blocks_for(job.sink.width, kStretch)},
-                  kThreads, sizeof(Sum) * (kStretch + window.width - 1),
-                  Arguments{.values = padded_values(launcher, job, arena),
-                            .steps = launcher.place(steps, arena),
-                            .step_count = static_cast<int>(steps.size()),
-                            .taps_x = launcher.place(taps_of<double>(pass.bell_x), arena),
-                            .taps_y = launcher.place(taps_of<double>(pass.bell_y), arena),
-                            .radius_x = window.radius_x(),
-                            .radius_y = window.radius_y(),
-                            .finish = {pass.filter.kind, pass.filter.parameters.amount},
-                            .sink = job.sink});
+  launcher.launch(
+      round_kernel,
+      {static_cast<unsigned>(job.sink.height), blocks_for(job.sink.width, kRoundStretch)}, kThreads,
+      sizeof(Sum) * (kRoundStretch + window.width - 1),
+      Arguments{.values = padded_values(launcher, job, arena),
+                .steps = launcher.place(steps, arena),
+                .step_count = static_cast<int>(steps.size()),
+                .taps_x = launcher.place(taps_of<double>(pass.bell_x), arena),
+                .taps_y = launcher.place(taps_of<double>(pass.bell_y), arena),
+                .radius_x = window.radius_x(),
+                .radius_y = window.radius_y(),
+                .finish = {pass.filter.kind, pass.filter.parameters.amount},
+                .sink = job.sink});
 }
 
 }  // namespace gpufilter::cuda

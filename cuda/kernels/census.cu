@@ -15,8 +15,9 @@ constexpr int kWarps = 8;
 constexpr int kWalkSide = 16;
 
 __global__ void __launch_bounds__(kWarp* kWarps)
-    histogram_kernel(const __grid_constant__ Classes classes, const __grid_constant__ Outline outline,
-                     const __grid_constant__ Sink sink, Kind kind, int rows_per_warp) {
+    histogram_kernel(const __grid_constant__ Classes classes,
+                     const __grid_constant__ Outline outline, const __grid_constant__ Sink sink,
+                     Kind kind, int rows_per_warp) {
   extern __shared__ int histograms[];
   const int lane = static_cast<int>(threadIdx.x);
   const int x = static_cast<int>(blockIdx.x * kWarps + threadIdx.y);
@@ -57,8 +58,8 @@ bool census_by_histogram(const Launcher& launcher, const Job& job, Arena& arena)
   const int rows_per_warp = round_up(window.height + kWarp, kWarp);
   launcher.launch(histogram_kernel,
                   {blocks_for(job.sink.width, kWarps), blocks_for(job.sink.height, rows_per_warp)},
-                  {kWarp, kWarps}, sizeof(int) * kWarps * classes.count, classes, outline,
-                  job.sink, job.pass->filter.kind, rows_per_warp);
+                  {kWarp, kWarps}, sizeof(int) * kWarps * classes.count, classes, outline, job.sink,
+                  job.pass->filter.kind, rows_per_warp);
   return true;
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 constexpr unsigned kSlotBits = 12;
 constexpr unsigned kSlots = 1U << kSlotBits;
-static_assert(kSlots > kMostClasses, "a search must end before the set is full");
+static_assert(kSlots > kMostClasses, "a full set must give up, or a search would never end");
 
 template <class T>
 using Atomic = ::cuda::atomic_ref<T, ::cuda::thread_scope_device>;
@@ -75,10 +75,30 @@ struct Number {
   }
 };
 
+struct Enumerate {
+  uint64_t* keys;
+
+  __device__ void operator()(int index, int /*row*/) const { keys[index] = index; }
+};
+
+/// Fills `keys` and returns how many there are, or 0.
+int list_keys(const Launcher& launcher, const Source& source, KeySet* set, uint64_t* keys) {
+  if (source.codec.bytes == 1) {
+    constexpr int kEveryByte = 256;
+    launcher.each(kEveryByte, 1, Enumerate{keys});
+    return kEveryByte;
+  }
+  launcher.fill(set, 1, 0);
+  launcher.each(source.right - source.left, source.bottom - source.top, Collect{source, set});
+  const int count = launcher.fetch(&set->others) + 1;
+  if (count > kMostClasses) return 0;
+  launcher.each(count, 1, Sort{set, keys});
+  return count;
+}
+
 }  // namespace
 
 Classes find_classes(const Launcher& launcher, const Job& job, Arena& arena) {
-  const Source& source = job.source;
   const Window& window = job.pass->window();
   const Rect padded = job.pass->padded(job.rect);
   const auto bins = arena.plane<Bin>(padded.width, padded.height);
@@ -86,13 +106,10 @@ Classes find_classes(const Launcher& launcher, const Job& job, Arena& arena) {
   auto* set = arena.take<KeySet>(1);
   if (launcher.measuring()) return {.bins = bins};
 
-  launcher.fill(set, 1, 0);
-  launcher.each(source.right - source.left, source.bottom - source.top, Collect{source, set});
-  const Classes classes{launcher.fetch(&set->others) + 1, keys, bins};
-  if (classes.count > kMostClasses) return {};
-  launcher.each(classes.count, 1, Sort{set, keys});
+  const Classes classes{list_keys(launcher, job.source, set, keys), keys, bins};
+  if (classes.count == 0) return {};
   launcher.each(bins.width, bins.height,
-                Number{source, classes, window.radius_x(), window.radius_y()});
+                Number{job.source, classes, window.radius_x(), window.radius_y()});
   return classes;
 }
 

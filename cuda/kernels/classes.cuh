@@ -18,7 +18,7 @@ struct Classes {
   Plane<Bin> bins;                 ///< each cell's class, for the padded source
 };
 
-/// Waits for the stream, to learn the count.
+/// For cells of more than a byte it waits for the stream, to learn the count.
 Classes find_classes(const Launcher& launcher, const Job& job, Arena& arena);
 
 }  // namespace gpufilter::cuda

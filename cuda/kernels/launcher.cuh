@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <array>
+#include <memory>
 #include <vector>
 
 #include "core/arena.h"
@@ -100,8 +101,17 @@ class Launcher {
   /// Waits for the stream. Not for use while measuring.
   template <class T>
   T fetch(const T* on_device) const {
+    // The copy would wait too, but without letting go of its core.
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
+          "filtering");
+    const std::shared_ptr<void> owner(event, cudaEventDestroy);
+    check(cudaEventRecord(event, stream_), "filtering");
+    check(cudaEventSynchronize(event), "filtering");
+
     T copy{};
-    check(cudaMemcpyAsync(&copy, on_device, sizeof(T), cudaMemcpyDeviceToHost, stream_), "filtering");
+    check(cudaMemcpyAsync(&copy, on_device, sizeof(T), cudaMemcpyDeviceToHost, stream_),
+          "filtering");
     check(cudaStreamSynchronize(stream_), "filtering");
     return copy;
   }

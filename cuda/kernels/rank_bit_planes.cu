@@ -1,9 +1,11 @@
-// Any percentile of any window of up to 39 by 39, by radix selection on bit planes.
+// Any percentile of a small window of any shape, by radix selection on bit planes.
 //
 // A block slices its cells' keys into planes of one bit a cell. A thread holds a window's remaining
 // candidates as a bit mask. From the highest plane down, it counts the candidates whose bit is 0,
 // and keeps those or the others: one population count serves up to 32 cells. The window's shape and
 // its missing cells are only the mask's first value.
+#include <stdexcept>
+
 #include "core/math/order.h"
 #include "cuda/kernels/batch.cuh"
 #include "cuda/kernels/rank.cuh"
@@ -93,8 +95,8 @@ struct Seen {
   unsigned long long zeros;
 };
 
-/// Fills `planes[bit * kStride + row * kSegments + segment]`. The last plane is validity. Keys of up
-/// to 16 bits are transposed two rows at a time.
+/// Fills `planes[bit * kStride + row * kSegments + segment]`. The last plane is validity. Keys of
+/// up to 16 bits are transposed two rows at a time.
 template <class P, class Word, int RowsAtOnce>
 __device__ void slice(const Source& source, int left, int top, uint32_t* planes, Seen& seen) {
   constexpr int kSegments = P::kSegments;
@@ -337,15 +339,20 @@ void launch_fitting(const Launcher& launcher, const Job& job, Plane<uint8_t> ski
   const Window& window = job.pass->window();
   const bool fits = window.width <= P::kWidth && window.height <= P::kHeight;
   if (fits) return launch_packed<P>(launcher, job, skipped);
-  if constexpr (sizeof...(Larger) > 0) launch_fitting<Larger...>(launcher, job, skipped);
+  if constexpr (sizeof...(Larger) > 0) {
+    launch_fitting<Larger...>(launcher, job, skipped);
+  } else {
+    throw std::logic_error("the window is too large for bit planes");
+  }
 }
 
 }  // namespace
 
 void rank_by_bit_planes(const Launcher& launcher, const Job& job, Plane<uint8_t> skipped) {
   launch_fitting<Packing<3, 2, 8>, Packing<5, 2, 8>, Packing<7, 2, 8>, Packing<9, 2, 8>,
-                 Packing<11, 2, 8>, Packing<13, 2, 8>, Packing<15, 2, 8>, Packing<17, 2, 4>, Packing<19, 2, 4>, Packing<23, 2, 2>,
-                 Packing<27, 1, 2>, Packing<31, 1, 2>, Packing<35, 1, 2>, Packing<39, 1, 2>>(launcher, job, skipped);
+                 Packing<11, 2, 8>, Packing<13, 2, 8>, Packing<15, 2, 8>, Packing<17, 2, 4>,
+                 Packing<19, 2, 4>, Packing<23, 2, 2>, Packing<27, 1, 2>, Packing<31, 1, 2>,
+                 Packing<35, 1, 2>, Packing<39, 1, 2>>(launcher, job, skipped);
 }
 
 }  // namespace gpufilter::cuda

@@ -154,7 +154,8 @@ __global__ void __launch_bounds__(kThreads)
 template <class Lanes>
 void launch_network(const Launcher& launcher, const Job& job, Plane<uint8_t> skipped) {
   const std::array kernels{network_kernel<Lanes, 3>, network_kernel<Lanes, 5>,
-                           network_kernel<Lanes, 7>, network_kernel<Lanes, 9>, network_kernel<Lanes, 11>};
+                           network_kernel<Lanes, 7>, network_kernel<Lanes, 9>,
+                           network_kernel<Lanes, 11>};
   launcher.launch(kernels.at(job.pass->window().radius_x() - 1),
                   {blocks_for(job.sink.width, kThreads),
                    blocks_for(job.sink.height, kNetworkRows * Lanes::kCount)},

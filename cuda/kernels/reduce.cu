@@ -66,19 +66,19 @@ void small_rectangle(const Launcher& launcher, const Reduction& reduction, const
                                                     job.sink.width + window.width - 1, arena);
   const int2 lead{reduce_steps::lead_of(job.rect.x), reduce_steps::lead_of(job.rect.y)};
   const int across = (kColumns - window.width + 1) / kGroup * kGroup;
-  launcher.launch(both_sweeps_kernel<Reduction>,
-                  {blocks_for(lead.x + job.sink.width, across),
-                   blocks_for(lead.y + job.sink.height, kGroup)},
-                  kColumns, 0,
-                  Arguments<Reduction>{reduction, columns.rows, job.sink,
-                                       {window.width, window.height}, lead, across});
+  launcher.launch(
+      both_sweeps_kernel<Reduction>,
+      {blocks_for(lead.x + job.sink.width, across), blocks_for(lead.y + job.sink.height, kGroup)},
+      kColumns, 0,
+      Arguments<Reduction>{
+          reduction, columns.rows, job.sink, {window.width, window.height}, lead, across});
 }
 
 }  // namespace
 
 void StreamKernels::reduce(const Job& job, Arena& arena) {
   const Launcher launcher(stream_, arena);
-  const bool small = method_for(*job.pass) == Method::reduce_small_rectangle;
+  const bool small = reduce_method(*job.pass) == Method::reduce_small_rectangle;
   with_reduction(job, [&](const auto& reduction) {
     if (small) return small_rectangle(launcher, reduction, job, arena);
     reduce_steps::apply(launcher, reduction, job, arena);

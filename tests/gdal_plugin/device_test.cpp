@@ -21,8 +21,8 @@ class FaultyBackend final : public Backend {
 
   [[nodiscard]] std::string name() const override { return "cuda:0"; }
   [[nodiscard]] size_t peak_device_bytes() const override { return 1234; }
-  [[nodiscard]] std::string describe(const Plan& plan) const override {
-    return cpu_->describe(plan);
+  [[nodiscard]] std::string describe(const Pass& pass) const override {
+    return cpu_->describe(pass);
   }
 
   HostBuffer allocate(size_t bytes) override {
