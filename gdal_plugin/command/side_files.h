@@ -1,7 +1,6 @@
 // The files that belong with an output, and those that only look as if they did.
 #pragma once
 
-#include <optional>
 #include <set>
 #include <string>
 
@@ -11,9 +10,10 @@ namespace gpufilter::plugin {
 /// new pixels of that name.
 [[nodiscard]] std::set<std::string> old_side_files(const std::string& output);
 
-/// Another dataset that reads `file`, or would once it is written. Names such as scene.hdr serve
-/// any scene.* that lies there.
-[[nodiscard]] std::optional<std::string> other_owner(const std::string& file,
-                                                     const std::string& output);
+/// Throws Error if writing `file` with the output would harm another dataset, or would replace a
+/// file that may not be the output's without leave to overwrite.
+void check_side_file(const std::string& file, const std::string& output, bool overwrite);
+
+[[noreturn]] void refuse_existing(const std::string& path);
 
 }  // namespace gpufilter::plugin

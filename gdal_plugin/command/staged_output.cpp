@@ -13,7 +13,6 @@
 #include "core/error.h"
 #include "gdal_plugin/command/side_files.h"
 #include "gdal_plugin/errors.h"
-#include "gdal_plugin/input_files.h"
 #include "gdal_plugin/paths.h"
 
 namespace gpufilter::plugin {
@@ -23,17 +22,6 @@ bool can_stage(const std::string& output, GDALDriver& driver) {
   if (output.starts_with("/vsi")) return output.starts_with("/vsimem/");
   const char* connection = driver.GetMetadataItem(GDAL_DMD_CONNECTION_PREFIX);
   return connection == nullptr || !STARTS_WITH_CI(output.c_str(), connection);
-}
-
-void refuse_if_input(const InputFiles& inputs, const std::string& path) {
-  if (inputs.holds(path)) {
-    throw Error("won't overwrite " + path +
-                ", because the input is read from it; choose another name for the output");
-  }
-}
-
-[[noreturn]] void refuse_existing(const std::string& path) {
-  throw Error(path + " already exists; give --overwrite to replace it");
 }
 
 [[noreturn]] void refuse_irregular(const std::string& path) {
@@ -96,9 +84,9 @@ StagedOutput::~StagedOutput() {
   }
 }
 
-void StagedOutput::check_replaceable(GDALDriver& driver) const {
+void StagedOutput::check_replaceable(GDALDriver& driver) {
   const std::string& output = job_.output;
-  refuse_if_input(InputFiles(*job_.input), output);
+  refuse_if_input(output);
   if (!job_.overwrite) refuse_existing(output);
   const auto status = status_of(output);
   if (!status || VSI_ISREG(status->st_mode)) return;
@@ -108,15 +96,12 @@ void StagedOutput::check_replaceable(GDALDriver& driver) const {
   }
 }
 
-void StagedOutput::check_side_file(const std::string& file) const {
-  // out.tif.ovr can only be the output's. With no extension, out.hdr may be any out.*'s.
-  const bool has_extension = !CPLGetExtensionSafe(job_.output.c_str()).empty();
-  if (has_extension && file.starts_with(job_.output)) return;
-  if (const auto owner = other_owner(file, job_.output)) {
-    throw Error("won't write " + file + ", which belongs to " + *owner +
-                "; choose another name for the output");
+void StagedOutput::refuse_if_input(const std::string& path) {
+  if (!inputs_) inputs_.emplace(*job_.input);
+  if (inputs_->holds(path)) {
+    throw Error("won't overwrite " + path +
+                ", because the input is read from it; choose another name for the output");
   }
-  if (!job_.overwrite && exists(file)) refuse_existing(file);
 }
 
 void StagedOutput::commit() {
@@ -139,11 +124,10 @@ void StagedOutput::commit() {
   for (const std::string& file : replaced) {
     if (is_folder(file) && file != job_.output) refuse_irregular(file);
   }
-  if (!replaced.empty()) {
-    const InputFiles inputs(*job_.input);
-    for (const std::string& file : replaced) refuse_if_input(inputs, file);
+  for (const std::string& file : replaced) refuse_if_input(file);
+  for (const std::string& name : names) {
+    check_side_file(beside(job_.output, name), job_.output, job_.overwrite);
   }
-  for (const std::string& name : names) check_side_file(beside(job_.output, name));
 
   std::vector<Move> moves;
   moves.reserve(replaced.size() + names.size());

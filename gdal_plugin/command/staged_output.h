@@ -1,9 +1,11 @@
 // An output that appears whole or not at all, and harms nothing until then.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "gdal_plugin/command/job.h"
+#include "gdal_plugin/input_files.h"
 
 class GDALDriver;
 
@@ -26,10 +28,11 @@ class StagedOutput {
   void commit();
 
  private:
-  void check_replaceable(GDALDriver& driver) const;
-  void check_side_file(const std::string& file) const;
+  void check_replaceable(GDALDriver& driver);
+  void refuse_if_input(const std::string& path);
 
   const Job& job_;
+  std::optional<InputFiles> inputs_;  ///< found only once something is to be replaced
   bool existed_ = false;
   std::string folder_;  ///< empty if the output is written in place
   std::string path_;
