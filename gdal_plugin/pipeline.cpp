@@ -147,22 +147,35 @@ void Pipeline::begin(const Rect& request, const std::vector<Plane>& planes) {
 
 void Pipeline::foresee() {
   const Rect from = snapped(request_, batch_);
-  if (streaming_ && from.y > ahead_from_.y) {
-    engine_->source->forget(from.y - engine_->recipe.bands.front().plan.halo().height);
-  }
+  if (streaming_ && from.y > ahead_from_.y) forget_source_above(from.y);
   ahead_.clear();
   ahead_from_ = sweep_.active() ? from : Rect{};
   const int threads = usable_threads(engine_->device->threads());
   if (threads == 1 || !engine_->source->handles()->allows_reading_ahead()) return;
 
-  // Two rows of batches, or enough for every thread if that is more, and within the budget.
-  const int64_t wanted =
-      std::max(2 * sweep_.window().width * batch_.height, 2 * threads * batch_.area()) +
-      from.area();
+  // The rest of these batches, and then a row or a request. With the row that the reader holds
+  // there should be two batches for every thread. More would only take memory.
+  const int64_t row = sweep_.window().width * batch_.height;
+  const int64_t asked = snapped(request_, cache_.block()).area();
+  const int64_t wanted = std::max(from.area() - asked + std::max(row, asked) + batch_.area(),
+                                  2 * threads * batch_.area() - row);
   const int64_t allowed = std::max(Batch::kAheadBudget / job().cell_bytes(), batch_.area());
   for (const Rect& piece : sweep_.upcoming(batch_, std::min(wanted, allowed))) {
     for (const Plane plane : planes_) ahead_.push_back({plane, piece});
   }
+}
+
+/// The reader has come to the row of batches at `top`. That needs the halo above it until computed.
+void Pipeline::forget_source_above(int64_t top) {
+  const Rect row = sweep_.window().clipped({0, top, raster_.width, batch_.height});
+  const auto is_computed = [&](const Unit& unit) {
+    const Staged* staged = staging_.find(unit.plane.band, unit.blocks);
+    return staged && staged->batch.result() && covers(staged->batch.rect(), unit.blocks);
+  };
+  const bool computed =
+      std::ranges::all_of(units_of(row, {planes_.begin(), planes_.end()}), is_computed);
+  const int64_t halo = engine_->recipe.bands.front().plan.halo().height;
+  engine_->source->forget(std::min(top, top + (computed ? batch_.height : 0) - halo));
 }
 
 std::vector<Pipeline::Unit> Pipeline::units_of(const Rect& request,
@@ -177,6 +190,8 @@ std::vector<Pipeline::Unit> Pipeline::units_of(const Rect& request,
 
 /// Starts batches for the unit's missing blocks. Returns false if memory doesn't allow them all.
 bool Pipeline::schedule(const Unit& unit, Need need) {
+  const Staged* staged = staging_.find(unit.plane.band, unit.blocks);
+  if (staged && covers(staged->batch.rect(), unit.blocks)) return true;
   std::vector<bool> missing;
   for_each_piece(unit.blocks, cache_.block(), [&](const Rect& block) {
     missing.push_back((need != Need::ahead || !sweep_.reached(block)) &&

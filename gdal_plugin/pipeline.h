@@ -53,6 +53,7 @@ class Pipeline {
   void attempt(const std::function<void()>& body);
   void begin(const Rect& request, const std::vector<Plane>& planes);
   void foresee();
+  void forget_source_above(int64_t top);
   [[nodiscard]] ReadJob job() const {
     return {*engine_, sweep_, planes_, request_, cache_.block()};
   }

@@ -160,6 +160,22 @@ TEST_F(Pipeline, OneLongPassStaysOutOfTheCache) {
   EXPECT_GE(GDALGetCacheUsed64(), before + window.area());
 }
 
+TEST_F(Pipeline, ALongPassForgetsNoSourceThatItStillNeeds) {
+  const CacheSize cache(200);
+  for (const char* filter : {"max", "max,size=3x601"}) {
+    std::atomic<int> decoded = 0;
+    Probe probe{.size = {4096, 100000}, .type = GDT_Byte, .value = nullptr};
+    probe.on_decode = [&](const Rect& block) {
+      decoded += block.y < 8192;
+      return true;
+    };
+    const Dataset dataset = filtered(filter, probe.name());
+    advise_all(*dataset);
+    for (int y = 0; y < 8192; y += 256) ASSERT_TRUE(can_read(*dataset, Rect{0, y, 4096, 256}));
+    EXPECT_EQ(decoded, 16 * 32) << filter;
+  }
+}
+
 TEST_F(Pipeline, ForcedCachingChangesNothing) {
   const std::string source = write("in.tif", {.nodata = 0});
   const Dataset expected = translate("GPUFILTER:median:" + source);
