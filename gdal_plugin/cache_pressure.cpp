@@ -63,13 +63,4 @@ void trim_block_cache() {
   gate.changed.notify_all();
 }
 
-void recycle_clean_blocks(int64_t needed_bytes) {
-  const GIntBig kept = needed_bytes + kSlack;
-  if (GDALGetCacheUsed64() > kept + kSlack) return;
-  GDALRasterBlock::EnterDisableDirtyBlockFlush();
-  while (GDALGetCacheUsed64() > kept && GDALFlushCacheBlock()) {
-  }
-  GDALRasterBlock::LeaveDisableDirtyBlockFlush();
-}
-
 }  // namespace gpufilter::plugin

@@ -55,9 +55,9 @@ class TappedBand : public Base {
   Layer layer_;
 };
 
-/// A processed dataset inherits it, and GDAL copies wide blocks faster than square ones.
+/// A processed dataset inherits it.
 Size block_for(const Tap& tap) {
-  constexpr Size kBlock{1024, 256};
+  constexpr Size kBlock{kProcessedBlockWidth, 256};
   const Size size = tap.source().size();
   return {std::min(kBlock.width, size.width), std::min(kBlock.height, size.height)};
 }

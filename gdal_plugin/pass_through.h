@@ -8,6 +8,9 @@ class GDALDataset;
 
 namespace gpufilter::plugin {
 
+/// GDAL copies wide blocks faster than square ones, but a small window costs a whole block.
+inline constexpr int kProcessedBlockWidth = 1024;
+
 /// It has no overviews: a processing step would be run on them as if they were the source.
 [[nodiscard]] std::unique_ptr<GDALDataset> open_pass_through(const std::string& source_name);
 

@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "gdal_plugin/band_encoding.h"
-#include "gdal_plugin/cache_pressure.h"
+#include "gdal_plugin/block_recycler.h"
 #include "gdal_plugin/errors.h"
 #include "gdal_plugin/input_check.h"
 #include "gdal_plugin/invalid_cells.h"
@@ -27,6 +27,7 @@ struct Step {
   bool unscaled = false;
   /// For each band, what its invalid cells are written as, if anything.
   std::vector<std::optional<double>> markers;
+  BlockRecycler recycler;
 };
 
 [[noreturn]] void refuse() {
@@ -113,7 +114,7 @@ CPLErr process(const char* /*name*/, void* /*user*/, VRTPDWorkingDataPtr working
                double x, double y, double /*source_width*/, double /*source_height*/,
                const double* /*transform*/, const char* /*vrt_path*/, CSLConstList /*extra*/) {
   return guarded([&] {
-    const Step& step = *static_cast<const Step*>(working_data);
+    Step& step = *static_cast<Step*>(working_data);
     const Rect rect{std::llround(x), std::llround(y), width, height};
     const std::optional<Note> note = take_note();
     if (!note || note->tap != step.tap.lock() || note->request.window != rect ||
@@ -143,10 +144,8 @@ CPLErr process(const char* /*name*/, void* /*user*/, VRTPDWorkingDataPtr working
         mark_invalid_cells(band, Request::of(cells), *step.markers[i]);
       }
     }
-    if (step.dataset->pipeline().streaming()) {
-      const int64_t row_bytes = int64_t{step.dataset->GetRasterXSize()} * height * first.cell_step;
-      recycle_clean_blocks(2 * row_bytes);
-    }
+    step.recycler.note(rect, first.cell_step, step.dataset->GetRasterXSize(),
+                       step.dataset->pipeline().streaming());
   });
 }
 

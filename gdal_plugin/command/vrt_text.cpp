@@ -9,9 +9,11 @@
 
 #include "core/error.h"
 #include "gdal_plugin/band_encoding.h"
+#include "gdal_plugin/chunk_grid.h"
 #include "gdal_plugin/command/stored_source.h"
 #include "gdal_plugin/errors.h"
 #include "gdal_plugin/filtered_dataset.h"
+#include "gdal_plugin/pass_through.h"
 #include "gdal_plugin/recipe.h"
 #include "gdal_plugin/xml.h"
 
@@ -121,16 +123,18 @@ void use_processing_step(CPLXMLNode* root, const StoredSource& source, GDALDatas
         "gpufilter: a processed VRT holds its mask band by band, where gdalwarp and gdalbuildvrt "
         "overlook it; the other forms don't");
   }
+  const Size block = block_of(*filtered.GetRasterBand(1));
+  const std::string width =
+      std::to_string(std::min<int64_t>(kProcessedBlockWidth, filtered.GetRasterXSize()));
   for (CPLXMLNode* band : children(root, "VRTRasterBand")) {
     CPLSetXMLValue(band, "#subClass", "VRTProcessedRasterBand");
+    // A band's own size overrides the dataset's.
+    if (CPLGetXMLNode(band, "blockXSize")) CPLSetXMLValue(band, "#blockXSize", width.c_str());
     remove_children(band, "SimpleSource");
     if (mask) CPLAddXMLChild(band, CPLCloneXMLTree(mask.get()));
   }
-  int width = 0;
-  int height = 0;
-  filtered.GetRasterBand(1)->GetBlockSize(&width, &height);
-  CPLSetXMLValue(root, "BlockXSize", std::to_string(width).c_str());
-  CPLSetXMLValue(root, "BlockYSize", std::to_string(height).c_str());
+  CPLSetXMLValue(root, "BlockXSize", width.c_str());
+  CPLSetXMLValue(root, "BlockYSize", std::to_string(block.height).c_str());
 
   CPLXMLNode* input = CPLCreateXMLNode(root, CXT_Element, "Input");
   CPLSetXMLValue(input, "#unscale", "false");

@@ -1,4 +1,5 @@
 // The GPUFilter step of a VRTProcessedDataset.
+#include "tests/gdal_plugin/probe.h"
 #include "tests/gdal_plugin/support.h"
 #include "tests/gdal_plugin/vrt_text.h"
 
@@ -97,6 +98,59 @@ TEST_F(ProcessingStep, RefusesToFollowAnotherStep) {
 TEST_F(ProcessingStep, RefusesABadFilterAtOpening) {
   EXPECT_TRUE(wont_open(processed_vrt(tapped(write("in.tif")), filter_step("max,size=2")),
                         {"size", "odd"}));
+}
+
+/// A step on a raster whose rows of blocks take 8 MB, in a pass long enough to stay out of the
+/// cache.
+class LongPass : public GdalTest {
+ protected:
+  static constexpr int64_t kRowBytes = 8 << 20;
+
+  /// Reads rows of blocks, each in requests of that height.
+  void read_rows(int count, int height = 256) {
+    std::vector<uint16_t> cells(probe.size.width * height);
+    const int width = dataset->GetRasterXSize();
+    for (const int end = y + 256 * count; y < end; y += height) {
+      ASSERT_EQ(band().RasterIO(GF_Read, 0, y, width, height, cells.data(), width, height,
+                                GDT_UInt16, 0, 0),
+                CE_None);
+    }
+  }
+
+  [[nodiscard]] GDALRasterBand& band() const { return *dataset->GetRasterBand(1); }
+
+  static bool is_cached(GDALRasterBand& band, int row) {
+    GDALRasterBlock* block = band.TryGetLockedBlockRef(0, row);
+    if (block) block->DropLock();
+    return block != nullptr;
+  }
+
+  // Workers would put the source's blocks in the cache for a moment.
+  Setting threads{"GDAL_NUM_THREADS", "1"};
+  Probe probe{.size = {16384, 100000}, .value = nullptr};
+  Dataset dataset = open(processed_vrt(tapped(probe.name()), filter_step("max")));
+  int y = 0;
+};
+
+TEST_F(LongPass, KeepsNoBlocksForAReaderThatTakesEachOnce) {
+  read_rows(6);
+  EXPECT_LT(GDALGetCacheUsed64(), kRowBytes / 4);
+}
+
+TEST_F(LongPass, KeepsTheRowForAReaderThatComesBackToIt) {
+  read_rows(5);
+  read_rows(2, 64);
+  EXPECT_TRUE(is_cached(band(), 6));
+}
+
+TEST_F(LongPass, SparesTheBlocksOfADatasetThatIsReadAlongside) {
+  Probe other{.size = {256, 256}, .value = nullptr};
+  const Dataset alongside = open(other.name());
+  for (int row = 0; row < 8; ++row) {
+    ASSERT_TRUE(can_read(*alongside));
+    read_rows(1);
+  }
+  EXPECT_TRUE(is_cached(*alongside->GetRasterBand(1), 0));
 }
 
 }  // namespace

@@ -95,6 +95,15 @@ def test_a_processed_vrt_warns_of_a_mask_that_a_warp_would_overlook():
     assert command(*arguments, "in.tif", "plain.vrt").stderr == ""
 
 
+def test_a_processed_vrt_has_wide_blocks():
+    cells = noise(height=300, width=2100)
+    create("wide.tif", cells).Close()
+    output = write("wide.tif", "out", "processed")
+    with gdal.Open(output) as dataset:
+        assert dataset.GetRasterBand(1).GetBlockSize() == [1024, 256]
+    np.testing.assert_array_equal(read(output), ndimage.maximum_filter(cells[0], 3))
+
+
 def test_bands_of_several_types_cannot_be_processed_as_they_are():
     create("floats.tif", noise(dtype=np.float32)).Close()
     gdal.BuildVRT("stack.vrt", ["in.tif", "floats.tif"], separate=True).Close()
