@@ -27,6 +27,10 @@ class Run:
     megabytes: float  # the peak resident set
 
 
+def median_of(seconds):
+    return math.nan if any(map(math.isnan, seconds)) else statistics.median(seconds)
+
+
 class Files:
     def __init__(self, options):
         self.options = options
@@ -74,6 +78,14 @@ class Files:
         run = self.translate(name, repeats=repeats, **settings)
         checked = subprocess.run([self.tool, "check", source.path, self.output, *chain])
         return run if checked.returncode == 0 else Run(math.nan, math.nan)
+
+    def in_turn(self, source, chain, ways):
+        """Each way's median seconds. They take turns, as a machine's speed drifts."""
+        rounds = [
+            [self.filtered(source, chain, way, 1).seconds for way in ways]
+            for _ in range(self.options.repeats)
+        ]
+        return [median_of(seconds) for seconds in zip(*rounds, strict=True)]
 
     def start_up(self):
         """What a process pays for the device: a one-cell job on it, less the same on the CPU."""
@@ -182,15 +194,17 @@ def over_copying(options, report):
 
     tiled, median = files.gigabyte(), ["median,size=15"]
     texts = ["highpass,size=51", "mean,size=101", "median,size=3", *median, "median,size=31"]
-    runs = {text: case(text, tiled, [text], 1.25) for text in texts}
+    for text in texts:
+        case(text, tiled, [text], 1.25)
     case("median 31, random data", files.gigabyte("noise", data="random"), texts[-1:], 1.25)
     case("highpass 51 in 60 MB", tiled, texts[:1], 1.5, GPUFILTER_GPU_MEMORY="60MB")
     case("median 15 from strips", files.gigabyte("strips", "TILED=NO"), median, 1.5)
     case("chain of three", tiled, ["median,size=5", "max,size=7", "gaussian,sigma=2"], 1.4)
-    for label, way in [("pixel function", pixel_function), ("processing step", processing_step)]:
-        run = files.filtered(tiled, median, way)
-        ratio = run.seconds / runs[median[0]].seconds
-        report.add(f"median 15, {label} over name", ratio, most=1.15, seconds=run.seconds)
+    ways = {"pixel function": pixel_function, "processing step": processing_step}
+    named, *others = files.in_turn(tiled, median, [dataset_name, *ways.values()])
+    for label, seconds in zip(ways, others, strict=True):
+        ratio = seconds / named
+        report.add(f"median 15, {label} over name", ratio, most=1.15, seconds=seconds, named=named)
 
     deflated = files.gigabyte("deflate", "TILED=YES", "COMPRESS=DEFLATE")
     for text in (texts[0], *median):
