@@ -81,4 +81,16 @@ size_t source_offset(std::string_view name) {
   return name.size() - rest.size();
 }
 
+std::optional<std::string> name_with_open_options(const std::string& name,
+                                                  const std::vector<std::string>& options) {
+  if (options.empty()) return name;
+  if (name.find('?') != std::string::npos) return {};
+  std::string list;
+  for (const std::string& option : options) {
+    if (option.find_first_of(",&") != std::string::npos) return {};
+    list.append(list.empty() ? "" : ",").append(option);
+  }
+  return "vrt://" + name + "?oo=" + list;
+}
+
 }  // namespace gpufilter

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,5 +35,10 @@ struct DatasetName {
 
 /// Where the source starts, after every complete link. Checks no filter and never throws.
 [[nodiscard]] size_t source_offset(std::string_view name);
+
+/// A GPUFILTER: name has no place for open options, but GDAL's vrt:// name within it has. Empty if
+/// that can't hold these.
+[[nodiscard]] std::optional<std::string> name_with_open_options(
+    const std::string& name, const std::vector<std::string>& options);
 
 }  // namespace gpufilter

@@ -2,8 +2,12 @@
 #pragma once
 
 #include <stdexcept>
+#include <string_view>
 
 namespace gpufilter {
+
+/// Starts the messages that go through GDAL.
+inline constexpr std::string_view kMessagePrefix = "gpufilter: ";
 
 /// A failure whose message is meant for the user.
 class Error : public std::runtime_error {

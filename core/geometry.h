@@ -66,12 +66,27 @@ constexpr T floor_mod(T value, T divisor) {
   return rest < 0 ? rest + divisor : rest;
 }
 
-/// Calls `visit` with each piece of `whole`, row by row. The last pieces may be smaller.
+[[nodiscard]] constexpr Rect whole(Size size) { return {0, 0, size.width, size.height}; }
+
+[[nodiscard]] constexpr bool overlap(const Rect& a, const Rect& b) { return !a.clipped(b).empty(); }
+
+[[nodiscard]] constexpr bool covers(const Rect& outer, const Rect& inner) {
+  return inner.clipped(outer) == inner;
+}
+
+/// The smallest rectangle of whole grid cells that covers `rect`.
+[[nodiscard]] constexpr Rect snapped(const Rect& rect, Size grid) {
+  const int64_t x = rect.x / grid.width * grid.width;
+  const int64_t y = rect.y / grid.height * grid.height;
+  return {x, y, round_up(rect.right(), grid.width) - x, round_up(rect.bottom(), grid.height) - y};
+}
+
+/// Calls `visit` with each piece of `area`, row by row. The last pieces may be smaller.
 template <class Visit>
-void for_each_piece(const Rect& whole, Size piece, const Visit& visit) {
-  for (int64_t y = whole.y; y < whole.bottom(); y += piece.height) {
-    for (int64_t x = whole.x; x < whole.right(); x += piece.width) {
-      visit(Rect{x, y, piece.width, piece.height}.clipped(whole));
+void for_each_piece(const Rect& area, Size piece, const Visit& visit) {
+  for (int64_t y = area.y; y < area.bottom(); y += piece.height) {
+    for (int64_t x = area.x; x < area.right(); x += piece.width) {
+      visit(Rect{x, y, piece.width, piece.height}.clipped(area));
     }
   }
 }

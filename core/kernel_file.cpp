@@ -257,4 +257,12 @@ Kernel parse_kernel_file(std::string_view contents) {
   return kernel;
 }
 
+std::string kernel_from_file(const std::string& path, const std::function<std::string()>& read) {
+  try {
+    return format_value(parse_kernel_file(read()));
+  } catch (const Error& error) {
+    throw Error("kernel file " + path + ": " + error.what());
+  }
+}
+
 }  // namespace gpufilter

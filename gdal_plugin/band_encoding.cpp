@@ -38,8 +38,7 @@ std::optional<uint64_t> nodata_of(GDALRasterBand& band, DataType type) {
     const double value = band.GetNoDataValue(&declared);
     const Codec codec = make_codec({.type = type});
     if (std::isnan(value)) {
-      // The quiet NaN: infinity with the top bit of the fraction set.
-      bits = codec.infinity | (codec.infinity >> 1);
+      bits = quiet_nan_bits(type);
       declared = declared && is_float(type);
     } else {
       bits = codec.nearest(value);

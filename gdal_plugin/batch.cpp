@@ -5,8 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/pass.h"
-#include "gdal_plugin/errors.h"
 #include "gdal_plugin/workers.h"
 
 namespace gpufilter::plugin {
@@ -93,20 +91,6 @@ OwnedTile compute(const Engine& engine, const BandRecipe& band, const Rect& rect
 }
 
 }  // namespace
-
-void Engine::describe(Size batch) const {
-  const Size chunk = source->grid().chunk;
-  device->run([&](const Backend& backend) {
-    std::string kernels;
-    for (const Pass& pass : recipe.bands.front().plan.passes()) {
-      kernels += (kernels.empty() ? "" : ", then ") + backend.describe(pass);
-    }
-    CPLDebug(kDebug, "%s: batches of %dx%d from source chunks of %dx%d, %d threads; %s",
-             source->handles()->name().c_str(), static_cast<int>(batch.width),
-             static_cast<int>(batch.height), static_cast<int>(chunk.width),
-             static_cast<int>(chunk.height), device->threads(), kernels.c_str());
-  });
-}
 
 struct Batch::Output {
   explicit Output(int64_t bytes) : share(bytes) {}

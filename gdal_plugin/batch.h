@@ -5,22 +5,10 @@
 #include <memory>
 
 #include "core/backend.h"
-#include "gdal_plugin/device.h"
-#include "gdal_plugin/recipe.h"
-#include "gdal_plugin/source.h"
+#include "gdal_plugin/engine.h"
 #include "gdal_plugin/task.h"
 
 namespace gpufilter::plugin {
-
-/// All that computing a dataset's pixels takes. Any thread may use it.
-struct Engine {
-  std::shared_ptr<Source> source;
-  std::shared_ptr<Device> device;
-  Recipe recipe;
-
-  /// Says which kernels run on batches of that size, under CPL_DEBUG.
-  void describe(Size batch) const;
-};
 
 /// The bytes that a cell takes in a tile, with its mask.
 [[nodiscard]] inline int64_t tile_bytes_per_cell(const Encoding& encoding) {

@@ -97,8 +97,8 @@ void Device::run(const std::function<void(Backend&)>& work) {
     const std::scoped_lock lock(state.mutex);
     if (state.backend == state.gpu) {
       state.backend = cpu::open_backend();
-      state.warning =
-          "gpufilter: " + first->name() + " failed, so the CPU takes over: " + error.what();
+      state.warning = std::string(kMessagePrefix) + first->name() +
+                      " failed, so the CPU takes over: " + error.what();
     }
   }
   work(*backend());

@@ -2,17 +2,15 @@
 
 #include <exception>
 #include <new>
-#include <string_view>
 
 #include "core/error.h"
 
 namespace gpufilter::plugin {
 namespace {
 
-constexpr std::string_view kPrefix = "gpufilter: ";
-
 void report(CPLErrorNum number, const char* message) {
-  CPLError(CE_Failure, number, "%.*s%s", static_cast<int>(kPrefix.size()), kPrefix.data(), message);
+  CPLError(CE_Failure, number, "%.*s%s", static_cast<int>(kMessagePrefix.size()),
+           kMessagePrefix.data(), message);
 }
 
 }  // namespace
@@ -46,7 +44,7 @@ CapturedErrors::~CapturedErrors() { CPLPopErrorHandler(); }
 
 void CapturedErrors::fail(const std::string& what) const {
   // One of our own, from a dataset further in, has said it all.
-  if (cause_.starts_with(kPrefix)) throw Error(cause_.substr(kPrefix.size()));
+  if (cause_.starts_with(kMessagePrefix)) throw Error(cause_.substr(kMessagePrefix.size()));
   // With several threads descending at once, GDAL's pool runs out before its recursion guard trips.
   if (cause_.find("GDAL_MAX_DATASET_POOL_SIZE") != std::string::npos) {
     throw Error(what + ": " + cause_ +

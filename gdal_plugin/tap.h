@@ -39,7 +39,7 @@ class Tap {
   /// Reads the source unchanged. Each layer's buffer lies `layer_step` bytes after the last.
   void read(const Request& request, std::span<const Layer> layers, int64_t layer_step = 0);
 
-  /// Starts the filter's work on a request, where it is known which filter will follow.
+  /// For a request that can be cancelled, waits for the filter that is known to follow.
   void anticipate(const Request& request, std::span<const Layer> layers);
 
   /// For when a step has proved to be the only reader: reads then leave their buffers as they are.

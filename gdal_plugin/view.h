@@ -39,19 +39,4 @@ void copy_overlap(const View& from, const View& to);
 
 [[nodiscard]] GDALDataType gdal_type(DataType type);
 
-[[nodiscard]] constexpr Rect whole(Size size) { return {0, 0, size.width, size.height}; }
-
-[[nodiscard]] constexpr bool overlap(const Rect& a, const Rect& b) { return !a.clipped(b).empty(); }
-
-[[nodiscard]] constexpr bool covers(const Rect& outer, const Rect& inner) {
-  return inner.clipped(outer) == inner;
-}
-
-/// The smallest rectangle of whole grid cells that covers `rect`.
-[[nodiscard]] constexpr Rect snapped(const Rect& rect, Size grid) {
-  const int64_t x = rect.x / grid.width * grid.width;
-  const int64_t y = rect.y / grid.height * grid.height;
-  return {x, y, round_up(rect.right(), grid.width) - x, round_up(rect.bottom(), grid.height) - y};
-}
-
 }  // namespace gpufilter::plugin

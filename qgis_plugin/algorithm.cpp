@@ -10,9 +10,9 @@
 
 #include "core/error.h"
 #include "qgis_plugin/job.h"
+#include "qgis_plugin/names.h"
 #include "qgis_plugin/parameters.h"
 #include "qgis_plugin/settings.h"
-#include "qgis_plugin/vrt.h"
 
 namespace gpufilter::qgis {
 namespace {

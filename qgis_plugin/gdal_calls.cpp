@@ -63,7 +63,7 @@ void GdalMessages::collect(CPLErr level, CPLErrorNum number, const char* message
       self.warnings.append(text);
     }
   } else if (self.error_.empty()) {
-    const QString prefix = "gpufilter: ";
+    const QString prefix = QString::fromStdString(std::string(kMessagePrefix));
     self.error_ = text.mid(text.startsWith(prefix) ? prefix.size() : 0).toStdString();
   }
 }

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "qgis_plugin/names.h"
 #include "qgis_plugin/vrt.h"
 
 namespace gpufilter::qgis {

@@ -10,8 +10,8 @@
 #include "core/error.h"
 #include "qgis_plugin/inlining.h"
 #include "qgis_plugin/kept_sources.h"
+#include "qgis_plugin/names.h"
 #include "qgis_plugin/overrides.h"
-#include "qgis_plugin/vrt.h"
 
 namespace gpufilter::qgis {
 namespace {

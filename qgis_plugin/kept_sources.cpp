@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "qgis_plugin/names.h"
 #include "qgis_plugin/vrt.h"
 
 namespace gpufilter::qgis {

@@ -11,7 +11,7 @@
 #include <limits>
 
 #include "core/error.h"
-#include "qgis_plugin/vrt.h"
+#include "qgis_plugin/names.h"
 
 namespace gpufilter::qgis {
 namespace {

@@ -8,6 +8,8 @@
 #include <cmath>
 #include <limits>
 
+#include "core/error.h"
+#include "qgis_plugin/names.h"
 #include "qgis_plugin/vrt.h"
 
 namespace gpufilter::qgis {
@@ -120,15 +122,25 @@ void assign_crs(const QString& crs, const Dataset& source, const Dataset& vrt) {
   }
 }
 
+QString name_with_options(const LayerSource& source) {
+  std::vector<std::string> options;
+  for (const QString& option : source.open_options) options.push_back(option.toStdString());
+  const auto name = name_with_open_options(source.name.toStdString(), options);
+  if (!name) {
+    throw Error(
+        "a VRT can't hold open options with , or & in them, nor any for a name with ?; export the "
+        "layer first");
+  }
+  return QString::fromStdString(*name);
+}
+
 }  // namespace
 
 void write_overrides(const LayerSource& source, const QString& vrt_path) {
   // GDAL copies a VRT's own text, whose bands may already have a function. Through our driver it
   // describes plain bands instead.
   const bool nested = is_vrt(source.name);
-  const QString name = nested && !source.open_options.isEmpty()
-                           ? "vrt://" + source.name + "?oo=" + source.open_options.join(',')
-                           : source.name;
+  const QString name = nested ? name_with_options(source) : source.name;
   const DatasetName plain{.pass_through = nested, .source = name.toStdString()};
   const Dataset dataset = open_raster(plain.text(), nested ? QStringList() : source.open_options);
   const Dataset vrt = vrt_of(dataset);

@@ -129,16 +129,13 @@ void add_kernel(const OptionInfo& option, Parameters& list) {
 QString read_kernel(const QString& typed, const QString& path) {
   if (path.isEmpty()) return typed;
   if (!typed.isEmpty()) throw Error("a kernel and a kernel file are given; give only one of them");
-  try {
+  return QString::fromStdString(kernel_from_file(path.toStdString(), [&] {
     QFile file(path);
     if (!file.open(QIODevice::ReadOnly)) {
       throw Error("it can't be read: " + file.errorString().toStdString());
     }
-    return QString::fromStdString(
-        format_value(parse_kernel_file(file.read(kMaxKernelFileBytes + 1).toStdString())));
-  } catch (const Error& error) {
-    throw Error("kernel file " + path.toStdString() + ": " + error.what());
-  }
+    return file.read(kMaxKernelFileBytes + 1).toStdString();
+  }));
 }
 
 /// qgis_process offers choices by their position too, and a model's inputs give them so.

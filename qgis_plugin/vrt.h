@@ -1,4 +1,4 @@
-// The XML of VRTs, and the paths inside dataset names.
+// The XML of VRTs.
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
@@ -9,17 +9,6 @@
 #include "qgis_plugin/gdal_calls.h"
 
 namespace gpufilter::qgis {
-
-/// The file in a name such as NETCDF:"sst.nc":sst or GPUFILTER:mean:in.tif; else the name itself.
-[[nodiscard]] QString path_in(const QString& name);
-
-/// The same name, of another file.
-[[nodiscard]] QString with_path(const QString& name, const QString& path);
-
-[[nodiscard]] bool is_vrt(const QString& path);
-
-/// Whether it is named as a stored command line of GDAL's.
-[[nodiscard]] bool is_command(const QString& path);
 
 /// A VRT in memory that shows all of `source`, which must outlive it.
 [[nodiscard]] Dataset vrt_of(const Dataset& source);

@@ -49,7 +49,7 @@ const std::string& taker_of_kernel(std::span<const std::string> filters) {
 }  // namespace
 
 std::string read_kernel_file(const std::string& path) {
-  try {
+  return kernel_from_file(path, [&] {
     errno = 0;
     const VSIVirtualHandleUniquePtr file(VSIFOpenL(path.c_str(), "rb"));
     std::string contents(kMaxKernelFileBytes + 1, '\0');
@@ -58,10 +58,8 @@ std::string read_kernel_file(const std::string& path) {
       throw Error("it can't be read" +
                   (errno != 0 ? ": " + std::generic_category().message(errno) : ""));
     }
-    return format_value(parse_kernel_file(contents));
-  } catch (const Error& error) {
-    throw Error("kernel file " + path + ": " + error.what());
-  }
+    return contents;
+  });
 }
 
 std::vector<FilterSpec> read_chain(std::span<const std::string> filters,

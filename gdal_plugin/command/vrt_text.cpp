@@ -20,21 +20,16 @@
 namespace gpufilter::plugin {
 namespace {
 
-/// A GPUFILTER: name has no place for open options, but a vrt:// name within it has.
 StoredSource with_open_options(StoredSource source, const Job& job) {
-  std::string options;
-  bool fits = source.name.source.find('?') == std::string::npos;
-  for (const std::string_view option : CPLStringList(CSLConstList{job.input->GetOpenOptions()})) {
-    fits = fits && option.find_first_of(",&") == std::string_view::npos;
-    options.append(options.empty() ? "?oo=" : ",").append(option);
-  }
+  const std::vector<std::string> options(CPLStringList(CSLConstList{job.input->GetOpenOptions()}));
   if (options.empty()) return source;
-  if (!fits) {
+  const auto name = name_with_open_options(source.name.source, options);
+  if (!name) {
     throw Error(
         "a VRT can't hold open options with , or & in them, nor any for a name with ?; write a "
         ".gdalg.json instead");
   }
-  source.stored = source.name.source = "vrt://" + source.name.source + options;
+  source.stored = source.name.source = *name;
   source.relative = false;
   return source;
 }
@@ -119,9 +114,9 @@ void use_processing_step(CPLXMLNode* root, const StoredSource& source, GDALDatas
   const CPLXMLTreeCloser mask(CPLGetXMLNode(root, "MaskBand"));
   if (mask) CPLRemoveXMLChild(root, mask.get());
   if (mask && !declared_nodata(*filtered.GetRasterBand(1))) {
-    warn(
-        "gpufilter: a processed VRT holds its mask band by band, where gdalwarp and gdalbuildvrt "
-        "overlook it; the other forms don't");
+    warn(std::string(kMessagePrefix) +
+         "a processed VRT holds its mask band by band, where gdalwarp and gdalbuildvrt "
+         "overlook it; the other forms don't");
   }
   const Size block = block_of(*filtered.GetRasterBand(1));
   const std::string width =

@@ -240,7 +240,7 @@ Cells read(const Dataset& dataset, std::optional<Rect> rect) {
 }
 
 Cells read_resampled(GDALRasterBand& band, Size buffer, GDALRIOResampleAlg method) {
-  Cells cells{plugin::whole(buffer), std::vector<double>(buffer.area())};
+  Cells cells{whole(buffer), std::vector<double>(buffer.area())};
   Request request = Request::of(View::packed(cells.rect, GDT_Float64, cells.values.data()));
   request.window = extent(band);
   request.extra.eResampleAlg = method;
