@@ -67,6 +67,7 @@ ChunkGrid ChunkGrid::of(GDALDataset& dataset, Size size) {
                              (grid.interleaved ? dataset.GetRasterCount() : 1);
 
   const auto* preference = dynamic_cast<const PrefersLargeReads*>(&dataset);
+  grid.computed = preference != nullptr || dynamic_cast<VRTDataset*>(&dataset) != nullptr;
   Size unit = preference ? preference->preferred_read() : chunk_unit(band);
   const bool striped = unit.width >= band.GetXSize() || unit.width > 8 * unit.height;
   if (size != Size{band.GetXSize(), band.GetYSize()}) {

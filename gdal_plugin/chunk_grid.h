@@ -25,6 +25,8 @@ struct ChunkGrid {
   bool interleaved = false;
   /// Whether going back a row makes the decoder start again, as in PNG, JPEG or one long strip.
   bool sequential = false;
+  /// Whether the cells may be worked out as they are read, which can take any time.
+  bool computed = false;
   /// The size of a chunk of the first band, with the others if they are interleaved.
   size_t bytes = 0;
 

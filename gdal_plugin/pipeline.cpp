@@ -44,6 +44,12 @@ View view_of(const Tile& tile, bool mask) {
   return mask ? View::mask_of(tile) : View::cells_of(tile);
 }
 
+bool may_take_long(const Engine& engine, const Batch& batch) {
+  Source& source = *engine.source;
+  return cpu_seconds(engine.recipe.bands[batch.band()].plan, batch.rect().area()) >= 0.2 ||
+         (source.grid().computed && source.handles()->allows_reading_ahead());
+}
+
 }  // namespace
 
 Pipeline::Pipeline(std::shared_ptr<const Engine> engine, BlockCache cache)
@@ -59,7 +65,9 @@ void Pipeline::expect(const Rect& window) {
   if (!sweep_.advice() || !covers(*sweep_.advice(), window)) advise(window);
 }
 
-void Pipeline::read(std::span<const Target> targets, const Progress& progress) {
+void Pipeline::read(std::span<const Target> targets, const Progress& own) {
+  // A read within a task is cancelled with the task.
+  const Progress progress = Task::inside() ? own : DefaultProgress::unless(own);
   attempt([&] {
     std::vector<Plane> planes;
     for (const Target& target : targets) planes.push_back(target.plane);
@@ -261,12 +269,11 @@ void Pipeline::deliver(const Unit& unit, const View& to, const std::function<voi
 void Pipeline::await(Staged& staged, const std::function<void()>& poll) {
   constexpr std::chrono::milliseconds kPollInterval(50);
   const std::shared_ptr<Task> task = staged.batch.task();
-  const Plan& plan = engine_->recipe.bands[staged.batch.band()].plan;
   if (!task->done()) {
     // If no worker has taken the batch, this thread must: they may all be waiting for it. One
     // that may be cancelled hands a long batch to a thread of its own.
     std::jthread stand_in;
-    if (!poll || cpu_seconds(plan, staged.batch.rect().area()) < 0.2) {
+    if (!poll || !may_take_long(*engine_, staged.batch)) {
       task->try_run();
     } else if (!task->started()) {
       stand_in = std::jthread([task](const std::stop_token& stop) {

@@ -33,7 +33,7 @@ class Pipeline {
   void expect(const Rect& window);
 
   /// Fills the targets, whose views all cover the same rectangle.
-  void read(std::span<const Target> targets, const Progress& progress);
+  void read(std::span<const Target> targets, const Progress& own);
 
   /// Waits for the start of a rectangle, as much as fits in memory, so that a `read` need not.
   void prepare(const Rect& rect, const std::vector<Plane>& planes, const Progress& progress);

@@ -3,6 +3,8 @@
 
 #include <gdal.h>
 
+#include <utility>
+
 #include "core/error.h"
 
 namespace gpufilter::plugin {
@@ -58,6 +60,27 @@ class ProgressRelay {
 
   Progress outer_;
   double fraction_ = 0;
+};
+
+/// While it lives, reads on this thread that bring no callback use this one.
+class DefaultProgress {
+ public:
+  explicit DefaultProgress(Progress progress) : previous_(std::exchange(current(), progress)) {}
+  DefaultProgress(const DefaultProgress&) = delete;
+  DefaultProgress& operator=(const DefaultProgress&) = delete;
+  ~DefaultProgress() { current() = previous_; }
+
+  [[nodiscard]] static Progress unless(const Progress& own) {
+    return own.can_cancel() ? own : current();
+  }
+
+ private:
+  static Progress& current() {
+    thread_local Progress progress;
+    return progress;
+  }
+
+  Progress previous_;
 };
 
 }  // namespace gpufilter::plugin

@@ -10,24 +10,29 @@
 namespace gpufilter::plugin {
 namespace {
 
-thread_local int task_depth = 0;
+/// Of the innermost task that this thread is running.
+thread_local const std::stop_token* running = nullptr;
 
 /// Puts this thread in a task's setting, and back.
 class TaskScope {
  public:
-  explicit TaskScope(const CPLStringList& options) : previous_(CPLGetThreadLocalConfigOptions()) {
-    ++task_depth;
+  TaskScope(const CPLStringList& options, std::stop_token stop)
+      : previous_(CPLGetThreadLocalConfigOptions()),
+        stop_(std::move(stop)),
+        outer_(std::exchange(running, &stop_)) {
     CPLSetThreadLocalConfigOptions(options.List());
   }
   TaskScope(const TaskScope&) = delete;
   TaskScope& operator=(const TaskScope&) = delete;
   ~TaskScope() {
     CPLSetThreadLocalConfigOptions(previous_.List());
-    --task_depth;
+    running = outer_;
   }
 
  private:
   CPLStringList previous_;
+  std::stop_token stop_;
+  const std::stop_token* outer_;
 };
 
 }  // namespace
@@ -39,14 +44,16 @@ Task::Task(Work work) : work_(std::move(work)), options_(CPLGetThreadLocalConfig
   options_.SetNameValue("VRT_NUM_THREADS", "1");
 }
 
-bool Task::inside() { return task_depth > 0; }
+bool Task::inside() { return running != nullptr; }
 
 bool Task::try_run() noexcept {
   if (started_.exchange(true)) return false;
   thread_ = std::this_thread::get_id();
   try {
+    const std::stop_callback inherit(inside() ? *running : std::stop_token(),
+                                     [this] { request_stop(); });
     if (stop_.stop_requested()) throw Cancelled();
-    const TaskScope scope(options_);
+    const TaskScope scope(options_, stop_.get_token());
     const CapturedErrors errors;
     work_(stop_.get_token());
     warnings_ = errors.messages();

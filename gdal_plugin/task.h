@@ -28,7 +28,8 @@ class Task {
   /// which may all be waiting for this thread.
   [[nodiscard]] static bool inside();
 
-  /// Runs the work here, unless it has already started. Returns whether it did.
+  /// Runs the work here, unless it has already started. Returns whether it did. Run from within
+  /// another task, as when a source is itself filtered, it stops with that one.
   bool try_run() noexcept;
 
   void request_stop() { stop_.request_stop(); }

@@ -32,9 +32,11 @@ class Command final : public GDALAlgorithm {
   }
 
   /// GDAL's own checks delete an existing output under --overwrite, before anything has been
-  /// written and even if it is the input. So they are shown an output with no name.
+  /// written and even if it is the input. So they are shown an output with no name. They must
+  /// see /vsistdout, to turn off the progress bar.
   bool ValidateArguments() override {
-    if (!output_.IsNameSet() || output_.GetDatasetRef() != nullptr) {
+    if (!output_.IsNameSet() || output_.GetDatasetRef() != nullptr ||
+        output_.GetName().starts_with("/vsistdout")) {
       return GDALAlgorithm::ValidateArguments();
     }
     const std::string name = output_.GetName();

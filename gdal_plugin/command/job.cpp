@@ -11,6 +11,7 @@
 #include "gdal_plugin/command/vrt_text.h"
 #include "gdal_plugin/errors.h"
 #include "gdal_plugin/filtered_dataset.h"
+#include "gdal_plugin/progress.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -67,9 +68,18 @@ class Watch {
   static int CPL_STDCALL report(double done, const char* message, void* watch) {
     auto& self = *static_cast<Watch*>(watch);
     if (self.job_.progress != nullptr && !self.cancelled_) {
+      self.done_ = done;
       self.cancelled_ = self.job_.progress(done, message, self.job_.progress_data) == FALSE;
     }
     return self.cancelled_ ? FALSE : TRUE;
+  }
+
+  /// For the reads that a driver makes without a callback: it repeats the last fraction.
+  [[nodiscard]] Progress for_reads() {
+    const auto repeat = [](double /*done*/, const char* message, void* watch) {
+      return report(static_cast<Watch*>(watch)->done_, message, watch);
+    };
+    return job_.progress != nullptr ? Progress(repeat, this) : Progress();
   }
 
   void throw_if_cancelled() const {
@@ -78,11 +88,13 @@ class Watch {
 
  private:
   const Job& job_;
+  double done_ = 0;
   bool cancelled_ = false;
 };
 
 Dataset copy(GDALDataset& filtered, GDALDriver& driver, const std::string& path, const Job& job) {
   Watch watch(job);
+  const DefaultProgress reads(watch.for_reads());
   Dataset written;
   checked(
       [&] {

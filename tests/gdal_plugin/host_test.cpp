@@ -167,6 +167,10 @@ TEST_F(Host, ClosingInTheMiddleOfReadAheadStopsItAndClosesEveryHandle) {
   }
 }
 
+int CPL_STDCALL third_time_stop(double /*done*/, const char* /*message*/, void* calls) {
+  return ++*static_cast<int*>(calls) < 3 ? TRUE : FALSE;
+}
+
 TEST_F(Host, CancellingStopsABatchThatWouldRunForMinutes) {
   const Setting device("GPUFILTER_DEVICE", "cpu");
   Probe probe{.size = {4096, 4096}};
@@ -174,9 +178,6 @@ TEST_F(Host, CancellingStopsABatchThatWouldRunForMinutes) {
     const Setting workers("GDAL_NUM_THREADS", threads);
     const Dataset dataset = filtered("bilateral,size=301,sigma_value=9", probe.name());
     int calls = 0;
-    const auto third_time_stop = [](double, const char*, void* data) -> int {
-      return ++*static_cast<int*>(data) < 3;
-    };
     EXPECT_TRUE(
         fails([&] { return can_read(*dataset, {}, third_time_stop, &calls); }, {"cancelled"}));
     calls = 0;
@@ -194,6 +195,25 @@ TEST_F(Host, CancellingStopsABatchThatWouldRunForMinutes) {
         {"cancelled"}));
     EXPECT_EQ(pixels_computed(dataset), 0);
     EXPECT_TRUE(eventually([] { return plugin::Batch::bytes_in_flight() == 0; }));
+  }
+}
+
+TEST_F(Host, CancellingReachesAFilterThatIsAnothersSource) {
+  const Setting device("GPUFILTER_DEVICE", "cpu");
+  const Probe probe{.size = {2048, 2048}};
+  const std::string slow = "GPUFILTER:bilateral,size=301,sigma_value=9:" + probe.name();
+  const std::string in_a_vrt =
+      write_text("slow.vrt", vrt(probe.size, plain_band("Float32", simple_source(slow))));
+  for (const char* threads : {"1", "4"}) {
+    const Setting workers("GDAL_NUM_THREADS", threads);
+    for (const std::string& inner : {slow, in_a_vrt}) {
+      const Dataset dataset = filtered("max,edge=wrap", inner);
+      int calls = 0;
+      EXPECT_TRUE(
+          fails([&] { return can_read(*dataset, {}, third_time_stop, &calls); }, {"cancelled"}));
+      EXPECT_TRUE(eventually([] { return plugin::Batch::bytes_in_flight() == 0; }));
+      EXPECT_EQ(pixels_computed(dataset), 0);
+    }
   }
 }
 

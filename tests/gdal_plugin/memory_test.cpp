@@ -69,6 +69,11 @@ TEST_F(Memory, ARasterAMillionCellsWide) {
   expect_bounded("max", striped, 64, 4);
 }
 
+TEST_F(Memory, OneHugeStrip) {
+  Probe probe{.size = {12000, 6000}, .block = {12000, 6000}};
+  expect_bounded("max", probe, 1024, 256);
+}
+
 TEST_F(Memory, TwoHundredInterleavedBands) {
   Probe probe{.size = {1024, 100000}, .bands = 200, .interleaved = true};
   expect_bounded("max", probe, 256, 16);

@@ -114,3 +114,20 @@ def test_nodata_policies_match_scipys_morphology(file):
     assert_close(filtered("max,size=9,nodata=fill", name), highest)
     assert_close(filtered("max,size=9,nodata=holes", name), np.where(invalid, highest, values))
     assert_close(filtered("max,size=9,nodata=propagate", name), np.where(spoilt, np.nan, highest))
+
+
+@pytest.mark.parametrize("file", ["RGB.byte.tif", "small_dem_3m_merged.tif"])
+def test_openings_and_closings_match_scipy(file):
+    name = real_raster(file)
+    values = read(name)
+
+    def highest(cells):
+        found = ndimage.maximum_filter(np.where(np.isnan(cells), -np.inf, cells), SIDE)
+        return np.where(np.isnan(cells), np.nan, found)
+
+    opened = highest(-highest(-values))
+    closed = -highest(-highest(values))
+    assert_close(filtered("open,size=5", name), opened)
+    assert_close(filtered("close,size=5", name), closed)
+    assert_close(filtered("tophat,size=5,type=Float64", name), values - opened)
+    assert_close(filtered("blackhat,size=5,type=Float64", name), closed - values)

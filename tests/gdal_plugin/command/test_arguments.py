@@ -133,3 +133,10 @@ def test_a_kernel_file_needs_exactly_one_filter_to_go_to(folder):
         run("in.tif", "out.vrt", ["min,size=3", "sobel"], kernel_file="k.txt")
     run("in.tif", "out.vrt", ["min,size=3", "max"], kernel_file="k.txt")
     assert "GPUFILTER:max,kernel=[[1,1,1]]:" in (folder / "out.vrt").read_text()
+
+
+def test_standard_output_holds_only_the_raster():
+    run("in.tif", "out.xyz")
+    printed = command("--filter", "median", "--of", "XYZ", "in.tif", "/vsistdout/").stdout
+    with open("out.xyz") as written:
+        assert printed == written.read()
