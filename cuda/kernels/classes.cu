@@ -23,8 +23,6 @@ struct KeySet {
     if (key == 0) return;
     constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
     for (auto at = static_cast<unsigned>(key * kGoldenRatio >> (64 - kSlotBits));; ++at) {
-      // A slot is written once, so a match in the nearest cache is as good as any.
-      if (__ldca(&slots[at % kSlots]) == key) return;
       const Atomic<uint64_t> slot(slots[at % kSlots]);
       uint64_t held = slot.load(kRelaxed);
       if (held == key || Atomic<int>(others).load(kRelaxed) >= kMostClasses) return;

@@ -70,8 +70,8 @@ TEST_P(BackendTest, PercentilesOfOblongWindowsAreExact) {
     const auto side = [&] { return 2 * static_cast<int>(random().between(0, 20)) + 1; };
     const int width = side();
     const int height = side();
-    Filter filter = make_filter(Kind::percentile,
-                                round % 2 == 0 ? rectangle(width, height) : circle(width / 2 + 1));
+    Filter filter = make_filter(
+        Kind::percentile, round % 2 == 0 ? rectangle(width, height) : circle((width + 1) / 2.0));
     filter.parameters.q = random().pick({0, 35, 100});
     const Encoding encoding = with_nodata(random().pick(kOneOfEachWidth));
     check(filter,
