@@ -1,5 +1,7 @@
 #include "core/cost.h"
 
+#include <algorithm>
+
 #include "core/math/blur.h"
 #include "core/pass.h"
 
@@ -35,6 +37,15 @@ double reduce_cost(const Pass& pass) {
   }
 }
 
+double rank_cost(const Pass& pass) {
+  const int bytes = pass.source_codec.bytes;
+  if (pass.suits_network(7)) return 0.035 * static_cast<double>(pass.cells) * bytes;
+  const double sliding = 20 + 2 * (bytes + static_cast<double>(pass.runs.size()));
+  // Generated networks don't serve windows with voids. Their figure is from a 2 GHz Xeon.
+  if (pass.source.may_be_invalid()) return sliding;
+  return std::min(sliding, 0.06 * pass.window().width * pass.window().height * bytes);
+}
+
 double nanoseconds_per_pixel(const Pass& pass) {
   const Window& window = pass.window();
   const Kind kind = pass.filter.kind;
@@ -51,7 +62,7 @@ double nanoseconds_per_pixel(const Pass& pass) {
       if (kind == Kind::sobel) return 9;
       return 2.5 + (kind == Kind::bilateral || kind == Kind::frost ? 2.7 : 0.15) * cells;
     case KernelFamily::rank:
-      return pass.suits_network(7) ? 0.035 * cells * bytes : 20 + 2 * (bytes + runs);
+      return rank_cost(pass);
     default:
       return bytes == 1 ? 25 + 2.3 * runs : 80 + 6 * runs;
   }

@@ -14,11 +14,13 @@ add_library(
   rank.cpp
   reduce.cpp
   round_convolver.cpp
+  selection_network.cpp
   slider.cpp
   sliding_rank.cpp
   sorted_block.cpp
   stencil.cpp
   store.cpp
+  tiled_rank.cpp
   walk.cpp
   window_batch.cpp)
 target_link_libraries(gpufilter_cpu PUBLIC gpufilter_core PRIVATE hwy::hwy)

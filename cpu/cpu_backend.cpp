@@ -80,7 +80,9 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] std::string describe(const Pass& pass) const override {
     if (pass.family != KernelFamily::rank) return std::string(name_of(pass.family));
-    return uses_network(pass) ? "rank by network" : "rank by sliding";
+    const RankMethod method = rank_method(pass);
+    if (method == RankMethod::network) return "rank by network";
+    return method == RankMethod::tiles ? "rank by tiled network" : "rank by sliding";
   }
 };
 

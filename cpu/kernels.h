@@ -1,6 +1,8 @@
 // The CPU's kernels, one for each KernelFamily.
 #pragma once
 
+#include <cstdint>
+
 #include "core/execute.h"
 #include "cpu/worker.h"
 
@@ -12,7 +14,9 @@ void stencil(const Job& job, const Worker& worker);
 void rank(const Job& job, const Worker& worker);
 void census(const Job& job, const Worker& worker);
 
-/// Whether `rank` takes the pass's medians from sorting networks, rather than by sliding.
-[[nodiscard]] bool uses_network(const Pass& pass);
+enum class RankMethod : uint8_t { network, tiles, sliding };
+
+/// How `rank` serves the pass's windows that miss no cell.
+[[nodiscard]] RankMethod rank_method(const Pass& pass);
 
 }  // namespace gpufilter::cpu

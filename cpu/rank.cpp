@@ -1,4 +1,5 @@
-// Medians and percentiles: sorting networks for small whole squares, and sliding for the rest.
+// Medians and percentiles: compiled networks for small squares, generated ones for middling
+// windows, and sliding for the rest.
 #include <algorithm>
 #include <limits>
 
@@ -9,6 +10,7 @@
 #include "cpu/mender.h"
 #include "cpu/sliding_rank.h"
 #include "cpu/store.h"
+#include "cpu/tiled_rank.h"
 
 namespace gpufilter::cpu {
 namespace {
@@ -85,20 +87,49 @@ void by_network(const Job& job, const Worker& worker) {
   });
 }
 
-}  // namespace
-
-bool uses_network(const Pass& pass) { return pass.suits_network(kLargestNetworkSide); }
-
-void rank(const Job& job, const Worker& worker) {
+void by_tiles(const Job& job, const Worker& worker) {
   const Pass& pass = *job.pass;
-  if (uses_network(pass)) {
-    return with_storage(pass.source.type, [&](auto key) {
-      if constexpr (sizeof key <= 4) by_network<decltype(key)>(job, worker);
-    });
-  }
+  const Blocks blocks(job, TiledRank::wanted_size(pass), worker);
+  const TiledRank tiled(pass, blocks.largest(), worker);
+  SlidingRank sliding(pass, blocks.largest(), worker);
+  blocks.for_each([&](const Block& block) {
+    if (!tiled.pays_off(block)) return sliding.fill(block, block.rect);
+    tiled.fill(block);
+    sliding.fill(block, block.touched);
+  });
+}
+
+void by_sliding(const Job& job, const Worker& worker) {
+  const Pass& pass = *job.pass;
   const Blocks blocks(job, SortedBlock::wanted_size(pass.window()), worker);
   SlidingRank sliding(pass, blocks.largest(), worker);
-  blocks.for_each([&](const Block& block) { sliding.fill(block, block.rect); });
+  blocks.for_each([&](const Block& block) {
+    if (pass.filter.nodata != NodataPolicy::holes) return sliding.fill(block, block.rect);
+    // Valid cells are only copied, so most blocks need no sorting.
+    for (int row = 0; row < block.rect.height; ++row) settle(block.sink, row_of(block.rect, row));
+    sliding.fill(block, block.near_invalid);
+  });
+}
+
+}  // namespace
+
+RankMethod rank_method(const Pass& pass) {
+  if (pass.suits_network(kLargestNetworkSide)) return RankMethod::network;
+  return pass.filter.nodata != NodataPolicy::holes && TiledRank::suits(pass) ? RankMethod::tiles
+                                                                             : RankMethod::sliding;
+}
+
+void rank(const Job& job, const Worker& worker) {
+  switch (rank_method(*job.pass)) {
+    case RankMethod::network:
+      return with_storage(job.pass->source.type, [&](auto key) {
+        if constexpr (sizeof key <= 4) by_network<decltype(key)>(job, worker);
+      });
+    case RankMethod::tiles:
+      return by_tiles(job, worker);
+    case RankMethod::sliding:
+      return by_sliding(job, worker);
+  }
 }
 
 }  // namespace gpufilter::cpu

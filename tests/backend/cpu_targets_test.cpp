@@ -19,6 +19,12 @@ TEST_P(CpuTargetTest, EveryInstructionSetOfThisProcessorMatchesTheReference) {
       const Raster source =
           make_raster(random(), with_nodata(type), {0, 0, 85, 13}, Pattern::speckle, Voids::collar);
       for (const int side : {3, 5, 7}) check(make_filter(Kind::median, square(side)), source);
+      Filter quartile = make_filter(Kind::percentile, rectangle(5, 3));
+      quartile.parameters.q = 25;
+      const Raster wide = make_raster(random(), {type}, {0, 0, 530, 11}, Pattern::noise);
+      for (const Filter& filter : {quartile, make_filter(Kind::median, circle(2))}) {
+        check(filter, wide);
+      }
       for (const Kind kind : all_kinds()) check(random_filter(random(), kind, type, 4), source);
     }
   }

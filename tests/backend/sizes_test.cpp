@@ -34,6 +34,26 @@ TEST_P(BackendTest, SmallMediansAreExactInEveryTypeUnderEveryPolicy) {
   }
 }
 
+// The CPU takes these from generated networks, but only in wide blocks with few voids.
+TEST_P(BackendTest, PercentilesOfMiddlingWindowsAreExactOnWideRasters) {
+  for (int round = 0; round < 150; ++round) {
+    const DataType type = random().pick(kDataTypes);
+    const auto side = [&] { return 2 * static_cast<int>(random().between(0, 7)) + 1; };
+    const int width = side();
+    const int height = side();
+    Filter filter =
+        random_filter(random(), random().pick({Kind::median, Kind::percentile}), type, 4);
+    filter.window =
+        random().pick({filter.window, rectangle(width, height), circle(0.5 * width + 0.5)});
+    const Rect rect{0, 0, random().between(200, 700),
+                    filter.window.height + random().between(4, 15)};
+    const Pattern pattern = random().pick({Pattern::noise, Pattern::extremes, Pattern::classes});
+    const Voids voids = random().pick({Voids::none, Voids::none, Voids::collar});
+    const Encoding encoding = random_encoding(random(), type);
+    check(filter, make_raster(random(), encoding, rect, pattern, voids));
+  }
+}
+
 // A constant window of these sizes overflows a counter of 8 bits, and the last one of 16.
 TEST_P(BackendTest, LargeMediansAreExact) {
   for (const int side : {43, 61, 63, 65, 101, 301}) {

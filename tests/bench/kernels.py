@@ -122,7 +122,9 @@ def on_cpu(options, report):
     for text in [
         "median,size=3",
         "median,size=5",
+        "median,size=9",
         "median,size=15",
+        "median,size=31",
         "gaussian,size=51",
         "gaussian,radius=50,shape=circle",
         "mean,size=31",
