@@ -9,6 +9,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/median_network.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -46,6 +47,7 @@ HWY_FLATTEN void medians_of(Plane<const T> cells, Plane<T> medians) {
                ? 2
                : std::min({kBand, round_up(medians.height - next, 2), medians.height / 2 * 2});
     const int top = std::min(next, medians.height - rows);
+    const int following = std::min(top + rows, medians.height - rows);
     // All stores but the first and last are aligned.
     const int skew = reinterpret_cast<uintptr_t>(medians.row(top)) / sizeof(T) % kLanes;
     for (int left = -skew; left < medians.width; left += kLanes) {
@@ -63,6 +65,11 @@ HWY_FLATTEN void medians_of(Plane<const T> cells, Plane<T> medians) {
         value += 0;  // turns -0 into +0
         std::memcpy(&medians(x, top + y), &value, sizeof value);
       };
+      // A short band waits on memory, and the processor doesn't foresee the next band's rows.
+      for (int y = 0; kBand == 2 && y < 2; ++y) {
+        hwy::Prefetch(&cells(x, following + y + 2));
+        hwy::Prefetch(&medians(x, following + y));
+      }
       Column column(load);
       for (int y = 0; y < rows; y += 2) {
         const auto pair = column.step(load(y + Side - 1), load(y + Side));
