@@ -27,7 +27,7 @@ def main():
         points = [
             (int(row["case"].split("=")[1]), row[key])
             for row in medians
-            if row["section"] == section
+            if row["section"] == section and key in row
         ]
         axes.loglog(*zip(*points, strict=True), style, color=colour, label=label)
     sides = [3, 5, 9, 15, 31, 61, 101, 301]
