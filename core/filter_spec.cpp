@@ -100,7 +100,7 @@ Parameters parameters_of(const FilterInfo& info, const OptionValues& values, con
 std::optional<DataType> type_of(const OptionValues& values, DataType source) {
   const auto* name = find_value<std::string>(values, "type");
   if (name == nullptr) return std::nullopt;
-  const auto* type = std::ranges::find(kDataTypes, *name, name_of);
+  const auto* type = std::ranges::find(kDataTypes, *name, [](DataType t) { return name_of(t); });
   return type != kDataTypes.end() ? *type : source;
 }
 

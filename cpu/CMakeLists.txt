@@ -24,6 +24,8 @@ add_library(
   walk.cpp
   window_batch.cpp)
 target_link_libraries(gpufilter_cpu PUBLIC gpufilter_core PRIVATE hwy::hwy)
+# Highway includes each file again for each target.
+set_target_properties(gpufilter_cpu PROPERTIES UNITY_BUILD OFF)
 
 # Each target is another copy of every kernel. On x86 these leave SSE2, AVX2 and AVX-512. The
 # sorting networks keep vectors in arrays, which scalable vectors don't allow.
@@ -37,9 +39,9 @@ target_compile_definitions(
 target_compile_options(gpufilter_cpu PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 # Vectors pass between functions of different targets only until they are inlined.
 set_source_files_properties(median_network.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
-# Checks on each step of an unrolled network would take many minutes to compile. Its loads and
-# stores on the heap are still checked.
+# Checks on each step of an unrolled network would take many minutes to compile, the more so below
+# -O2. Its loads and stores on the heap are still checked.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=")
-  set_property(SOURCE median_network.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=undefined
+  set_property(SOURCE median_network.cpp APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=undefined
                -fno-sanitize-address-use-after-scope --param=asan-stack=0 -U_GLIBCXX_ASSERTIONS)
 endif()

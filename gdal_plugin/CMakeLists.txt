@@ -8,3 +8,7 @@ target_link_libraries(gdal_GPUFILTER PRIVATE gpufilter_gdal)
 set_target_properties(gdal_GPUFILTER PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY
                                                           ${PROJECT_BINARY_DIR}/gdalplugins)
 add_dependencies(plugins gdal_GPUFILTER)
+
+# The linker must be able to leave out the library's driver.cpp, and GCC lets only a main file give
+# a class members of its private types, as batch.cpp does.
+set_source_files_properties(batch.cpp driver.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -16,7 +16,7 @@ namespace {
 /// Neither side waits for long: a driver may hand a worker's read to a thread of its own.
 constexpr std::chrono::seconds kLongestWait(1);
 
-constexpr GIntBig kSlack = GIntBig{32} << 20;
+constexpr GIntBig kOverrun = GIntBig{32} << 20;
 
 struct Gate {
   std::mutex mutex;
@@ -49,7 +49,7 @@ SpareDirtyBlocks::~SpareDirtyBlocks() {
 }
 
 void trim_block_cache() {
-  if (Task::inside() || GDALGetCacheUsed64() <= GDALGetCacheMax64() + kSlack) return;
+  if (Task::inside() || GDALGetCacheUsed64() <= GDALGetCacheMax64() + kOverrun) return;
   Gate& gate = process_wide<Gate>().get();
   std::unique_lock lock(gate.mutex);
   if (gate.sparing == 0) return;

@@ -10,8 +10,6 @@
 namespace gpufilter::plugin {
 namespace {
 
-constexpr int64_t kMegabyte = int64_t{1} << 20;
-
 /// Decodes the top of a rectangle on the workers, for as long as it lives.
 class Preload {
  public:
@@ -26,7 +24,7 @@ class Preload {
   void start(Source& source, const BandRecipe& band, Rect rect, int threads) {
     if (source.grid().sequential) return;
     const int64_t row_bytes = rect.width * bytes_of(band.plan.source().type);
-    rect.height = std::min(rect.height, divide_up(32 * kMegabyte, row_bytes));
+    rect.height = std::min(rect.height, divide_up(int64_t{32} << 20, row_bytes));
     const auto work = [&source, layer = Layer{band.source_band},
                        under = band.plan.source_rect(rect)](const std::stop_token& stop) {
       source.preload(layer, under, stop);
@@ -80,7 +78,7 @@ void ReadJob::choose_device() const {
 bool ReadJob::streams() const {
   // Filling the cache with fresh pages takes the reader about as long as reading a plain file
   // does. That is wasted on a long pass, unless computing it again would take far longer still.
-  constexpr int64_t kLongPass = 256 * kMegabyte;
+  constexpr int64_t kLongPass = int64_t{256} << 20;
   constexpr double kSecondsToCacheAByte = 1e-9;
   const int64_t bytes_per_cell = cell_bytes();
   const bool sure = sweep.advised() ||

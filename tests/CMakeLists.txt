@@ -19,6 +19,8 @@ if(GPUFILTER_QGIS)
 endif()
 
 # Optimising GoogleTest's macros takes several times as long as running them.
-file(GLOB_RECURSE test_bodies CONFIGURE_DEPENDS *_test.cpp)
-get_directory_property(folders SUBDIRECTORIES)
-set_source_files_properties(${test_bodies} DIRECTORY ${folders} PROPERTIES COMPILE_OPTIONS -O0)
+foreach(target IN ITEMS backend_tests core_test cuda_tests gdal_plugin_tests)
+  if(TARGET ${target})
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  endif()
+endforeach()

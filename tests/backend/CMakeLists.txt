@@ -1,9 +1,12 @@
 find_package(hwy REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(gpufilter_backend_test_support OBJECT fixture.cpp samples.cpp)
+target_link_libraries(gpufilter_backend_test_support PUBLIC gpufilter_reference gpufilter_cpu
+                                                            gpufilter_cuda GTest::gtest_main)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(backend_tests ${sources})
-target_link_libraries(backend_tests PRIVATE gpufilter_reference gpufilter_cpu gpufilter_cuda
-                                            GTest::gtest_main hwy::hwy)
+target_link_libraries(backend_tests PRIVATE gpufilter_backend_test_support hwy::hwy)
 target_compile_definitions(backend_tests PRIVATE $<TARGET_PROPERTY:gpufilter_cpu,COMPILE_DEFINITIONS>)
 add_test(NAME backend.cpu COMMAND backend_tests --gtest_filter=-Cuda*)
 add_test(NAME backend.cuda COMMAND backend_tests --gtest_filter=Cuda*)

@@ -12,8 +12,8 @@ using namespace std::string_view_literals;
 
 std::string weights(std::string_view file) { return format_value(parse_kernel_file(file)); }
 
-testing::AssertionResult refuses(std::string_view file,
-                                 std::initializer_list<std::string_view> words) {
+testing::AssertionResult refuses_file(std::string_view file,
+                                      std::initializer_list<std::string_view> words) {
   return refused([&] { return parse_kernel_file(file); }, words);
 }
 
@@ -54,28 +54,28 @@ TEST(KernelFile, ReadsUtf16) {
 TEST(KernelFile, TheSizeLineIsWidthThenHeight) {
   EXPECT_EQ(weights("3 1\n1 2 3\n"), "[[1,2,3]]");
   EXPECT_EQ(weights("1 3\n1\n2\n3\n"), "[[1],[2],[3]]");
-  EXPECT_TRUE(refuses("1 3\n1 2 3\n", {"line 1", "width of 1", "3 wide"}));
+  EXPECT_TRUE(refuses_file("1 3\n1 2 3\n", {"line 1", "width of 1", "3 wide"}));
 }
 
 TEST(KernelFile, AmbiguousCommasAreRefused) {
-  EXPECT_TRUE(refuses("1,000 2,000 1,000\n", {"line 1", "'1,000'", "thousands"}));
+  EXPECT_TRUE(refuses_file("1,000 2,000 1,000\n", {"line 1", "'1,000'", "thousands"}));
   EXPECT_EQ(weights("1,125 0,125 1\n"), "[[1.125,0.125,1]]");
-  EXPECT_TRUE(refuses("0,25\n0,5\n0,25\n", {"odd", "decimal commas"}));
-  EXPECT_TRUE(refuses("1.000;0,5;1\n", {"both points and commas"}));
-  EXPECT_TRUE(refuses("1,1,1\n1,0,5,1\n1,1,1\n", {"line 2", "decimal commas"}));
+  EXPECT_TRUE(refuses_file("0,25\n0,5\n0,25\n", {"odd", "decimal commas"}));
+  EXPECT_TRUE(refuses_file("1.000;0,5;1\n", {"both points and commas"}));
+  EXPECT_TRUE(refuses_file("1,1,1\n1,0,5,1\n1,1,1\n", {"line 2", "decimal commas"}));
 }
 
 TEST(KernelFile, FaultsNameTheLineAndTheCause) {
-  EXPECT_TRUE(refuses("1 1 1\n\n1 1\n1 1 1\n", {"line 3 has 2", "line 1 has 3"}));
-  EXPECT_TRUE(refuses("1,1,1\r\n1,,1\r\n1,1,1\r\n", {"line 2", "empty cell"}));
-  EXPECT_TRUE(refuses(",1,1,1\n1,1,1,\n1,1,1,\n", {"line 1", "empty cell"}));
-  EXPECT_TRUE(refuses("#N/A,1,1\n1,1,1\n#DIV/0!,1,1\n", {"line 1", "'#N/A'"}));
-  EXPECT_TRUE(refuses("my kernel\n1 1 1\n", {"line 1", "'my'", "#"}));
-  EXPECT_TRUE(refuses("1 nan 1\n", {"'nan'", "finite"}));
-  EXPECT_TRUE(refuses("1 1 1\n1 1 1\n", {"odd"}));
-  EXPECT_TRUE(refuses("0 0 0\n", {"not zero"}));
-  EXPECT_TRUE(refuses("\n# nothing\n", {"no weights"}));
-  EXPECT_TRUE(refuses("II*\0\x08\0\0\0"sv, {"\\x00"}));
+  EXPECT_TRUE(refuses_file("1 1 1\n\n1 1\n1 1 1\n", {"line 3 has 2", "line 1 has 3"}));
+  EXPECT_TRUE(refuses_file("1,1,1\r\n1,,1\r\n1,1,1\r\n", {"line 2", "empty cell"}));
+  EXPECT_TRUE(refuses_file(",1,1,1\n1,1,1,\n1,1,1,\n", {"line 1", "empty cell"}));
+  EXPECT_TRUE(refuses_file("#N/A,1,1\n1,1,1\n#DIV/0!,1,1\n", {"line 1", "'#N/A'"}));
+  EXPECT_TRUE(refuses_file("my kernel\n1 1 1\n", {"line 1", "'my'", "#"}));
+  EXPECT_TRUE(refuses_file("1 nan 1\n", {"'nan'", "finite"}));
+  EXPECT_TRUE(refuses_file("1 1 1\n1 1 1\n", {"odd"}));
+  EXPECT_TRUE(refuses_file("0 0 0\n", {"not zero"}));
+  EXPECT_TRUE(refuses_file("\n# nothing\n", {"no weights"}));
+  EXPECT_TRUE(refuses_file("II*\0\x08\0\0\0"sv, {"\\x00"}));
 }
 
 }  // namespace

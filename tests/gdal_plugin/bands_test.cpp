@@ -12,18 +12,18 @@
 namespace gpufilter::test {
 namespace {
 
-constexpr Size kSize{300, 270};
+constexpr Size kSceneSize{300, 270};
 constexpr Rect kHole{100, 120, 40, 30};
 
 class Bands : public GdalTest {
  protected:
   std::string write_rgba(GDALDataType type = GDT_Byte) {
-    return write("rgba.tif", {kSize, type, 4, {}, {"PHOTOMETRIC=RGB", "ALPHA=YES"}},
+    return write("rgba.tif", {kSceneSize, type, 4, {}, {"PHOTOMETRIC=RGB", "ALPHA=YES"}},
                  [](GDALDataset& dataset) { fill(*dataset.GetRasterBand(4), kHole, 0); });
   }
 
   std::string write_masked(GDALDataType type) {
-    return write("masked.tif", {kSize, type, 3}, [](GDALDataset& dataset) {
+    return write("masked.tif", {kSceneSize, type, 3}, [](GDALDataset& dataset) {
       dataset.CreateMaskBand(GMF_PER_DATASET);
       GDALRasterBand& mask = *dataset.GetRasterBand(1)->GetMaskBand();
       mask.Fill(255);
@@ -92,7 +92,7 @@ TEST_F(Bands, SelectedBandsComeInTheirOrderEachWithItsOwnNodata) {
 }
 
 TEST_F(Bands, AnIntegerResultOfAnotherTypeHasANodataValueWhereOneIsFree) {
-  const std::string source = write("in.tif", {.size = kSize, .bands = 3, .nodata = 0});
+  const std::string source = write("in.tif", {.size = kSceneSize, .bands = 3, .nodata = 0});
   for (const auto& [filter, nodata] : {std::pair("mean,type=Int32", -2147483648.0),
                                        {"highpass,type=Int16", -32768},
                                        {"mean,type=UInt32", 0},
@@ -105,7 +105,7 @@ TEST_F(Bands, AnIntegerResultOfAnotherTypeHasANodataValueWhereOneIsFree) {
 }
 
 TEST_F(Bands, AnIntegerResultWithNoFreeValueGetsAMaskForEachBand) {
-  const std::string source = write("in.tif", {.size = kSize, .bands = 3, .nodata = 300});
+  const std::string source = write("in.tif", {.size = kSceneSize, .bands = 3, .nodata = 300});
   for (const char* filter : {"mean,type=Byte", "range,type=UInt32"}) {
     expect_reference(filter, source, 3);
     EXPECT_EQ(filtered(filter, source)->GetRasterBand(2)->GetMaskFlags(), 0) << filter;
@@ -118,7 +118,7 @@ TEST_F(Bands, InvalidCellsDoNotBleedIntoAWarp) {
     for (GDALRasterBand* band : dataset.GetBands()) band->Fill(500);
   };
   const std::string holes =
-      write("holes.tif", {kSize, GDT_Int32, 2, -9999}, [&](GDALDataset& dataset) {
+      write("holes.tif", {kSceneSize, GDT_Int32, 2, -9999}, [&](GDALDataset& dataset) {
         flatten(dataset);
         for (GDALRasterBand* band : dataset.GetBands()) fill(*band, kHole, -9999);
       });
@@ -233,8 +233,8 @@ TEST_F(Bands, AChainEqualsItsStepsOneByOne) {
                       "min,size=5,edge=wrap", "mode,nodata=holes",
                       "range,edge=reflect",   "open,bands=[1]",
                       "sum,type=Int32"};
-  const Strings sources{write("in.tif", {.size = kSize, .bands = 2, .nodata = 0}), write_rgba(),
-                        write_masked(GDT_Float32)};
+  const Strings sources{write("in.tif", {.size = kSceneSize, .bands = 2, .nodata = 0}),
+                        write_rgba(), write_masked(GDT_Float32)};
   std::mt19937 random(11);
   for (int trial = 0; trial < 24; ++trial) {
     std::string name = sources[trial % sources.size()];
@@ -252,9 +252,9 @@ TEST_F(Bands, AChainEqualsItsStepsOneByOne) {
 
 TEST_F(Bands, AChainFusesIntoOneComputation) {
   const Dataset chain =
-      open("GPUFILTER:gaussian:GPUFILTER:median:GPUFILTER:max:" + write("in.tif", {kSize}));
+      open("GPUFILTER:gaussian:GPUFILTER:median:GPUFILTER:max:" + write("in.tif", {kSceneSize}));
   static_cast<void>(read(chain));
-  EXPECT_EQ(pixels_computed(chain), kSize.area());
+  EXPECT_EQ(pixels_computed(chain), kSceneSize.area());
 }
 
 TEST_F(Bands, RealRastersMatchTheReference) {

@@ -6,7 +6,7 @@
 namespace gpufilter::test {
 namespace {
 
-constexpr const char* kRemedy = "must be the first step";
+constexpr const char* kStepRemedy = "must be the first step";
 constexpr const char* kDoubling =
     "<Step><Algorithm>BandAffineCombination</Algorithm>"
     "<Argument name='coefficients_1'>0,2</Argument></Step>";
@@ -80,19 +80,20 @@ TEST_F(ProcessingStep, WorksUnderForcedCaching) {
 TEST_F(ProcessingStep, RefusesAPlainInput) {
   const std::string source = write("in.tif");
   const std::string plain = processed_vrt(file_element(source), filter_step("max"));
-  EXPECT_TRUE(wont_open(plain, {kRemedy, "GPUFILTER:source:"}));
+  EXPECT_TRUE(wont_open(plain, {kStepRemedy, "GPUFILTER:source:"}));
 
   // Nor does a pass-through dataset that happens to be open stand in for the input.
   const Dataset unrelated = filtered("source", write("other.tif", {.seed = 2}));
   static_cast<void>(read(unrelated));
-  EXPECT_TRUE(wont_read(plain, {kRemedy}));
+  EXPECT_TRUE(wont_read(plain, {kStepRemedy}));
 }
 
 TEST_F(ProcessingStep, RefusesToFollowAnotherStep) {
   const std::string source = write("in.tif");
-  EXPECT_TRUE(wont_read(processed_vrt(tapped(source), kDoubling + filter_step("max")), {kRemedy}));
   EXPECT_TRUE(
-      wont_open(processed_vrt(tapped(source), filter_step("min") + filter_step("max")), {kRemedy}));
+      wont_read(processed_vrt(tapped(source), kDoubling + filter_step("max")), {kStepRemedy}));
+  EXPECT_TRUE(wont_open(processed_vrt(tapped(source), filter_step("min") + filter_step("max")),
+                        {kStepRemedy}));
 }
 
 TEST_F(ProcessingStep, RefusesABadFilterAtOpening) {
