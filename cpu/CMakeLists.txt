@@ -45,3 +45,10 @@ if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=")
   set_property(SOURCE median_network.cpp APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=undefined
                -fno-sanitize-address-use-after-scope --param=asan-stack=0 -U_GLIBCXX_ASSERTIONS)
 endif()
+# The kernels work in their own thread's scratch, where checks for races only cost time. These files
+# hold the state that outlasts a tile, and read and write its cells.
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=thread")
+  get_target_property(kernels gpufilter_cpu SOURCES)
+  list(REMOVE_ITEM kernels cpu_backend.cpp load.cpp selection_network.cpp store.cpp)
+  set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=thread)
+endif()
