@@ -46,7 +46,7 @@ if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=")
                -fno-sanitize-address-use-after-scope --param=asan-stack=0 -U_GLIBCXX_ASSERTIONS)
 endif()
 # The kernels work in their own thread's scratch, where checks for races only cost time. These files
-# hold the state that outlasts a tile, and read and write its cells.
+# hold the state that outlasts a tile, and most kernels' reads and writes of its cells.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=thread")
   get_target_property(kernels gpufilter_cpu SOURCES)
   list(REMOVE_ITEM kernels cpu_backend.cpp load.cpp selection_network.cpp store.cpp)

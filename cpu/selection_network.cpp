@@ -119,22 +119,16 @@ class Circuit {
 
 /// All that a network depends on.
 struct Question {
-  explicit Question(const Pass& pass)
-      : size{pass.window().width, pass.window().height}, footprint(size.area()) {
-    for (const Run& run : pass.runs) {
-      for (int i = 0; i < run.length; ++i) {
-        footprint[(size.height / 2 + run.dy + i) * size.width + size.width / 2 + run.dx] = true;
-      }
-    }
-    const Quantile at = Quantile::of(pass.filter.parameters.q, static_cast<int>(pass.cells));
+  explicit Question(const Pass& pass) : window(pass.window()), cells(static_cast<int>(pass.cells)) {
+    const Quantile at = Quantile::of(pass.filter.parameters.q, cells);
     first_rank = at.rank;
     rank_count = at.percent == 0 ? 1 : 2;
   }
 
   bool operator==(const Question&) const = default;
 
-  Size size;
-  std::vector<bool> footprint;  ///< row by row
+  Window window;
+  int cells;
   int first_rank;
   int rank_count;
 };
@@ -144,13 +138,12 @@ class Divider {
  public:
   explicit Divider(const Question& question)
       : asked_(question),
-        padded_{kSide + question.size.width - 1, kSide + question.size.height - 1},
+        padded_{kSide + question.window.width - 1, kSide + question.window.height - 1},
         circuit_(static_cast<Wire>(padded_.area())),
         results_(kSide * kSide * question.rank_count) {}
 
   SelectionNetwork build() {
-    const auto cells = static_cast<int>(std::ranges::count(asked_.footprint, true));
-    divide({0, 0, kSide, kSide}, {{}, std::vector<bool>(padded_.area()), 0, cells}, true);
+    divide({0, 0, kSide, kSide}, {{}, std::vector<bool>(padded_.area()), 0, asked_.cells}, true);
     SelectionNetwork network = circuit_.compile(results_);
     network.rank_count = asked_.rank_count;
     return network;
@@ -168,10 +161,11 @@ class Divider {
   };
 
   [[nodiscard]] bool all_hold(const Rect& windows, int64_t x, int64_t y) const {
+    const Window& window = asked_.window;
     for (int64_t row = y - windows.bottom() + 1; row <= y - windows.y; ++row) {
       for (int64_t column = x - windows.right() + 1; column <= x - windows.x; ++column) {
-        if (row < 0 || row >= asked_.size.height || column < 0 || column >= asked_.size.width ||
-            !asked_.footprint[row * asked_.size.width + column]) {
+        if (row < 0 || row >= window.height || column < 0 || column >= window.width ||
+            !window.holds(column - window.radius_x(), row - window.radius_y())) {
           return false;
         }
       }

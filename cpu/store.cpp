@@ -235,6 +235,15 @@ void store_differences(const Sink& sink, Span span, const Key* keys, const Key* 
   HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_differences<Key>)(sink, span, keys, minus_keys);
 }
 
+template <class Key>
+void store_between(const Sink& sink, Span span, const Key* low_keys, const Key* high_keys,
+                   double percent) {
+  for (int i = 0; i < span.count; ++i) {
+    sink.store_between<uint64_t>(span.x + i, span.y, low_keys[i], high_keys[i], percent);
+  }
+  settle(sink, span);
+}
+
 void store_values(const Sink& sink, Span span, const double* values) {
   HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_reals<double>)(sink, span, values);
 }
@@ -269,6 +278,10 @@ template void store_differences(const Sink&, Span, const uint8_t*, const uint8_t
 template void store_differences(const Sink&, Span, const uint16_t*, const uint16_t*);
 template void store_differences(const Sink&, Span, const uint32_t*, const uint32_t*);
 template void store_differences(const Sink&, Span, const uint64_t*, const uint64_t*);
+template void store_between(const Sink&, Span, const uint8_t*, const uint8_t*, double);
+template void store_between(const Sink&, Span, const uint16_t*, const uint16_t*, double);
+template void store_between(const Sink&, Span, const uint32_t*, const uint32_t*, double);
+template void store_between(const Sink&, Span, const uint64_t*, const uint64_t*, double);
 template void store_sums(const Sink&, Span, const Formula&, const int32_t*, const int32_t*);
 template void store_sums(const Sink&, Span, const Formula&, const int32_t*, const double*);
 template void store_blurred(const Sink&, Span, const BlurFinish&, const float*, const float*);

@@ -22,12 +22,7 @@ void store_keys(const Sink& sink, Span span, Key turn, const Key* keys);
 /// The values `percent` of the way between the source values with these keys.
 template <class Key>
 void store_between(const Sink& sink, Span span, const Key* low_keys, const Key* high_keys,
-                   double percent) {
-  for (int i = 0; i < span.count; ++i) {
-    sink.store_between<uint64_t>(span.x + i, span.y, low_keys[i], high_keys[i], percent);
-  }
-  settle(sink, span);
-}
+                   double percent);
 
 /// The differences between the source values with these keys.
 template <class Key>
