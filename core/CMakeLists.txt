@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(gpufilter_core STATIC ${sources})
 target_include_directories(gpufilter_core PUBLIC ${PROJECT_SOURCE_DIR})
 find_package(ICU REQUIRED COMPONENTS uc)

@@ -1,31 +1,7 @@
 find_package(hwy 1.3 REQUIRED)
 
-add_library(
-  gpufilter_cpu STATIC
-  adaptive.cpp
-  block.cpp
-  blur.cpp
-  census.cpp
-  counted_rank.cpp
-  cpu_backend.cpp
-  fold.cpp
-  load.cpp
-  median_network.cpp
-  mender.cpp
-  rank.cpp
-  reduce.cpp
-  repairs.cpp
-  round_convolver.cpp
-  selection_network.cpp
-  settle.cpp
-  slider.cpp
-  sliding_rank.cpp
-  sorted_block.cpp
-  stencil.cpp
-  store.cpp
-  tiled_rank.cpp
-  walk.cpp
-  window_batch.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+add_library(gpufilter_cpu STATIC ${sources})
 target_link_libraries(gpufilter_cpu PUBLIC gpufilter_core PRIVATE hwy::hwy)
 # Highway includes each file again for each target.
 set_target_properties(gpufilter_cpu PROPERTIES UNITY_BUILD OFF)
@@ -41,17 +17,18 @@ target_compile_definitions(
 # other two flags change no result, and let loops with comparisons and roots vectorise.
 target_compile_options(gpufilter_cpu PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 # Vectors pass between functions of different targets only until they are inlined.
-set_source_files_properties(median_network.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
+set_source_files_properties(rank/median_network.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 # Checks on each step of an unrolled network would take many minutes to compile, the more so below
 # -O2. Its loads and stores on the heap are still checked.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=")
-  set_property(SOURCE median_network.cpp APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=undefined
+  set_property(SOURCE rank/median_network.cpp APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=undefined
                -fno-sanitize-address-use-after-scope --param=asan-stack=0 -U_GLIBCXX_ASSERTIONS)
 endif()
 # The kernels work in their own thread's scratch, where checks for races only cost time. These files
 # hold the state that outlasts a tile, and most kernels' reads and writes of its cells.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=thread")
   get_target_property(kernels gpufilter_cpu SOURCES)
-  list(REMOVE_ITEM kernels cpu_backend.cpp load.cpp selection_network.cpp settle.cpp store.cpp)
+  list(REMOVE_ITEM kernels cpu_backend.cpp cells/load.cpp cells/nodata_policy.cpp cells/store.cpp
+       rank/selection_network.cpp)
   set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=thread)
 endif()

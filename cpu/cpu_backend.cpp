@@ -4,8 +4,8 @@
 #include <new>
 #include <string>
 
-#include "core/execute.h"
-#include "core/pieces.h"
+#include "core/run/execute.h"
+#include "core/run/pieces.h"
 #include "cpu/kernels.h"
 
 namespace gpufilter::cpu {
@@ -43,11 +43,13 @@ class CpuKernels final : public Kernels {
  public:
   explicit CpuKernels(const std::stop_token& stop) : stop_(stop) {}
 
-  void reduce(const Job& job, Arena& arena) override { cpu::reduce(job, {arena, stop_}); }
-  void blur(const Job& job, Arena& arena) override { cpu::blur(job, {arena, stop_}); }
-  void stencil(const Job& job, Arena& arena) override { cpu::stencil(job, {arena, stop_}); }
-  void rank(const Job& job, Arena& arena) override { cpu::rank(job, {arena, stop_}); }
-  void census(const Job& job, Arena& arena) override { cpu::census(job, {arena, stop_}); }
+  void reduce(const KernelJob& job, Arena& arena) override { cpu::reduce(job, {arena, stop_}); }
+  void blur(const KernelJob& job, Arena& arena) override { cpu::blur(job, {arena, stop_}); }
+  void stencil(const KernelJob& job, Arena& arena) override { cpu::stencil(job, {arena, stop_}); }
+  void rank(const KernelJob& job, Arena& arena) override { cpu::rank(job, {arena, stop_}); }
+  void frequency(const KernelJob& job, Arena& arena) override {
+    cpu::frequency(job, {arena, stop_});
+  }
 
  private:
   const std::stop_token& stop_;

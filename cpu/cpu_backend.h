@@ -1,9 +1,9 @@
-// The CPU back end. Each call runs on the calling thread; the block pipeline brings the threads.
+// The CPU back end. Each call runs on the calling thread; the patch pipeline brings the threads.
 #pragma once
 
 #include <memory>
 
-#include "core/backend.h"
+#include "core/run/backend.h"
 
 namespace gpufilter::cpu {
 

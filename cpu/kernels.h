@@ -3,16 +3,16 @@
 
 #include <cstdint>
 
-#include "core/execute.h"
+#include "core/run/execute.h"
 #include "cpu/worker.h"
 
 namespace gpufilter::cpu {
 
-void reduce(const Job& job, const Worker& worker);
-void blur(const Job& job, const Worker& worker);
-void stencil(const Job& job, const Worker& worker);
-void rank(const Job& job, const Worker& worker);
-void census(const Job& job, const Worker& worker);
+void reduce(const KernelJob& job, const Worker& worker);
+void blur(const KernelJob& job, const Worker& worker);
+void stencil(const KernelJob& job, const Worker& worker);
+void rank(const KernelJob& job, const Worker& worker);
+void frequency(const KernelJob& job, const Worker& worker);
 
 enum class RankMethod : uint8_t { network, tiles, sliding };
 

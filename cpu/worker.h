@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <stop_token>
 
-#include "core/arena.h"
-#include "core/error.h"
-#include "core/math/plane.h"
+#include "core/raster/matrix.h"
+#include "core/run/arena.h"
+#include "core/system/error.h"
 
 namespace gpufilter::cpu {
 
@@ -24,12 +24,12 @@ struct Worker {
 
   template <class T>
   [[nodiscard]] T* row(int64_t width) const {
-    return plane<T>(width, 1).data;
+    return matrix<T>(width, 1).data;
   }
 
   /// Rows lie an odd number of cache lines apart, so that a column spreads over the cache's sets.
   template <class T>
-  [[nodiscard]] Plane<T> plane(int64_t width, int64_t height) const {
+  [[nodiscard]] Matrix<T> matrix(int64_t width, int64_t height) const {
     constexpr size_t kLine = 64;
     const size_t pitch = (divide_up(width * sizeof(T) + kOverhang, kLine) | 1U) * kLine / sizeof(T);
     return {arena.take<T>(pitch * height), static_cast<int>(width), static_cast<int>(height),

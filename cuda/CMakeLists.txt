@@ -6,7 +6,7 @@ endif()
 
 find_package(CUDAToolkit 12.2 REQUIRED)
 
-file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
 add_library(gpufilter_cuda STATIC check.cpp cuda_backend.cpp gpu.cpp method.cpp runtime.cpp
                                   ${kernels})
 # In one batch the kernels would keep one core busy for minutes, and leave the others idle.

@@ -3,7 +3,7 @@
 #include <format>
 #include <string>
 
-#include "core/error.h"
+#include "core/system/error.h"
 
 namespace gpufilter::cuda {
 namespace {

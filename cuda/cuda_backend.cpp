@@ -8,10 +8,10 @@
 #include <map>
 #include <mutex>
 
-#include "core/block_pool.h"
-#include "core/error.h"
-#include "core/offload.h"
-#include "core/process.h"
+#include "core/run/memory_pool.h"
+#include "core/run/offload.h"
+#include "core/system/error.h"
+#include "core/system/process.h"
 #include "cuda/check.h"
 #include "cuda/gpu.h"
 #include "cuda/method.h"
@@ -28,8 +28,8 @@ struct Shared {
   explicit Shared(int index)
       : gpu(std::make_shared<Gpu>(index)),
         offload(gpu, kIdleTime),
-        pinned(std::make_shared<BlockPool>(
-            BlockPool::Supply{
+        pinned(std::make_shared<MemoryPool>(
+            MemoryPool::Supply{
                 [device = gpu](size_t bytes) { return device->allocate_pinned(bytes); },
                 [device = gpu](std::byte* memory, size_t bytes) {
                   device->release_pinned(memory, bytes);
@@ -38,7 +38,7 @@ struct Shared {
 
   std::shared_ptr<Gpu> gpu;
   Offload offload;
-  std::shared_ptr<BlockPool> pinned;
+  std::shared_ptr<MemoryPool> pinned;
 };
 
 struct Registry {

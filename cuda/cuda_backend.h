@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/backend.h"
-#include "core/memory_limit.h"
+#include "core/run/backend.h"
+#include "core/system/memory_limit.h"
 
 namespace gpufilter::cuda {
 

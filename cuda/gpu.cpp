@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <new>
 
-#include "core/arena.h"
-#include "core/error.h"
-#include "core/execute.h"
-#include "core/pages.h"
+#include "core/run/arena.h"
+#include "core/run/execute.h"
+#include "core/system/error.h"
+#include "core/system/pages.h"
 #include "cuda/check.h"
 #include "cuda/kernels.h"
 #include "cuda/method.h"

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <vector>
 
-#include "core/offload.h"
+#include "core/run/offload.h"
 
 namespace gpufilter::cuda {
 

@@ -3,7 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "core/execute.h"
+#include "core/run/execute.h"
 
 namespace gpufilter::cuda {
 
@@ -12,11 +12,11 @@ class StreamKernels : public Kernels {
  public:
   explicit StreamKernels(cudaStream_t stream) : stream_(stream) {}
 
-  void reduce(const Job& job, Arena& arena) override;
-  void blur(const Job& job, Arena& arena) override;
-  void stencil(const Job& job, Arena& arena) override;
-  void rank(const Job& job, Arena& arena) override;
-  void census(const Job& job, Arena& arena) override;
+  void reduce(const KernelJob& job, Arena& arena) override;
+  void blur(const KernelJob& job, Arena& arena) override;
+  void stencil(const KernelJob& job, Arena& arena) override;
+  void rank(const KernelJob& job, Arena& arena) override;
+  void frequency(const KernelJob& job, Arena& arena) override;
 
  private:
   cudaStream_t stream_;

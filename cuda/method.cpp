@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/math/blur.h"
+#include "core/kernels/blur.h"
 
 namespace gpufilter::cuda {
 namespace {
@@ -79,7 +79,7 @@ Method method_for(const Pass& pass) {
       return pass.cells > 8000 ? Method::stencil_by_warps : Method::stencil;
     case KernelFamily::rank:
       return rank_method(pass);
-    case KernelFamily::census:
+    case KernelFamily::frequency:
       break;
   }
   return bytes_of(pass.source.type) == 1 ? Method::histogram : Method::histogram_or_walk;
@@ -104,7 +104,7 @@ std::string_view name_of(Method method) {
 int patch_side(const Pass& pass) {
   const int side = std::max(pass.window().width, pass.window().height);
   // A walk visits the whole patch for each result, so its patches are as small as sorting allows.
-  if (pass.family == KernelFamily::census) return side <= 49 ? 16 : 32;
+  if (pass.family == KernelFamily::frequency) return side <= 49 ? 16 : 32;
   // A larger patch sorts less halo per result, but has more cells between those of one window.
   if (side <= 49) return 64;
   return side <= 101 ? 128 : 256;

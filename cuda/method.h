@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "core/geometry.h"
-#include "core/pass.h"
+#include "core/plan/pass.h"
+#include "core/raster/geometry.h"
 
 namespace gpufilter::cuda {
 

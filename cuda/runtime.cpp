@@ -3,8 +3,8 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "core/error.h"
-#include "core/process.h"
+#include "core/system/error.h"
+#include "core/system/process.h"
 
 namespace gpufilter::cuda {
 namespace {

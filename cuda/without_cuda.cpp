@@ -1,5 +1,5 @@
 // The CUDA back end's answers in a build without CUDA.
-#include "core/error.h"
+#include "core/system/error.h"
 #include "cuda/cuda_backend.h"
 
 namespace gpufilter::cuda {

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp command/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(gpufilter_gdal STATIC ${sources})
 target_link_libraries(gpufilter_gdal PUBLIC gpufilter_core gpufilter_cpu gpufilter_cuda GDAL::GDAL)
 
@@ -11,4 +11,4 @@ add_dependencies(plugins gdal_GPUFILTER)
 
 # The linker must be able to leave out the library's driver.cpp, and GCC lets only a main file give
 # a class members of its private types, as batch.cpp does.
-set_source_files_properties(batch.cpp driver.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(pipeline/batch.cpp driver.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

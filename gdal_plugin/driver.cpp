@@ -4,14 +4,14 @@
 
 #include <memory>
 
-#include "core/dataset_name.h"
+#include "core/text/dataset_name.h"
 #include "gdal_plugin/command/algorithm.h"
-#include "gdal_plugin/errors.h"
-#include "gdal_plugin/filtered_dataset.h"
-#include "gdal_plugin/pass_through.h"
-#include "gdal_plugin/pixel_functions.h"
-#include "gdal_plugin/processing_step.h"
-#include "gdal_plugin/source_path.h"
+#include "gdal_plugin/dataset/filtered_dataset.h"
+#include "gdal_plugin/source/source_path.h"
+#include "gdal_plugin/support/errors.h"
+#include "gdal_plugin/vrt/pass_through.h"
+#include "gdal_plugin/vrt/pixel_functions.h"
+#include "gdal_plugin/vrt/processing_step.h"
 
 namespace gpufilter::plugin {
 namespace {

@@ -8,8 +8,8 @@
 #include <qgsproviderregistry.h>
 #include <qgsrasterlayer.h>
 
-#include "core/error.h"
-#include "qgis_plugin/job.h"
+#include "core/system/error.h"
+#include "qgis_plugin/algorithm_run.h"
 #include "qgis_plugin/names.h"
 #include "qgis_plugin/parameters.h"
 #include "qgis_plugin/settings.h"
@@ -32,7 +32,7 @@ class Algorithm : public QgsProcessingAlgorithm {
   bool checkParameterValues(const QVariantMap& parameters, QgsProcessingContext& context,
                             QString* message) const override {
     try {
-      read_job(parameters, context).check(context);
+      read_run(parameters, context).check(context);
       return true;
     } catch (const std::exception& error) {
       if (message != nullptr) *message = error.what();
@@ -57,7 +57,7 @@ class Algorithm : public QgsProcessingAlgorithm {
   bool prepareAlgorithm(const QVariantMap& parameters, QgsProcessingContext& context,
                         QgsProcessingFeedback* /*feedback*/) override {
     try {
-      job_ = read_job(parameters, context);
+      run_ = read_run(parameters, context);
     } catch (const std::exception& error) {
       throw QgsProcessingException(error.what());
     }
@@ -69,16 +69,16 @@ class Algorithm : public QgsProcessingAlgorithm {
   QVariantMap processAlgorithm(const QVariantMap& parameters, QgsProcessingContext& context,
                                QgsProcessingFeedback* feedback) override {
     // This queues the output for loading, which QGIS forgets if it is done while preparing.
-    job_.output = parameterAsOutputLayer(parameters, kOutput, context);
+    run_.output = parameterAsOutputLayer(parameters, kOutput, context);
     QgsProcessingFeedback unheard;
     if (feedback == nullptr) feedback = &unheard;
     try {
-      job_.run(context, *feedback);
+      run_.run(context, *feedback);
     } catch (const std::exception& error) {
       if (feedback->isCanceled()) return {};
       throw QgsProcessingException(error.what());
     }
-    return {{kOutput, job_.output}};
+    return {{kOutput, run_.output}};
   }
 
   QVariantMap postProcessAlgorithm(QgsProcessingContext& context,
@@ -88,7 +88,7 @@ class Algorithm : public QgsProcessingAlgorithm {
   }
 
  private:
-  Job read_job(const QVariantMap& parameters, QgsProcessingContext& context) const {
+  AlgorithmRun read_run(const QVariantMap& parameters, QgsProcessingContext& context) const {
     // QGIS passes over size=7, as a filter text has it, and the default would run in its place.
     for (const QString& key : parameters.keys()) {
       const QgsProcessingParameterDefinition* meant = parameterDefinition(key);
@@ -98,7 +98,8 @@ class Algorithm : public QgsProcessingAlgorithm {
       }
     }
     const Values values{parameters, context};
-    Job job{.chain = read_chain(values), .creation_options = read_creation_options(values)};
+    AlgorithmRun job{.chain = read_chain(values),
+                     .creation_options = read_creation_options(values)};
     job.chain.back() = with_overviews(job.chain.back(), values);
     if (GDALGetDriverByName("GPUFILTER") == nullptr) {
       throw Error(
@@ -117,20 +118,20 @@ class Algorithm : public QgsProcessingAlgorithm {
 
   /// Reopens the layers that show the output file.
   void reload_output(QgsProcessingContext& context) const {
-    if (!QFileInfo::exists(job_.output)) return;
+    if (!QFileInfo::exists(run_.output)) return;
     QVector<QgsRasterLayer*> layers = context.temporaryLayerStore()->layers<QgsRasterLayer*>();
     if (context.project() != nullptr) layers += context.project()->layers<QgsRasterLayer*>();
     for (QgsRasterLayer* layer : layers) {
       if (layer->thread() != QThread::currentThread()) continue;
       const QVariantMap parts = QgsProviderRegistry::instance()->decodeUri("gdal", layer->source());
-      if (QFileInfo(path_in(parts["path"].toString())) == QFileInfo(job_.output)) {
+      if (QFileInfo(path_in(parts["path"].toString())) == QFileInfo(run_.output)) {
         layer->reload();
         layer->triggerRepaint();
       }
     }
   }
 
-  Job job_;
+  AlgorithmRun run_;
 };
 
 class FilterAlgorithm final : public Algorithm {

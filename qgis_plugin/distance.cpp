@@ -7,7 +7,7 @@
 
 #include <QLocale>
 
-#include "core/text.h"
+#include "core/text/text.h"
 #include "qgis_plugin/line_wrapper.h"
 
 namespace gpufilter::qgis {

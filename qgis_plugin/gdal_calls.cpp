@@ -7,7 +7,7 @@
 
 #include <array>
 
-#include "core/error.h"
+#include "core/system/error.h"
 
 namespace gpufilter::qgis {
 namespace {

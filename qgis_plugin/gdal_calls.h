@@ -10,7 +10,7 @@
 #include <memory>
 #include <string>
 
-#include "core/dataset_name.h"
+#include "core/text/dataset_name.h"
 
 namespace gpufilter::qgis {
 

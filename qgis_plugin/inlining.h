@@ -5,7 +5,7 @@
 #include <QString>
 #include <span>
 
-#include "core/dataset_name.h"
+#include "core/text/dataset_name.h"
 
 namespace gpufilter::qgis {
 

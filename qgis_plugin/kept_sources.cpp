@@ -11,7 +11,7 @@
 #include <array>
 #include <utility>
 
-#include "core/error.h"
+#include "core/system/error.h"
 #include "qgis_plugin/names.h"
 #include "qgis_plugin/vrt.h"
 

@@ -17,9 +17,9 @@
 #include <QVBoxLayout>
 #include <algorithm>
 
-#include "core/error.h"
-#include "core/option_value.h"
-#include "core/text.h"
+#include "core/system/error.h"
+#include "core/text/option_value.h"
+#include "core/text/text.h"
 #include "qgis_plugin/line_wrapper.h"
 
 namespace gpufilter::qgis {

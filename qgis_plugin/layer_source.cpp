@@ -10,7 +10,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/error.h"
+#include "core/system/error.h"
 #include "qgis_plugin/names.h"
 
 namespace gpufilter::qgis {

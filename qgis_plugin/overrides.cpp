@@ -8,7 +8,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/error.h"
+#include "core/system/error.h"
 #include "qgis_plugin/names.h"
 #include "qgis_plugin/vrt.h"
 

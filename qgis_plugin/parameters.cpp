@@ -9,9 +9,9 @@
 
 #include <QFile>
 
-#include "core/error.h"
-#include "core/kernel_file.h"
-#include "core/text.h"
+#include "core/system/error.h"
+#include "core/text/kernel_file.h"
+#include "core/text/text.h"
 #include "qgis_plugin/distance.h"
 #include "qgis_plugin/kernel_editor.h"
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/filter_spec.h"
+#include "core/text/filter_spec.h"
 
 class QgsProcessingContext;
 class QgsProcessingParameterDefinition;

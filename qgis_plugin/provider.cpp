@@ -8,7 +8,7 @@
 
 #include <QPointer>
 
-#include "core/error.h"
+#include "core/system/error.h"
 #include "qgis_plugin/algorithm.h"
 #include "qgis_plugin/distance.h"
 #include "qgis_plugin/kernel_editor.h"

@@ -9,8 +9,8 @@
 #include <QFile>
 #include <mutex>
 
-#include "core/error.h"
-#include "core/settings.h"
+#include "core/system/error.h"
+#include "core/system/settings.h"
 
 namespace gpufilter::qgis {
 namespace {

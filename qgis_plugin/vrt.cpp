@@ -6,7 +6,7 @@
 #include <QFileInfo>
 #include <QSaveFile>
 
-#include "core/error.h"
+#include "core/system/error.h"
 #include "qgis_plugin/names.h"
 
 namespace gpufilter::qgis {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/catalogue.h"
+#include "core/filters/catalogue.h"
 
 namespace gpufilter {
 namespace {
@@ -68,7 +68,7 @@ std::string section(const FilterInfo& filter) {
 
 constexpr std::string_view kIntroduction = R"(# Filters
 
-<!-- Made from core/catalogue_entries.cpp by `./dev docs`. -->
+<!-- Made from core/filters/catalogue_entries.cpp by `./dev docs`. -->
 
 Write a filter as its name and options, such as `median,size=15`. [Filter text](filter-text.md)
 explains the windows, missing cells, edges and output types that they share, and

@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
+#include "core/system/error.h"
 #include "gdal_plugin/command/chain_arguments.h"
-#include "gdal_plugin/command/job.h"
 #include "gdal_plugin/command/listing.h"
-#include "gdal_plugin/errors.h"
+#include "gdal_plugin/command/output_job.h"
+#include "gdal_plugin/support/errors.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -142,7 +142,7 @@ class Command final : public GDALAlgorithm {
   bool devices_ = false;
   std::string text_;
   std::string device_used_;
-  Job job_;
+  OutputJob job_;
 };
 
 }  // namespace

@@ -8,9 +8,9 @@
 #include <cerrno>
 #include <system_error>
 
-#include "core/error.h"
-#include "core/kernel_file.h"
-#include "core/text.h"
+#include "core/system/error.h"
+#include "core/text/kernel_file.h"
+#include "core/text/text.h"
 
 namespace gpufilter::plugin {
 namespace {

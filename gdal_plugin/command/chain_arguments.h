@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/filter_spec.h"
+#include "core/text/filter_spec.h"
 
 namespace gpufilter::plugin {
 

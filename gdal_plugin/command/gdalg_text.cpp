@@ -5,7 +5,7 @@
 #include <gdal_priv.h>
 
 #include "gdal_plugin/command/stored_source.h"
-#include "gdal_plugin/filtered_dataset.h"
+#include "gdal_plugin/dataset/filtered_dataset.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -24,7 +24,7 @@ std::string argument(const std::string& flag, const std::string& value) {
 
 }  // namespace
 
-std::string gdalg_text(const Job& job) {
+std::string gdalg_text(const OutputJob& job) {
   const StoredSource source = stored_source(job);
   static_cast<void>(wrap_filtered(*job.input, job.chain));  // fail now, not in the file's readers
 

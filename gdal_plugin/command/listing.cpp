@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <sstream>
 
-#include "core/catalogue.h"
-#include "core/error.h"
-#include "core/text.h"
+#include "core/filters/catalogue.h"
+#include "core/system/error.h"
+#include "core/text/text.h"
 #include "cuda/cuda_backend.h"
 
 namespace gpufilter::plugin {

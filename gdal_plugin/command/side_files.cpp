@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "core/error.h"
-#include "gdal_plugin/errors.h"
-#include "gdal_plugin/paths.h"
+#include "core/system/error.h"
+#include "gdal_plugin/support/errors.h"
+#include "gdal_plugin/support/paths.h"
 
 namespace gpufilter::plugin {
 namespace {

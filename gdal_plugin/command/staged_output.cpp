@@ -12,11 +12,11 @@
 #include <system_error>
 #include <vector>
 
-#include "core/error.h"
+#include "core/system/error.h"
 #include "gdal_plugin/command/file_moves.h"
 #include "gdal_plugin/command/side_files.h"
-#include "gdal_plugin/errors.h"
-#include "gdal_plugin/paths.h"
+#include "gdal_plugin/support/errors.h"
+#include "gdal_plugin/support/paths.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -78,7 +78,7 @@ void write_text(const std::string& text, const std::string& path, const std::str
   if (file == nullptr || VSIFCloseL(file) != 0 || !written) fail_to_write(output);
 }
 
-StagedOutput::StagedOutput(const Job& job, GDALDriver& driver)
+StagedOutput::StagedOutput(const OutputJob& job, GDALDriver& driver)
     : job_(job),
       target_(behind_links(job.output)),
       existed_(exists(job.output)),

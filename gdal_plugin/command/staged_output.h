@@ -5,8 +5,8 @@
 #include <string>
 
 #include "gdal_plugin/command/file_moves.h"
-#include "gdal_plugin/command/job.h"
-#include "gdal_plugin/input_files.h"
+#include "gdal_plugin/command/output_job.h"
+#include "gdal_plugin/source/input_files.h"
 
 class GDALDriver;
 
@@ -17,7 +17,7 @@ namespace gpufilter::plugin {
 class StagedOutput {
  public:
   /// Throws Error if the output exists and may not be replaced, or is part of the input.
-  StagedOutput(const Job& job, GDALDriver& driver);
+  StagedOutput(const OutputJob& job, GDALDriver& driver);
   StagedOutput(const StagedOutput&) = delete;
   StagedOutput& operator=(const StagedOutput&) = delete;
   ~StagedOutput();
@@ -33,7 +33,7 @@ class StagedOutput {
   void refuse_if_input(const std::string& path);
   [[nodiscard]] std::optional<Move> link_side_file(const std::string& file) const;
 
-  const Job& job_;
+  const OutputJob& job_;
   std::string target_;                ///< the output, or the file that it is a link to
   std::optional<InputFiles> inputs_;  ///< found only once something is to be replaced
   bool existed_ = false;

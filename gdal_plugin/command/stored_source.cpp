@@ -9,9 +9,9 @@
 #include <memory>
 #include <optional>
 
-#include "core/error.h"
-#include "gdal_plugin/paths.h"
-#include "gdal_plugin/source_path.h"
+#include "core/system/error.h"
+#include "gdal_plugin/source/source_path.h"
+#include "gdal_plugin/support/paths.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -74,7 +74,7 @@ std::optional<fs::path> relative_path(const fs::path& file, const fs::path& fold
 
 }  // namespace
 
-StoredSource stored_source(const Job& job) {
+StoredSource stored_source(const OutputJob& job) {
   const std::string description = job.input->GetDescription();
   const GDALDriver* driver = job.input->GetDriver();
   if (description.empty() || (driver != nullptr && EQUAL(driver->GetDescription(), "MEM"))) {

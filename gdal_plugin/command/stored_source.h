@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "core/dataset_name.h"
-#include "gdal_plugin/command/job.h"
+#include "core/text/dataset_name.h"
+#include "gdal_plugin/command/output_job.h"
 
 namespace gpufilter::plugin {
 
@@ -18,6 +18,6 @@ struct StoredSource {
 
 /// The path is relative where the two files are likely to be moved together: where they share a
 /// folder below the root. Throws Error if the input has no name to open it by.
-[[nodiscard]] StoredSource stored_source(const Job& job);
+[[nodiscard]] StoredSource stored_source(const OutputJob& job);
 
 }  // namespace gpufilter::plugin

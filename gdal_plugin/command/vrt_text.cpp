@@ -7,20 +7,20 @@
 
 #include <algorithm>
 
-#include "core/error.h"
-#include "gdal_plugin/band_encoding.h"
-#include "gdal_plugin/chunk_grid.h"
+#include "core/system/error.h"
 #include "gdal_plugin/command/stored_source.h"
-#include "gdal_plugin/errors.h"
-#include "gdal_plugin/filtered_dataset.h"
-#include "gdal_plugin/pass_through.h"
-#include "gdal_plugin/recipe.h"
-#include "gdal_plugin/xml.h"
+#include "gdal_plugin/dataset/band_encoding.h"
+#include "gdal_plugin/dataset/filtered_dataset.h"
+#include "gdal_plugin/dataset/result_layout.h"
+#include "gdal_plugin/source/chunk_grid.h"
+#include "gdal_plugin/support/errors.h"
+#include "gdal_plugin/support/xml.h"
+#include "gdal_plugin/vrt/pass_through.h"
 
 namespace gpufilter::plugin {
 namespace {
 
-StoredSource with_open_options(StoredSource source, const Job& job) {
+StoredSource with_open_options(StoredSource source, const OutputJob& job) {
   const std::vector<std::string> options(CPLStringList(CSLConstList{job.input->GetOpenOptions()}));
   if (options.empty()) return source;
   const auto name = name_with_open_options(source.name.source, options);
@@ -34,7 +34,7 @@ StoredSource with_open_options(StoredSource source, const Job& job) {
   return source;
 }
 
-CPLXMLTreeCloser describe(GDALDataset& filtered, const Job& job) {
+CPLXMLTreeCloser describe(GDALDataset& filtered, const OutputJob& job) {
   CPLXMLTreeCloser tree(nullptr);
   checked(
       [&] {
@@ -147,7 +147,7 @@ void use_processing_step(CPLXMLNode* root, const StoredSource& source, GDALDatas
 
 }  // namespace
 
-std::string vrt_text(const Job& job) {
+std::string vrt_text(const OutputJob& job) {
   const StoredSource source = with_open_options(stored_source(job), job);
   if (job.vrt_form != VrtForm::source &&
       std::ranges::any_of(source.name.chain, &FilterSpec::preview)) {

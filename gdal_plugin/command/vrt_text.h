@@ -3,11 +3,11 @@
 
 #include <string>
 
-#include "gdal_plugin/command/job.h"
+#include "gdal_plugin/command/output_job.h"
 
 namespace gpufilter::plugin {
 
 /// Computes no pixel. Throws Error if the chain doesn't suit the input.
-[[nodiscard]] std::string vrt_text(const Job& job);
+[[nodiscard]] std::string vrt_text(const OutputJob& job);
 
 }  // namespace gpufilter::plugin

@@ -4,7 +4,7 @@ add_library(gpufilter_backend_test_support OBJECT fixture.cpp samples.cpp)
 target_link_libraries(gpufilter_backend_test_support PUBLIC gpufilter_reference gpufilter_cpu
                                                             gpufilter_cuda GTest::gtest_main)
 
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp ../cpu/*_test.cpp)
 add_executable(backend_tests ${sources})
 target_link_libraries(backend_tests PRIVATE gpufilter_backend_test_support hwy::hwy)
 target_compile_definitions(backend_tests PRIVATE $<TARGET_PROPERTY:gpufilter_cpu,COMPILE_DEFINITIONS>)

@@ -3,7 +3,7 @@
 #include <stop_token>
 #include <thread>
 
-#include "core/error.h"
+#include "core/system/error.h"
 #include "tests/backend/fixture.h"
 
 namespace gpufilter::test {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <string>
 
-#include "core/error.h"
+#include "core/system/error.h"
 #include "cpu/cpu_backend.h"
 #include "cuda/cuda_backend.h"
 #include "tests/reference/check.h"

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "core/backend.h"
-#include "core/memory_limit.h"
+#include "core/run/backend.h"
+#include "core/system/memory_limit.h"
 #include "tests/backend/samples.h"
 
 namespace gpufilter::test {

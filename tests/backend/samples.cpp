@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/catalogue.h"
+#include "core/filters/catalogue.h"
 
 namespace gpufilter::test {
 namespace {

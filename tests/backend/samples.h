@@ -7,7 +7,7 @@
 #include <random>
 #include <vector>
 
-#include "core/filter.h"
+#include "core/filters/filter.h"
 #include "tests/reference/raster.h"
 
 namespace gpufilter::test {

@@ -2,7 +2,7 @@
 #include <array>
 #include <thread>
 
-#include "core/result_encoding.h"
+#include "core/filters/result_encoding.h"
 #include "cuda/cuda_backend.h"
 #include "tests/backend/fixture.h"
 #include "tests/reference/check.h"

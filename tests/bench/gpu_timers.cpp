@@ -3,9 +3,9 @@
 #include <memory>
 #include <set>
 
-#include "core/error.h"
-#include "core/memory_limit.h"
-#include "core/offload.h"
+#include "core/run/offload.h"
+#include "core/system/error.h"
+#include "core/system/memory_limit.h"
 #include "cuda/check.h"
 #include "cuda/gpu.h"
 #include "tests/bench/timers.h"

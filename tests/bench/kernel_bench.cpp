@@ -14,9 +14,9 @@
 #include <tuple>
 #include <vector>
 
-#include "core/error.h"
-#include "core/filter_spec.h"
-#include "core/pass.h"
+#include "core/plan/pass.h"
+#include "core/system/error.h"
+#include "core/text/filter_spec.h"
 #include "cpu/cpu_backend.h"
 #include "tests/bench/synthetic.h"
 #include "tests/bench/timers.h"

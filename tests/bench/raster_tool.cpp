@@ -13,9 +13,9 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
-#include "core/filter_spec.h"
-#include "core/plan.h"
+#include "core/plan/plan.h"
+#include "core/system/error.h"
+#include "core/text/filter_spec.h"
 #include "cpu/cpu_backend.h"
 #include "tests/bench/synthetic.h"
 #include "tests/reference/check.h"

@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
-#include "core/error.h"
-#include "core/math/codec.h"
+#include "core/raster/codec.h"
+#include "core/system/error.h"
 
 namespace gpufilter::bench {
 namespace {

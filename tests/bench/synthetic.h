@@ -3,9 +3,9 @@
 
 #include <string_view>
 
-#include "core/encoding.h"
-#include "core/geometry.h"
-#include "core/tile.h"
+#include "core/raster/encoding.h"
+#include "core/raster/geometry.h"
+#include "core/raster/tile.h"
 
 namespace gpufilter::bench {
 

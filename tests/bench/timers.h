@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "core/plan.h"
-#include "core/tile.h"
+#include "core/plan/plan.h"
+#include "core/raster/tile.h"
 
 namespace gpufilter::bench {
 

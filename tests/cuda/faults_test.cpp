@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "core/error.h"
+#include "core/system/error.h"
 #include "cuda/check.h"
 #include "cuda/cuda_backend.h"
 #include "tests/cuda/provoke.h"

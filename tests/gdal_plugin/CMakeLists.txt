@@ -2,7 +2,7 @@ add_library(gpufilter_gdal_test_support OBJECT block_handover.cpp main.cpp probe
 target_link_libraries(gpufilter_gdal_test_support PUBLIC gpufilter_gdal gpufilter_reference
                                                          GTest::gtest ${CMAKE_DL_LIBS})
 
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(gdal_plugin_tests ${sources})
 target_link_libraries(gdal_plugin_tests PRIVATE gpufilter_gdal_test_support)
 add_dependencies(gdal_plugin_tests gdal_GPUFILTER)

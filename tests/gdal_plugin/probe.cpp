@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "gdal_plugin/request.h"
+#include "gdal_plugin/dataset/request.h"
 
 namespace gpufilter::test {
 namespace {

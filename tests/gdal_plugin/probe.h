@@ -8,7 +8,7 @@
 #include <functional>
 #include <string>
 
-#include "core/geometry.h"
+#include "core/raster/geometry.h"
 
 namespace gpufilter::test {
 

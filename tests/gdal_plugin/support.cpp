@@ -11,11 +11,11 @@
 #include <stdexcept>
 #include <thread>
 
-#include "core/filter_spec.h"
-#include "core/result_encoding.h"
-#include "gdal_plugin/band_encoding.h"
-#include "gdal_plugin/filtered_dataset.h"
-#include "gdal_plugin/request.h"
+#include "core/filters/result_encoding.h"
+#include "core/text/filter_spec.h"
+#include "gdal_plugin/dataset/band_encoding.h"
+#include "gdal_plugin/dataset/filtered_dataset.h"
+#include "gdal_plugin/dataset/request.h"
 #include "tests/reference/check.h"
 #include "tests/reference/raster.h"
 

@@ -15,7 +15,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/geometry.h"
+#include "core/raster/geometry.h"
 
 namespace gpufilter::test {
 

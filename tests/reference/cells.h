@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "core/data_type.h"
+#include "core/raster/data_type.h"
 
 namespace gpufilter::reference {
 

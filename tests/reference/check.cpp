@@ -8,8 +8,8 @@
 #include <string_view>
 #include <utility>
 
-#include "core/catalogue.h"
-#include "core/result_encoding.h"
+#include "core/filters/catalogue.h"
+#include "core/filters/result_encoding.h"
 #include "tests/reference/raster.h"
 
 namespace gpufilter::reference {
@@ -69,7 +69,7 @@ std::vector<std::pair<int64_t, int64_t>> sample_of(const Rect& rect, int64_t mos
 
 }  // namespace
 
-std::string mismatches(const Filter& filter, const Source& source, const ConstTile& result,
+std::string mismatches(const Filter& filter, const Band& source, const ConstTile& result,
                        int64_t most_cells) {
   const Encoding encoding = result_encoding(filter, source.encoding);
   if (result.type != encoding.type || (result.mask != nullptr) != encoding.masked) {

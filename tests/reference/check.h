@@ -5,16 +5,16 @@
 #include <limits>
 #include <string>
 
-#include "core/encoding.h"
-#include "core/filter.h"
-#include "core/tile.h"
+#include "core/filters/filter.h"
+#include "core/raster/encoding.h"
+#include "core/raster/tile.h"
 #include "tests/reference/reference.h"
 
 namespace gpufilter::reference {
 
 /// Empty if `result` is right in value, validity and mask; else a report of its first few wrong
 /// cells. Past `most_cells` it checks a fixed sample: corners, cells on the sides, and inner ones.
-[[nodiscard]] std::string mismatches(const Filter& filter, const Source& source,
+[[nodiscard]] std::string mismatches(const Filter& filter, const Band& source,
                                      const ConstTile& result,
                                      int64_t most_cells = std::numeric_limits<int64_t>::max());
 

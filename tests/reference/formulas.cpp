@@ -5,7 +5,7 @@
 #include <numbers>
 #include <stdexcept>
 
-#include "core/result_encoding.h"
+#include "core/filters/result_encoding.h"
 
 namespace gpufilter::reference {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include "core/encoding.h"
-#include "core/filter.h"
+#include "core/filters/filter.h"
+#include "core/raster/encoding.h"
 #include "tests/reference/cells.h"
 
 namespace gpufilter::reference {

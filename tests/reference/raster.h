@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/encoding.h"
-#include "core/tile.h"
+#include "core/raster/encoding.h"
+#include "core/raster/tile.h"
 #include "tests/reference/cells.h"
 
 namespace gpufilter::reference {

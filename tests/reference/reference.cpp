@@ -28,7 +28,7 @@ std::optional<int64_t> resolve(int64_t at, int64_t length, EdgePolicy edge) {
 
 }  // namespace
 
-Reference::Reference(const Filter& filter, const Source& source)
+Reference::Reference(const Filter& filter, const Band& source)
     : filter_(filter), source_(source), formulas_(filter, source.encoding) {}
 
 Real Reference::stored(int64_t x, int64_t y) const {

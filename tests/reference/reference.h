@@ -6,15 +6,15 @@
 #include <utility>
 #include <vector>
 
-#include "core/encoding.h"
-#include "core/filter.h"
-#include "core/tile.h"
+#include "core/filters/filter.h"
+#include "core/raster/encoding.h"
+#include "core/raster/tile.h"
 #include "tests/reference/formulas.h"
 
 namespace gpufilter::reference {
 
 /// One band, or a crop of it that holds every cell that the results asked for depend on.
-struct Source {
+struct Band {
   Encoding encoding;
   Size raster;
   ConstTile tile;  ///< past the east or west side, x stands for x modulo the raster's width
@@ -22,7 +22,7 @@ struct Source {
 
 class Reference {
  public:
-  Reference(const Filter& filter, const Source& source);
+  Reference(const Filter& filter, const Band& source);
 
   /// The result at one cell of the raster.
   [[nodiscard]] Expected at(int64_t x, int64_t y);
@@ -44,7 +44,7 @@ class Reference {
   [[nodiscard]] Expected two_passes(int64_t x, int64_t y);
 
   Filter filter_;
-  Source source_;
+  Band source_;
   Formulas formulas_;
   std::vector<Sample> cells_;
   std::map<std::pair<int64_t, int64_t>, Real> first_pass_;

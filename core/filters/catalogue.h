@@ -1,0 +1,79 @@
+// Every filter and option, described once for the parser, the hosts' dialogs and the manual.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/filters/filter.h"
+
+namespace gpufilter {
+
+/// The longest side of a window that is given as a kernel, whatever the filter.
+inline constexpr int kMaxKernelSide = 301;
+
+enum class OptionType : uint8_t {
+  size,      ///< `7` or `7x3`
+  distance,  ///< cells (`3`) or the map's metres (`90m`)
+  number,
+  choice,
+  kernel,  ///< `[[0,1,0],[1,1,1],[0,1,0]]`
+  bands    ///< `[1,3]`
+};
+
+struct OptionInfo {
+  std::string key;  ///< lower case
+  OptionType type = OptionType::number;
+  std::string label;  ///< a few words for a dialog
+  std::string help;   ///< plain text, in sentences
+  double min = 0;     ///< number, size and distance (in cells)
+  double max = 0;
+  std::vector<std::string> choices;
+  std::string default_value;  ///< as filter text; empty where there is none or others decide it
+  std::string example;        ///< a value that works, as filter text
+  bool required = false;
+  bool advanced = false;  ///< rarely needed, so a dialog may fold it away
+
+  /// What the option accepts, as a phrase: "a number from 0 to 100".
+  [[nodiscard]] std::string accepts() const;
+};
+
+struct Family {
+  std::string id;  ///< lower case, and stable
+  std::string title;
+  std::string summary;
+};
+
+struct FilterInfo {
+  Kind kind = Kind::median;
+  std::string name;
+  std::vector<std::string> aliases;
+  const Family* family = nullptr;
+  std::string title;    ///< for a menu: "Standard deviation"
+  std::string summary;  ///< one line: what it computes
+  std::string help;     ///< plain text: what it is for
+  std::vector<std::string> tags;
+  std::vector<OptionInfo> options;  ///< all that it takes, its own first
+  int max_side = 0;                 ///< of a rectangular window
+  int max_round_side = 0;           ///< of a circle or annulus
+  bool needs_centre = false;        ///< so `nodata` offers neither `fill` nor `holes`
+  bool weighted = false;            ///< a kernel gives weights, rather than marking cells
+
+  /// The option with that lower-case key, or null.
+  [[nodiscard]] const OptionInfo* option(std::string_view key) const;
+  /// The shortest filter text that works: the name and an example of each required option.
+  [[nodiscard]] std::string example() const;
+};
+
+/// In the order in which to show them. These references stay valid until the process ends.
+[[nodiscard]] std::span<const Family> families();
+[[nodiscard]] std::span<const FilterInfo> catalogue();
+
+[[nodiscard]] const FilterInfo& filter_info(Kind kind);
+
+/// By name or alias, in any letter case. Throws Error, with the nearest name, if there is none.
+[[nodiscard]] const FilterInfo& find_filter(std::string_view name);
+
+}  // namespace gpufilter

@@ -1,0 +1,222 @@
+// The reduce family, for any machine that can run a function over a grid.
+//
+// A Machine has:
+//   strip_bytes()        how much scratch a strip of columns should take
+//   place(vector, arena) the vector's elements, where functions can read them
+//   each(w, h, f)        calls f(x, y)
+//   sweep<Turn>(sweep, produce, consume)
+//                        for each column and group calls produce(column, first_row, states), then
+//                        consume(column, row, state) for the group's rows within the sweep; with
+//                        Turn, consume(row, column, state). Its first argument varies fastest.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "core/kernels/reductions.h"
+#include "core/kernels/slide.h"
+#include "core/run/arena.h"
+#include "core/run/execute.h"
+
+namespace gpufilter {
+
+/// The first group starts `lead` rows above row 0, on a multiple of kGroup in the raster.
+struct ColumnGroups {
+  int columns = 0;
+  int rows = 0;
+  int lead = 0;
+
+  [[nodiscard]] GPUFILTER_HD int groups() const { return (rows + lead + kGroup - 1) / kGroup; }
+};
+
+namespace reduce_steps {
+
+template <class Reduction>
+struct Prepare {
+  Reduction reduction;
+  CellReader source;
+  Matrix<typename Reduction::Monoid::Cell> cells;
+  int left;
+  int top;
+
+  GPUFILTER_HD void operator()(int x, int y) const {
+    cells(x, y) = reduction.prepare(source, left + x, top + y);
+  }
+};
+
+template <class Monoid, class Element>
+struct Total {
+  Columns<Monoid, Element> columns;
+  int level;
+
+  GPUFILTER_HD void operator()(int x, int entry) const { columns.total(level, x, entry); }
+};
+
+/// One axis of a rectangle.
+template <class Monoid, class Element>
+struct SlideLine {
+  using State = typename Monoid::State;
+  Columns<Monoid, Element> columns;
+  int length;
+
+  GPUFILTER_HD void operator()(int x, int y, std::array<State, kGroup>& states) const {
+    columns.template slide<true>(x, y, length, states);
+  }
+};
+
+/// Any other window, column by column.
+template <class Monoid>
+struct SlideRuns {
+  using State = typename Monoid::State;
+  Columns<Monoid, typename Monoid::Cell> columns;
+  const Run* runs;
+  int count;
+  int radius_x;
+  int radius_y;
+
+  GPUFILTER_HD void operator()(int x, int y, std::array<State, kGroup>& states) const {
+    for (int i = 0; i < count; ++i) {
+      const Run run = runs[i];
+      columns.template slide<false>(x + radius_x + run.dx, y + radius_y + run.dy, run.length,
+                                    states);
+    }
+  }
+};
+
+template <class State>
+struct Keep {
+  Matrix<State> states;
+  int top;
+
+  GPUFILTER_HD void operator()(int x, int y, const State& state) const {
+    states(x, top + y) = state;
+  }
+};
+
+template <class Reduction>
+struct Finish {
+  Reduction reduction;
+  Sink sink;
+
+  GPUFILTER_HD void operator()(int x, int y, const typename Reduction::Monoid::State& state) const {
+    reduction.finish(state, sink, x, y);
+  }
+};
+
+/// `rows` with its pyramid. `origin` is its first row's place in the raster.
+template <class Monoid, class Machine, class Element>
+Columns<Monoid, Element> stack(Machine& machine, Matrix<Element> rows, int64_t origin, int length,
+                               Arena& arena) {
+  using Stack = Columns<Monoid, Element>;
+  Stack columns{.rows = rows,
+                .levels = Stack::levels_for(length),
+                .phase = static_cast<int>(floor_mod<int64_t>(origin, Stack::kPeriod))};
+  columns.totals =
+      arena.matrix<typename Monoid::State>(rows.width, columns.start_of(columns.levels + 1));
+  for (int level = 1; level <= columns.levels; ++level) {
+    machine.each(rows.width, columns.count_of(level), Total<Monoid, Element>{columns, level});
+  }
+  return columns;
+}
+
+/// The padded source's columns from `left`, prepared and stacked.
+template <class Machine, class Reduction>
+auto source_columns(Machine& machine, const Reduction& reduction, const KernelJob& job, int left,
+                    int width, Arena& arena) {
+  using Monoid = typename Reduction::Monoid;
+  const Window& window = job.pass->window();
+  const Rect padded = job.pass->padded(job.rect);
+  const auto cells = arena.matrix<typename Monoid::Cell>(width, padded.height);
+  machine.each(cells.width, cells.height,
+               Prepare<Reduction>{reduction, job.source, cells, left - window.radius_x(),
+                                  -window.radius_y()});
+  return stack<Monoid>(machine, cells, padded.y, window.height, arena);
+}
+
+inline int lead_of(int64_t origin) { return static_cast<int>(floor_mod<int64_t>(origin, kGroup)); }
+
+/// Down the columns, then along the rows. The first sweep turns its results on their side, so the
+/// second runs down columns too.
+template <class Machine, class Reduction>
+void rectangle(Machine& machine, const Reduction& reduction, const KernelJob& job, Arena& arena) {
+  using Monoid = typename Reduction::Monoid;
+  using Cell = typename Monoid::Cell;
+  using State = typename Monoid::State;
+  const Window& window = job.pass->window();
+  const Rect padded = job.pass->padded(job.rect);
+  const auto turned = arena.matrix<State>(job.rect.height, padded.width);
+
+  const auto fitting = static_cast<int64_t>(machine.strip_bytes() / sizeof(Cell)) / padded.height;
+  const auto strip = static_cast<int>(std::max<int64_t>(fitting / 32 * 32, 32));
+  for (int left = 0; left < turned.height; left += strip) {
+    const Arena::Scope scratch(arena);
+    const int width = std::min(strip, turned.height - left);
+    const auto columns = source_columns(machine, reduction, job, left, width, arena);
+    machine.template sweep<true>({width, job.sink.height, lead_of(job.rect.y)},
+                                 SlideLine<Monoid, Cell>{columns, window.height},
+                                 Keep<State>{turned, left});
+  }
+  const auto columns = stack<Monoid>(machine, turned, padded.x, window.width, arena);
+  machine.template sweep<true>({job.sink.height, job.sink.width, lead_of(job.rect.x)},
+                               SlideLine<Monoid, State>{columns, window.width},
+                               Finish<Reduction>{reduction, job.sink});
+}
+
+template <class Machine, class Reduction>
+void apply(Machine& machine, const Reduction& reduction, const KernelJob& job, Arena& arena) {
+  const Pass& pass = *job.pass;
+  if (pass.rectangular()) return rectangle(machine, reduction, job, arena);
+  const Window& window = pass.window();
+  const auto columns =
+      source_columns(machine, reduction, job, 0, job.sink.width + window.width - 1, arena);
+  machine.template sweep<false>(
+      {job.sink.width, job.sink.height, lead_of(job.rect.y)},
+      SlideRuns<typename Reduction::Monoid>{columns, machine.place(pass.runs, arena),
+                                            static_cast<int>(pass.runs.size()), window.radius_x(),
+                                            window.radius_y()},
+      Finish<Reduction>{reduction, job.sink});
+}
+
+}  // namespace reduce_steps
+
+template <class Use>
+void with_pivoted_moments(const KernelJob& job, const Use& run) {
+  const Formula formula = Formula::of(job.pass->filter);
+  const Codec& codec = job.source.codec;
+  return codec.bytes == 8 && !codec.floating ? run(PivotedMoments<uint64_t>{formula})
+                                             : run(PivotedMoments<double>{formula});
+}
+
+/// Calls `run` with the reduction that serves the job.
+template <class Use>
+void with_reduction(const KernelJob& job, const Use& run) {
+  const Filter& filter = job.pass->filter;
+  if (job.survey) return run(Survey{filter.nodata == NodataPolicy::propagate});
+
+  const Codec& codec = job.source.codec;
+  const bool wide = codec.bytes == 8;
+  const bool narrow = codec.narrow();
+  const int64_t cells = job.pass->cells;
+  const Formula formula = Formula::of(filter);
+  switch (filter.kind) {
+    case Kind::min:
+    case Kind::max:
+    case Kind::tophat:
+    case Kind::blackhat:
+      return wide ? run(Extreme<uint64_t>{filter.kind}) : run(Extreme<uint32_t>{filter.kind});
+    case Kind::range:
+      return wide ? run(Range<uint64_t>{}) : run(Range<uint32_t>{});
+    case Kind::count:
+    case Kind::sum:
+    case Kind::mean:
+    case Kind::tpi:
+      return narrow && cells <= NarrowSum::kMostCells ? run(NarrowSum{formula})
+                                                      : run(WideSum{formula});
+    default:
+      if (narrow && cells <= NarrowMoments::kMostCells) return run(NarrowMoments{formula});
+      return with_pivoted_moments(job, run);
+  }
+}
+
+}  // namespace gpufilter

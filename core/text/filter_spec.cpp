@@ -1,0 +1,225 @@
+// Reads filter text, and settles a filter's options once the raster is known.
+#include "core/text/filter_spec.h"
+
+#include <algorithm>
+
+#include "core/system/error.h"
+#include "core/text/text.h"
+#include "core/text/window_options.h"
+
+namespace gpufilter {
+namespace {
+
+/// Runs `work`, and puts the filter's name before its errors, which matters in a chain.
+template <class Work>
+auto naming(const FilterInfo& info, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Error(info.name + ": " + error.what());
+  }
+}
+
+void check_length(size_t bytes) {
+  if (bytes > kMaxFilterTextBytes) {
+    throw Error("a filter text of " + std::to_string(bytes) + " bytes is past the limit of " +
+                std::to_string(kMaxFilterTextBytes >> 20) + " MB");
+  }
+}
+
+const OptionInfo& find_option(const FilterInfo& info, std::string_view key) {
+  key = trim(key);
+  if (const OptionInfo* option = info.option(to_lower(key))) return *option;
+  std::vector<std::string> keys;
+  keys.reserve(info.options.size());
+  for (const OptionInfo& option : info.options) keys.push_back(option.key);
+  throw Error("unknown option " + quote(key) + suggestion(key, keys) + "; the options are " +
+              list_words(keys, "and"));
+}
+
+void add_option(const FilterInfo& info, std::string_view key, std::string_view text,
+                OptionValues& values) {
+  const OptionInfo& option = find_option(info, key);
+  if (values.contains(option.key)) throw Error(option.key + " is given twice");
+  if (option.key == "nodata" && info.needs_centre &&
+      (equal_ignoring_case(trim(text), "fill") || equal_ignoring_case(trim(text), "holes"))) {
+    throw Error("nodata=" + to_lower(trim(text)) +
+                " can't work, because this filter needs the centre's value; nodata must be " +
+                option.accepts());
+  }
+  values.emplace(option.key, parse_value(option, text));
+}
+
+[[noreturn]] void refuse_part(std::string_view part) {
+  throw Error("each option must be key=value, not " + quote(trim(part)) +
+              (parse_number(part) ? " (write size=7 for a size, 1.5 for a fraction and [1,3] for "
+                                    "a list)"
+                                  : ""));
+}
+
+bool in_metres(const OptionValues& values) {
+  return std::ranges::any_of(values, [](const auto& entry) {
+    const auto* distance = std::get_if<Distance>(&entry.second);
+    return distance != nullptr && distance->metres;
+  });
+}
+
+/// The value that was given, else the catalogue's default, else `otherwise`.
+template <class T>
+T setting(const FilterInfo& info, const OptionValues& values, std::string_view key, T otherwise) {
+  if (const T* given = find_value<T>(values, key)) return *given;
+  const OptionInfo* option = info.option(key);
+  if (option == nullptr || option->default_value.empty()) return otherwise;
+  return std::get<T>(parse_value(*option, option->default_value));
+}
+
+/// The catalogue lists a policy's choices in the order of its enumeration.
+template <class Policy>
+Policy policy(const FilterInfo& info, const OptionValues& values, std::string_view key) {
+  const std::vector<std::string>& choices = info.option(key)->choices;
+  const auto chosen = std::ranges::find(choices, setting<std::string>(info, values, key, {}));
+  return static_cast<Policy>(chosen - choices.begin());
+}
+
+Parameters parameters_of(const FilterInfo& info, const OptionValues& values, const Window& window) {
+  Parameters result;
+  result.q = setting(info, values, "q", result.q);
+  result.sigma_value = setting(info, values, "sigma_value", result.sigma_value);
+  result.amount = setting(info, values, "amount", result.amount);
+  result.looks = setting(info, values, "looks", result.looks);
+  result.damping = setting(info, values, "damping", result.damping);
+  if (info.option("sigma") != nullptr) {
+    const bool sized =
+        values.contains("size") || values.contains("radius") || values.contains("kernel");
+    result.sigma_x = setting(info, values, "sigma", sized ? window.width / 6.0 : 1.0);
+    result.sigma_y = setting(info, values, "sigma", sized ? window.height / 6.0 : 1.0);
+  }
+  return result;
+}
+
+std::optional<DataType> type_of(const OptionValues& values, DataType source) {
+  const auto* name = find_value<std::string>(values, "type");
+  if (name == nullptr) return std::nullopt;
+  const auto* type = std::ranges::find(kDataTypes, *name, [](DataType t) { return name_of(t); });
+  return type != kDataTypes.end() ? *type : source;
+}
+
+}  // namespace
+
+FilterSpec::FilterSpec(const FilterInfo& info, OptionValues values)
+    : info_(&info), values_(std::move(values)) {
+  for (const OptionInfo& option : info.options) {
+    if (option.required && !values_.contains(option.key)) {
+      throw Error(option.key + " is required, as in " + info.example() + "; it must be " +
+                  option.accepts());
+    }
+  }
+  check_window_options(info, values_);
+  if (!in_metres(values_)) static_cast<void>(make_window(info, values_, std::nullopt));
+}
+
+FilterSpec FilterSpec::parse(std::string_view text) {
+  check_length(text.size());
+  std::optional<std::string_view> rest = text;
+  const FilterInfo& info = find_filter(take_part(rest, ","));
+  return naming(info, [&] {
+    OptionValues values;
+    while (rest) {
+      const std::string_view part = take_part(rest, ",");
+      const size_t equals = part.find('=');
+      if (equals == std::string_view::npos) refuse_part(part);
+      add_option(info, part.substr(0, equals), part.substr(equals + 1), values);
+    }
+    return FilterSpec(info, std::move(values));
+  });
+}
+
+FilterSpec FilterSpec::from_options(std::string_view name, const OptionTexts& options) {
+  size_t length = name.size();
+  for (const auto& [key, value] : options) length += key.size() + value.size() + 2;
+  check_length(length);
+  const FilterInfo& info = find_filter(name);
+  return naming(info, [&] {
+    OptionValues values;
+    for (const auto& [key, value] : options) add_option(info, key, value, values);
+    return FilterSpec(info, std::move(values));
+  });
+}
+
+OptionTexts FilterSpec::options() const {
+  OptionTexts texts;
+  for (const OptionInfo& option : info_->options) {
+    const auto given = values_.find(option.key);
+    if (given != values_.end()) texts.emplace_back(option.key, format_value(given->second));
+  }
+  return texts;
+}
+
+std::string FilterSpec::text() const {
+  std::string text = info_->name;
+  for (const auto& [key, value] : options()) text.append(",").append(key).append("=").append(value);
+  return text;
+}
+
+FilterSpec FilterSpec::with(std::string_view key, std::string_view value) const {
+  check_length(value.size());
+  return naming(*info_, [&] {
+    OptionValues values = values_;
+    values.erase(find_option(*info_, key).key);
+    add_option(*info_, key, value, values);
+    return FilterSpec(*info_, std::move(values));
+  });
+}
+
+FilterSpec FilterSpec::without(std::string_view key) const {
+  return naming(*info_, [&] {
+    OptionValues values = values_;
+    values.erase(to_lower(key));
+    return FilterSpec(*info_, std::move(values));
+  });
+}
+
+std::vector<int> FilterSpec::bands() const {
+  return setting<std::vector<int>>(*info_, values_, "bands", {});
+}
+
+bool FilterSpec::preview() const {
+  return setting<std::string>(*info_, values_, "overviews", {}) == "preview";
+}
+
+bool FilterSpec::needs_cell_size() const { return in_metres(values_); }
+
+Filter FilterSpec::resolve(DataType source, std::optional<CellSize> cell) const {
+  Window window = naming(*info_, [&] { return make_window(*info_, values_, cell); });
+  const Parameters parameters = parameters_of(*info_, values_, window);
+  return {.kind = info_->kind,
+          .window = std::move(window),
+          .parameters = parameters,
+          .nodata = policy<NodataPolicy>(*info_, values_, "nodata"),
+          .edge = policy<EdgePolicy>(*info_, values_, "edge"),
+          .type = type_of(values_, source),
+          .bands = bands(),
+          .preview = preview()};
+}
+
+std::vector<FilterSpec> parse_chain(std::string_view text) {
+  std::vector<FilterSpec> chain;
+  std::optional<std::string_view> rest = text;
+  while (rest) {
+    const std::string_view link = trim(take_part(rest, "|\r\n"));
+    if (link.empty()) continue;
+    check_chain_length(chain.size() + 1);
+    chain.push_back(FilterSpec::parse(link));
+  }
+  if (chain.empty()) throw Error("no filter is given; write one such as median,size=5");
+  return chain;
+}
+
+void check_chain_length(size_t filters) {
+  if (filters > kMaxChainLength) {
+    throw Error("the chain is past the limit of " + std::to_string(kMaxChainLength) +
+                " filters; write part of it to a file first");
+  }
+}
+
+}  // namespace gpufilter

@@ -1,0 +1,74 @@
+// A filter as the user wrote it: checked as far as is possible without knowing the raster.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/filters/catalogue.h"
+#include "core/filters/filter.h"
+#include "core/text/option_value.h"
+
+namespace gpufilter {
+
+inline constexpr size_t kMaxFilterTextBytes = size_t{4} << 20;
+inline constexpr size_t kMaxChainLength = 16;
+
+/// The ground length, in metres, of one step along a row (x) and down a column (y).
+struct CellSize {
+  double x = 0;
+  double y = 0;
+};
+
+/// Keys and values, each as it would stand in a filter text.
+using OptionTexts = std::vector<std::pair<std::string, std::string>>;
+
+/// Everything here throws Error, with a message that names the option and what it accepts.
+class FilterSpec {
+ public:
+  /// From `name[,key=value]...`.
+  [[nodiscard]] static FilterSpec parse(std::string_view text);
+
+  /// Each value is read as a whole, so none can bring in another option. Keys have any case.
+  [[nodiscard]] static FilterSpec from_options(std::string_view name, const OptionTexts& options);
+
+  [[nodiscard]] const FilterInfo& info() const { return *info_; }
+
+  /// The options that were given, in canonical form and in the catalogue's order.
+  [[nodiscard]] OptionTexts options() const;
+
+  /// The canonical text, which parses to an equal spec. It holds no colon, space, quote or
+  /// character that XML escapes.
+  [[nodiscard]] std::string text() const;
+
+  /// A copy with one option set or replaced, or with one left out.
+  [[nodiscard]] FilterSpec with(std::string_view key, std::string_view value) const;
+  [[nodiscard]] FilterSpec without(std::string_view key) const;
+
+  [[nodiscard]] std::vector<int> bands() const;  ///< counted from 1; empty for all
+  [[nodiscard]] bool preview() const;
+  [[nodiscard]] bool needs_cell_size() const;  ///< whether a distance is given in metres
+
+  /// The filter for a band of type `source`. `cell` is empty unless the CRS is projected.
+  /// Band numbers are not checked against the raster.
+  [[nodiscard]] Filter resolve(DataType source, std::optional<CellSize> cell = {}) const;
+
+  bool operator==(const FilterSpec&) const = default;
+
+ private:
+  FilterSpec(const FilterInfo& info, OptionValues values);
+
+  const FilterInfo* info_;
+  OptionValues values_;
+};
+
+/// Filters in the order in which they run, one to a line or with `|` between them.
+[[nodiscard]] std::vector<FilterSpec> parse_chain(std::string_view text);
+
+/// Throws Error if a chain of that many filters is past the limit.
+void check_chain_length(size_t filters);
+
+}  // namespace gpufilter

@@ -1,0 +1,96 @@
+#include "cpu/cells/nodata_policy.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "cpu/cells/load.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/cells/nodata_policy.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gpufilter::cpu::HWY_NAMESPACE {
+namespace {
+
+void set_mask(const Sink& sink, Span span, const uint8_t* marks, uint8_t validity) {
+  if (sink.mask == nullptr) return;
+  overwrite(marks, span.count, sink.mask + span.y * sink.pitch + span.x,
+            [=](int /*i*/) { return validity; });
+}
+
+template <class Storage>
+void drop_lost(const Sink& sink, Span span, uint8_t* HWY_RESTRICT lost) {
+  if (sink.policy == NodataPolicy::ignore || sink.policy == NodataPolicy::propagate) {
+    load_marks(sink.centre, span, kMarkMissing, lost);
+  } else {
+    std::fill_n(lost, span.count, 0);
+  }
+  if (sink.survey.data != nullptr) {
+    const uint8_t* findings = &sink.survey(span.x, span.y);
+    const uint8_t also_lost = sink.empty_is_valid ? kPropagates : kNoValidCell;
+    for (int i = 0; i < span.count; ++i) {
+      lost[i] |= findings[i] == kPropagates || findings[i] == also_lost ? 1 : 0;
+    }
+  }
+  if (std::memchr(lost, 1, span.count) == nullptr) return;
+  overwrite(lost, span.count, sink.row<Storage>(span.y) + span.x,
+            [invalid = static_cast<Storage>(sink.codec.invalid)](int /*i*/) { return invalid; });
+  set_mask(sink, span, lost, 0);
+}
+
+template <class Storage>
+void copy_valid(const Sink& sink, Span span, uint8_t* valid) {
+  load_marks(sink.centre, span, kMarkValid, valid);
+  if (!sink.keeps_bits) {
+    for (int i = 0; i < span.count; ++i) {
+      if (valid[i] != 0) static_cast<void>(sink.policy_decides(span.x + i, span.y));
+    }
+    return;
+  }
+  overwrite(valid, span.count, sink.row<Storage>(span.y) + span.x,
+            [cells = sink.centre.row<Storage>(span.y) + span.x](int i) { return cells[i]; });
+  set_mask(sink, span, valid, 255);
+}
+
+HWY_FLATTEN void apply_policy_to_row(const Sink& sink, Span span) {
+  for_short_spans(span, [&](Span part, int /*skipped*/) {
+    std::array<uint8_t, kShortSpan> marks;
+    with_storage(sink.codec.type, [&](auto cell) {
+      drop_lost<decltype(cell)>(sink, part, marks.data());
+      if (sink.policy == NodataPolicy::holes) copy_valid<decltype(cell)>(sink, part, marks.data());
+    });
+  });
+}
+
+}  // namespace
+}  // namespace gpufilter::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gpufilter::cpu {
+
+HWY_EXPORT(apply_policy_to_row);
+
+void apply_nodata_policy(const Sink& sink, Span span) {
+  const bool by_centre = sink.centre.may_be_invalid && sink.policy != NodataPolicy::fill;
+  if (by_centre || sink.policy == NodataPolicy::holes || sink.survey.data != nullptr) {
+    HWY_DYNAMIC_DISPATCH(apply_policy_to_row)(sink, span);
+  }
+}
+
+void store_invalid(const Sink& sink, const Rect& rect) {
+  for (int row = 0; row < rect.height; ++row) {
+    const Span span = row_of(rect, row);
+    with_storage(sink.codec.type, [&]<class Storage>(Storage /*cell*/) {
+      std::fill_n(sink.row<Storage>(span.y) + span.x, span.count,
+                  static_cast<Storage>(sink.codec.invalid));
+    });
+    fill_mask(sink, span, 0);
+  }
+}
+
+}  // namespace gpufilter::cpu
+#endif

@@ -1,0 +1,190 @@
+// Mode, minority and variety of any window in any type, at a cost that grows with the window's rim.
+#include <algorithm>
+#include <array>
+
+#include "core/kernels/order.h"
+#include "cpu/cells/nodata_policy.h"
+#include "cpu/cells/patch.h"
+#include "cpu/kernels.h"
+#include "cpu/rank/sorted_patch.h"
+#include "cpu/rank/walk.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/frequency/frequency.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gpufilter::cpu::HWY_NAMESPACE {
+namespace {
+
+/// How often a window holds each of a few labels. Vectors search them all for each result.
+class FewCounts {
+ public:
+  static constexpr uint32_t kMostLabels = 256;
+
+  FewCounts(Kind kind, uint32_t missing) : kind_(kind), missing_(missing) {}
+
+  void add(uint32_t label) { ++counts_[label]; }
+
+  void move(const uint32_t* centre, const Step& step) {
+    step.for_labels(centre, [&](uint32_t joins, uint32_t leaves) {
+      ++counts_[joins];
+      --counts_[leaves];
+    });
+  }
+
+  [[nodiscard]] Tally<uint64_t> tally() {
+    counts_[missing_] = 0;
+    namespace hn = hwy::HWY_NAMESPACE;
+    constexpr hn::ScalableTag<uint32_t> kTag;
+    // Negated, the least count that isn't 0 becomes the largest. With its label in the low bits,
+    // one maximum then gives the best count and its first holder.
+    const auto step = hn::Set(kTag, kind_ == Kind::minority ? 0 - kMostLabels : kMostLabels);
+    auto best = hn::Zero(kTag);
+    size_t variety = 0;
+    for (uint32_t first = 0; first < missing_; first += hn::Lanes(kTag)) {
+      const auto counts = hn::LoadU(kTag, &counts_[first]);
+      const auto places = hn::Sub(hn::Set(kTag, kMostLabels - 1), hn::Iota(kTag, first));
+      best = hn::Max(best, hn::MulAdd(counts, step, places));
+      variety += hn::CountTrue(kTag, hn::Ne(counts, hn::Zero(kTag)));
+    }
+    return {.winner = kMostLabels - 1 - hn::ReduceMax(kTag, best) % kMostLabels,
+            .variety = static_cast<int>(variety)};
+  }
+
+ private:
+  Kind kind_;
+  uint32_t missing_;
+  std::array<uint32_t, kMostLabels + 1> counts_{};
+};
+
+/// How often a window holds each of many labels, under a tree of scores that finds the winner.
+///
+/// A node's score is only an upper bound on those below it. So a falling score costs nothing until
+/// a search runs into it, and most never are.
+class ManyCounts {
+ public:
+  ManyCounts(Kind kind, size_t capacity, Arena& arena)
+      : kind_(kind), counts_(arena.take<uint32_t>(capacity + 1)) {
+    for (uint32_t*& level : scores_) {
+      level = arena.take<uint32_t>(round_up<size_t>(capacity + 1, kFanOut));
+      capacity /= kFanOut;
+    }
+  }
+
+  /// Empties the window, for labels up to `missing`.
+  void reset(uint32_t missing) {
+    missing_ = missing;
+    variety_ = 0;
+    std::fill_n(counts_, missing + 1, 0);
+    top_ = 0;
+    for (uint32_t last = missing;; last /= kFanOut, ++top_) {
+      std::fill_n(scores_[top_], round_up(last + 1, kFanOut), 0);
+      if (last < kFanOut) break;
+    }
+  }
+
+  void add(uint32_t label) { change(label, 1); }
+
+  void move(const uint32_t* centre, const Step& step) {
+    step.for_labels(centre, [&](uint32_t joins, uint32_t leaves) {
+      if (joins == leaves) return;
+      change(joins, 1);
+      change(leaves, -1);
+    });
+  }
+
+  [[nodiscard]] Tally<uint64_t> tally() {
+    return {.winner = kind_ != Kind::variety && variety_ > 0 ? winner() : 0, .variety = variety_};
+  }
+
+ private:
+  static constexpr uint32_t kFanOut = 16;
+  static constexpr size_t kMostLevels = 6;  ///< for 16 million labels; no patch has a million
+
+  /// The first label with the best score. The window is not empty.
+  uint32_t winner() {
+    uint32_t node = 0;  // the parent of the group of scores being searched
+    for (int level = top_;;) {
+      const uint32_t* group = scores_[level] + node * kFanOut;
+      // With its place in the low bits, one maximum gives the best score and its first holder.
+      int32_t best = 0;
+      for (uint32_t i = 0; i < kFanOut; ++i) {
+        best = std::max(best, static_cast<int32_t>(group[i] * kFanOut + (kFanOut - 1 - i)));
+      }
+      const uint32_t score = best / kFanOut;
+      if (level < top_ && score < scores_[level + 1][node]) {
+        scores_[++level][node] = score;
+        node /= kFanOut;
+        continue;
+      }
+      node = node * kFanOut + (kFanOut - 1 - best % kFanOut);
+      if (level-- == 0) return node;
+    }
+  }
+
+  void change(uint32_t label, int by) {
+    if (label == missing_) return;
+    const uint32_t count = counts_[label] += by;
+    variety_ += count == (by > 0 ? 1U : 0U) ? by : 0;
+    if (kind_ == Kind::variety) return;
+    const uint32_t score = Tally<uint64_t>::score(kind_, count);
+    scores_[0][label] = score;
+    for (int level = 1; level <= top_ && scores_[level][label /= kFanOut] < score; ++level) {
+      scores_[level][label] = score;
+    }
+  }
+
+  Kind kind_;
+  uint32_t* counts_;
+  std::array<uint32_t*, kMostLevels> scores_{};
+  int top_ = 0;
+  uint32_t missing_ = 0;
+  int variety_ = 0;
+};
+
+template <class Counts>
+HWY_FLATTEN void count(const SortedPatch& sorted, const Walk& walk, const Patch& patch, Kind kind,
+                       const Worker& worker, Counts counts) {
+  walk.over(patch.rect, sorted.labels(), worker, counts, [&](int x, int y) {
+    if (patch.sink.policy_decides(x, y)) return;
+    Tally<uint64_t> tally = counts.tally();
+    if (tally.variety > 0) tally.winner = sorted.key_of(tally.winner);
+    tally.finish(kind, patch.sink, x, y);
+  });
+}
+
+void frequency(const KernelJob& job, const Worker& worker) {
+  const Pass& pass = *job.pass;
+  const Kind kind = pass.filter.kind;
+  const Patches patches(job, SortedPatch::wanted_size(pass.window()), worker);
+  SortedPatch sorted(pass, patches.largest(), worker);
+  const Walk walk(pass, sorted.labels().pitch);
+  ManyCounts many(kind, sorted.capacity(), worker.arena);
+
+  patches.for_each([&](const Patch& patch) {
+    sorted.sort(patch.source, patch.rect, SortedPatch::Ties::share);
+    if (sorted.label_count() == 0) return store_invalid(patch.sink, patch.rect);
+    if (sorted.label_count() <= FewCounts::kMostLabels)
+      return count(sorted, walk, patch, kind, worker, FewCounts(kind, sorted.label_count()));
+    many.reset(sorted.label_count());
+    count(sorted, walk, patch, kind, worker, many);
+  });
+}
+
+}  // namespace
+}  // namespace gpufilter::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gpufilter::cpu {
+
+HWY_EXPORT(frequency);
+
+void frequency(const KernelJob& job, const Worker& worker) {
+  HWY_DYNAMIC_DISPATCH(frequency)(job, worker);
+}
+
+}  // namespace gpufilter::cpu
+#endif

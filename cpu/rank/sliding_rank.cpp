@@ -1,0 +1,163 @@
+#include "cpu/rank/sliding_rank.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/kernels/order.h"
+#include "cpu/cells/nodata_policy.h"
+#include "cpu/rank/load_then_use.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/rank/sliding_rank.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gpufilter::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// The place of the set bit that has `skip` others below it.
+HWY_INLINE int select_bit(uint64_t word, int skip) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
+  word = _pdep_u64(uint64_t{1} << skip, word);
+#else
+  for (; skip > 0; --skip) word &= word - 1;
+#endif
+  return std::countr_zero(word);
+}
+
+/// The ranks in a window, with a byte for each: plain stores are cheaper than changing bits.
+/// Missing cells share the byte after the last rank, which no search goes as far as.
+template <bool Complete>
+class RankSet {
+ public:
+  RankSet(int8_t* held, uint32_t missing) : held_(held), missing_(missing) {
+    std::fill_n(held, missing + kGroup, 0);
+  }
+
+  [[nodiscard]] int size() const { return size_; }
+
+  void add(uint32_t rank) {
+    held_[rank] = -1;
+    size_ += rank != missing_ ? 1 : 0;
+  }
+
+  void move(const uint32_t* centre, const Step& step) {
+    if (step.in_rows)
+      return move_rows(centre + step.swaps[0].joins, centre + step.swaps[0].leaves,
+                       static_cast<int>(step.swaps.size()));
+    step.for_labels(centre, [&](uint32_t joins, uint32_t leaves) {
+      held_[joins] = -1;
+      held_[leaves] = 0;
+      below_ += static_cast<int>(joins < pivot_) - static_cast<int>(leaves < pivot_);
+      if constexpr (!Complete)
+        size_ += static_cast<int>(joins < missing_) - static_cast<int>(leaves < missing_);
+    });
+  }
+
+  /// The rank that has `skip` others of the window below it.
+  uint32_t select(int skip) {
+    while (below_ > skip) below_ -= std::popcount(group_at(pivot_ -= kGroup));
+    for (;; pivot_ += kGroup) {
+      const uint64_t group = group_at(pivot_);
+      if (below_ + std::popcount(group) > skip) return pivot_ + select_bit(group, skip - below_);
+      below_ += std::popcount(group);
+    }
+  }
+
+ private:
+  static constexpr uint32_t kGroup = 64;
+
+  [[nodiscard]] uint64_t group_at(uint32_t first) const {
+    constexpr hn::CappedTag<int8_t, kGroup> kTag;
+    uint64_t bits = 0;
+    for (size_t i = 0; i < kGroup; i += hn::MaxLanes(kTag)) {
+      bits |= hn::BitsFromMask(kTag, hn::MaskFromVec(hn::LoadU(kTag, held_ + first + i))) << i;
+    }
+    return bits;
+  }
+
+  /// How many of a row's ranks lie below `bound`.
+  static int count_below(const uint32_t* ranks, int count, uint32_t bound) {
+    constexpr hn::ScalableTag<int32_t> kTag;
+    constexpr int kLanes = hn::MaxLanes(kTag);
+    const auto below = [&](int i) {
+      return hn::Lt(hn::LoadU(kTag, reinterpret_cast<const int32_t*>(ranks + i)),
+                    hn::Set(kTag, static_cast<int32_t>(bound)));
+    };
+    size_t found = 0;
+    int i = 0;
+    for (; i + kLanes < count; i += kLanes) found += hn::CountTrue(kTag, below(i));
+    return static_cast<int>(found +
+                            hn::CountTrue(kTag, hn::And(below(i), hn::FirstN(kTag, count - i))));
+  }
+
+  void move_rows(const uint32_t* joining, const uint32_t* leaving, int count) {
+    below_ += count_below(joining, count, pivot_) - count_below(leaving, count, pivot_);
+    if constexpr (!Complete)
+      size_ += count_below(joining, count, missing_) - count_below(leaving, count, missing_);
+    load_then_use(
+        count, [&](int i) { return std::pair{joining[i], leaving[i]}; },
+        [&](uint32_t joins, uint32_t leaves) {
+          held_[joins] = -1;
+          held_[leaves] = 0;
+        });
+  }
+
+  int8_t* held_;
+  uint32_t missing_;
+  int size_ = 0;
+  uint32_t pivot_ = 0;  ///< the start of the group in which the last search ended
+  int below_ = 0;       ///< how many of the window's ranks lie below it
+};
+
+template <bool Complete>
+HWY_FLATTEN void slide_ranks(const SortedPatch& sorted, const Walk& walk, const Rect& rect,
+                             double q, const Sink& sink, const Worker& worker, int8_t* held) {
+  RankSet<Complete> set(held, sorted.label_count());
+  walk.over(rect, sorted.labels(), worker, set, [&](int x, int y) {
+    if (sink.policy_decides(x, y)) return;
+    if (set.size() == 0) return sink.store_invalid(x, y);
+    const Quantile at = Quantile::of(q, set.size());
+    const uint64_t low = sorted.key_of(set.select(at.rank));
+    if (at.percent == 0) return sink.store_key(x, y, low);
+    sink.store_between(x, y, low, sorted.key_of(set.select(at.rank + 1)), at.percent);
+  });
+}
+
+void slide(const SortedPatch& sorted, const Walk& walk, const Rect& rect, double q,
+           const Sink& sink, const Worker& worker, int8_t* held) {
+  (sorted.complete() ? slide_ranks<true> : slide_ranks<false>)(sorted, walk, rect, q, sink, worker,
+                                                               held);
+}
+
+}  // namespace
+}  // namespace gpufilter::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gpufilter::cpu {
+
+HWY_EXPORT(slide);
+
+SlidingRank::SlidingRank(const Pass& pass, Size largest, const Worker& worker)
+    : pass_(pass),
+      worker_(worker),
+      piece_(even_cut(largest, SortedPatch::wanted_size(pass.window()))),
+      sorted_(pass, piece_, worker),
+      walk_(pass, sorted_.labels().pitch),
+      held_(worker.row<int8_t>(static_cast<int64_t>(sorted_.capacity()))) {}
+
+void SlidingRank::fill(const Patch& patch, const Rect& rect) {
+  for_each_piece(rect, piece_, [&](const Rect& piece) {
+    sorted_.sort(patch.source, piece, SortedPatch::Ties::differ);
+    if (sorted_.label_count() == 0) return store_invalid(patch.sink, piece);
+    HWY_DYNAMIC_DISPATCH(slide)(sorted_, walk_, piece, pass_.filter.parameters.q, patch.sink,
+                                worker_, held_);
+  });
+}
+
+}  // namespace gpufilter::cpu
+#endif

@@ -1,0 +1,45 @@
+// Runs the kernels of core/math, which are written a cell at a time, on the calling thread.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "core/kernels/reduce.h"
+#include "cpu/worker.h"
+
+namespace gpufilter::cpu {
+
+struct Machine {
+  Worker worker;
+
+  static size_t strip_bytes() { return size_t{256} << 10; }
+
+  template <class T>
+  static const T* place(const std::vector<T>& table, Arena& /*arena*/) {
+    return table.data();
+  }
+
+  template <class Function>
+  void each(int width, int height, const Function& function) const {
+    for (int y = 0; y < height && !worker.arena.measuring(); ++y) {
+      worker.check_stop();
+      for (int x = 0; x < width; ++x) function(x, y);
+    }
+  }
+
+  template <bool Turn, class Produce, class Consume>
+  void sweep(const ColumnGroups& sweep, const Produce& produce, const Consume& consume) const {
+    each(sweep.columns, sweep.groups(), [&](int column, int group) {
+      const int first = group * kGroup - sweep.lead;
+      std::array<typename Produce::State, kGroup> states{};
+      produce(column, first, states);
+      for (int row = std::max(first, 0); row < std::min(first + kGroup, sweep.rows); ++row) {
+        consume(Turn ? row : column, Turn ? column : row, states[row - first]);
+      }
+    });
+  }
+};
+
+}  // namespace gpufilter::cpu

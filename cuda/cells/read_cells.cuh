@@ -1,0 +1,80 @@
+// Reads several of a source's cells at once. CellReader::at decides the type and the edge for each
+// cell, which costs more than the load and keeps the loads from overlapping.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <type_traits>
+
+#include "core/raster/cell_reader.h"
+
+namespace gpufilter::cuda {
+
+template <class Word, size_t N>
+using Samples = std::array<Sample<Word>, N>;
+
+/// The cells at `(x, y) + step(i)`. The steps aren't negative, and the last is the largest.
+template <class Word, size_t N, class Step>
+__device__ __forceinline__ Samples<Word, N> read_cells(const CellReader& source, int x, int y,
+                                                       const Step& step) {
+  Samples<Word, N> samples;
+  const int2 last = step(N - 1);
+  if (!source.covers(x, y, last.x + 1, last.y + 1)) {
+#pragma unroll
+    for (size_t i = 0; i < N; ++i) samples[i] = source.at<Word>(x + step(i).x, y + step(i).y);
+    return samples;
+  }
+
+  const auto pitch = static_cast<int>(source.pitch);  // of a piece, in device memory
+  const auto offset = [&](size_t i) { return step(i).y * pitch + step(i).x; };
+  const auto load = [&](auto storage) {
+    const auto* corner = source.row<decltype(storage)>(y) + x;
+#pragma unroll
+    for (size_t i = 0; i < N; ++i) samples[i] = {__ldg(corner + offset(i)), true};
+  };
+  if (source.codec.bytes == 2) {
+    load(uint16_t{});
+  } else if (source.codec.bytes == 1) {
+    load(uint8_t{});
+  } else if (sizeof(Word) == 4 || source.codec.bytes == 4) {
+    load(uint32_t{});
+  } else {
+    load(Word{});
+  }
+  if (!source.may_be_invalid) return samples;
+#pragma unroll
+  for (size_t i = 0; i < N; ++i) samples[i].valid = source.codec.is_valid(samples[i].bits);
+  if (source.mask == nullptr) return samples;
+  const uint8_t* corner = source.mask + y * source.pitch + x;
+#pragma unroll
+  for (size_t i = 0; i < N; ++i) samples[i].valid &= __ldg(corner + offset(i)) != 0;
+  return samples;
+}
+
+/// As CellReader::raw.
+template <class Real, size_t N, class Step>
+__device__ __forceinline__ std::array<Real, N> read_values(const CellReader& source, int x, int y,
+                                                           const Step& step) {
+  using Word = std::conditional_t<sizeof(Real) == 4, uint32_t, uint64_t>;
+  const auto samples = read_cells<Word, N>(source, x, y, step);
+  std::array<Real, N> values;
+  const auto convert = [&] {
+#pragma unroll
+    for (size_t i = 0; i < N; ++i) {
+      values[i] = samples[i].valid ? source.codec.raw<Real>(samples[i].bits) : kMissing<Real>;
+    }
+  };
+  // The branches are alike, but in each the compiler knows the type, and drops the tests for it.
+  // NOLINTBEGIN(bugprone-branch-clone)
+  if (!source.codec.floating && source.codec.sign == 0) {
+    convert();
+  } else if (source.codec.floating && source.codec.bytes == sizeof(Real)) {
+    convert();
+  } else {
+    convert();
+  }
+  // NOLINTEND(bugprone-branch-clone)
+  return values;
+}
+
+}  // namespace gpufilter::cuda

@@ -1,0 +1,153 @@
+// Launches kernels on a stream. This is the GPU's Machine (see core/kernels/reduce.h).
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "core/kernels/reduce.h"
+#include "core/run/arena.h"
+#include "cuda/check.h"
+#include "cuda/reduce/shared_matrix.cuh"
+
+namespace gpufilter::cuda {
+
+inline constexpr int kWarp = 32;
+inline constexpr unsigned kAllLanes = 0xffffffff;
+
+// Kernels take their arguments as __grid_constant__. Without it, calling a member function that
+// isn't inlined would copy the whole argument to each thread's local memory.
+
+template <class Function>
+__global__ void each_kernel(int width, int height, const __grid_constant__ Function function) {
+  const int x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  const int y = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
+  if (x < width && y < height) function(x, y);
+}
+
+/// Where cells may be invalid, each result starts by testing its centre. Without this, a thread's
+/// results would wait for memory one after the other. Any coordinates are safe.
+__device__ __forceinline__ void prefetch_centre(const Sink& sink, int x, int y) {
+  const CellReader& centre = sink.centre;
+  if (!centre.covers(x, y, 1, 1)) return;
+  const std::byte* cell = centre.cells + (y * centre.pitch + x) * centre.codec.bytes;
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(cell));
+}
+
+/// A block produces a square of states, and consumes them from shared memory so that both steps
+/// touch neighbouring addresses, turned or not.
+template <bool Turn, class Produce, class Consume>
+__global__ void __launch_bounds__(kWarp* kWarp / kGroup)
+    sweep_kernel(ColumnGroups sweep, const __grid_constant__ Produce produce,
+                 const __grid_constant__ Consume consume) {
+  using State = typename Produce::State;
+  __shared__ SharedMatrix<State, kWarp, kWarp> square;
+  const int lane = static_cast<int>(threadIdx.x);
+  const int first = static_cast<int>(threadIdx.y) * kGroup;
+  const int left = static_cast<int>(blockIdx.x) * kWarp;
+  const int top = static_cast<int>(blockIdx.y) * kWarp - sweep.lead;
+
+  if (left + lane < sweep.columns && top + first < sweep.rows) {
+    std::array<State, kGroup> states{};
+    produce(left + lane, top + first, states);
+#pragma unroll
+    for (int i = 0; i < kGroup; ++i) square.set(first + i, lane, states[i]);
+  }
+  if constexpr (requires { consume.sink; }) {
+    for (int i = first; i < first + kGroup && consume.sink.centre.may_be_invalid; ++i) {
+      prefetch_centre(consume.sink, (Turn ? top : left) + lane, (Turn ? left : top) + i);
+    }
+  }
+  __syncthreads();
+
+#pragma unroll 2
+  for (int i = first; i < first + kGroup; ++i) {
+    const int column = left + (Turn ? i : lane);
+    const int row = top + (Turn ? lane : i);
+    if (column < sweep.columns && row >= 0 && row < sweep.rows) {
+      consume(Turn ? row : column, Turn ? column : row, square.get(row - top, column - left));
+    }
+  }
+}
+
+inline unsigned blocks_for(int64_t count, int per_block) {
+  return static_cast<unsigned>(divide_up<int64_t>(count, per_block));
+}
+
+class Launcher {
+ public:
+  Launcher(cudaStream_t stream, const Arena& arena)
+      : stream_(stream), measuring_(arena.measuring()) {}
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  [[nodiscard]] bool measuring() const { return measuring_; }
+
+  /// Large enough to fill any GPU, and small enough that the widest windows fit a small one.
+  static size_t strip_bytes() { return size_t{32} << 20; }
+
+  template <class... Parameters, class... Arguments>
+  void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes,
+              const Arguments&... arguments) const {
+    if (measuring_) return;
+    kernel<<<grid, block, shared_bytes, stream_>>>(arguments...);
+    check(cudaGetLastError(), "starting a kernel");
+  }
+
+  /// CUDA has read pageable memory by the time the copy returns, so `table` may be a temporary.
+  template <class T>
+  const T* place(const std::vector<T>& table, Arena& arena) const {
+    T* copy = arena.take<T>(table.size());
+    if (!measuring_ && !table.empty()) {
+      check(cudaMemcpyAsync(copy, table.data(), table.size() * sizeof(T), cudaMemcpyHostToDevice,
+                            stream_),
+            "uploading a window");
+    }
+    return copy;
+  }
+
+  template <class T>
+  void fill(T* first, size_t count, int byte) const {
+    if (measuring_) return;
+    check(cudaMemsetAsync(first, byte, count * sizeof(T), stream_), "clearing memory");
+  }
+
+  /// Waits for the stream. Not for use while measuring.
+  template <class T>
+  T fetch(const T* on_device) const {
+    // The copy would wait too, but without letting go of its core.
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
+          "filtering");
+    const std::shared_ptr<void> owner(event, cudaEventDestroy);
+    check(cudaEventRecord(event, stream_), "filtering");
+    check(cudaEventSynchronize(event), "filtering");
+
+    T copy{};
+    check(cudaMemcpyAsync(&copy, on_device, sizeof(T), cudaMemcpyDeviceToHost, stream_),
+          "filtering");
+    check(cudaStreamSynchronize(stream_), "filtering");
+    return copy;
+  }
+
+  template <class Function>
+  void each(int width, int height, const Function& function) const {
+    const dim3 block(64, 4);
+    launch(each_kernel<Function>, {blocks_for(width, 64), blocks_for(height, 4)}, block, 0, width,
+           height, function);
+  }
+
+  template <bool Turn, class Produce, class Consume>
+  void sweep(const ColumnGroups& sweep, const Produce& produce, const Consume& consume) const {
+    launch(sweep_kernel<Turn, Produce, Consume>,
+           {blocks_for(sweep.columns, kWarp), blocks_for(sweep.rows + sweep.lead, kWarp)},
+           {kWarp, kWarp / kGroup}, 0, sweep, produce, consume);
+  }
+
+ private:
+  cudaStream_t stream_;
+  bool measuring_;
+};
+
+}  // namespace gpufilter::cuda

@@ -1,0 +1,134 @@
+// Any percentile of a large window of any shape, in O(radius) steps a result whatever the data.
+//
+// A patch's order is cut into buckets of equal size. A warp slides a histogram of buckets down a
+// column of windows. It gives the bucket that holds the wanted rank; the warp then reads through
+// that bucket for the cells that lie within the window.
+#include "core/kernels/order.h"
+#include "cuda/rank/ranked_patches.cuh"
+
+namespace gpufilter::cuda {
+namespace {
+
+constexpr int kBuckets = 1024;
+constexpr int kWarps = 8;
+
+struct Buckets {
+  Patches patches;
+  const Bin* granules;
+  int size;          ///< cells in a bucket
+  uint32_t inverse;  ///< 2^32 over the granules in a bucket, rounded up
+};
+
+/// Finds ranks in one warp's histogram. It stays at a row of 32 buckets, one a lane, and knows how
+/// many of the window's cells lie below them, since the next window's answer is seldom far away.
+struct Finder {
+  const Buckets& buckets;
+  const Place* places;
+  const int* counts;
+  int first = 0;
+  int below = 0;
+
+  /// The place in the patch's order of the cell of that rank in the window at (x, y).
+  __device__ int find(int rank, int x, int y) {
+    const int lane = static_cast<int>(threadIdx.x);
+    while (rank < below) {
+      first -= kWarp;
+      below -= warp_reduce(counts[first + lane]);
+    }
+    int own = counts[first + lane];
+    for (int total = warp_reduce(own); rank >= below + total; total = warp_reduce(own)) {
+      below += total;
+      first += kWarp;
+      own = counts[first + lane];
+    }
+    const int through = warp_scan(own);
+    const int holder = __popc(__ballot_sync(kAllLanes, below + through <= rank));
+    int wanted = rank - below - __shfl_sync(kAllLanes, through - own, holder);
+
+    const Patches& patches = buckets.patches;
+    for (int index = (first + holder) * buckets.size + lane;; index += kWarp) {
+      const bool held = index < patches.cells() && patches.holds(x, y, __ldg(&places[index]));
+      const unsigned members = __ballot_sync(kAllLanes, held);
+      if (wanted < __popc(members)) {
+        const int through_lane = __popc(members & (kAllLanes >> (kWarp - 1 - lane)));
+        return index - lane + __popc(__ballot_sync(kAllLanes, through_lane <= wanted));
+      }
+      wanted -= __popc(members);
+    }
+  }
+};
+
+// Registers are limited to leave room for five blocks at a time. Turing can run only four.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr int kBlocks = 4;
+#else
+constexpr int kBlocks = 5;
+#endif
+
+__global__ void __launch_bounds__(kWarp* kWarps, kBlocks)
+    bucket_kernel(const __grid_constant__ Buckets buckets, const __grid_constant__ Outline outline,
+                  const __grid_constant__ Sink sink, Matrix<uint8_t> skipped, double q) {
+  __shared__ int histograms[kWarps][kBuckets];
+  const Patches& patches = buckets.patches;
+  const int lane = static_cast<int>(threadIdx.x);
+  const int patch = static_cast<int>(blockIdx.y);
+  const int column = static_cast<int>(blockIdx.x * kWarps + threadIdx.y);
+  const int x = patches.left(patch) + column;
+  const int top = patches.top(patch);
+  if (x >= sink.width || (skipped.data != nullptr && skipped(column / kWarp, patch) == 0)) return;
+  const int rows = min(patches.side, sink.height - top);
+  const int64_t start = patches.start(patch);
+
+  int* counts = histograms[threadIdx.y];
+  Finder finder{buckets, patches.places + start, counts};
+  int n = 0;
+  int n_change = 0;
+  int below_change = 0;
+  // Each lane keeps the answer for one row, and the warp stores 32 at a time.
+  int own_n = 0;
+  int2 own_indices{};
+
+  const auto notice = [&](Bin bin, int change) {
+    n_change += change;
+    if (bin < finder.first) below_change += change;
+  };
+  const auto visit = [&](int row) {
+    n += warp_reduce(n_change);
+    finder.below += warp_reduce(below_change);
+    n_change = below_change = 0;
+    int2 indices{};
+    if (n > 0) {
+      const Quantile at = Quantile::of(q, n);
+      indices.x = finder.find(at.rank, column, row);
+      indices.y = at.percent > 0 ? finder.find(min(at.rank + 1, n - 1), column, row) : indices.x;
+    }
+    if (lane == row % kWarp) {
+      own_n = n;
+      own_indices = indices;
+    }
+    if (row % kWarp != kWarp - 1 && row != rows - 1) return;
+    const int y = top + row / kWarp * kWarp + lane;
+    if (y > top + row || sink.policy_decides(x, y)) return;
+    if (own_n == 0) return sink.store_invalid(x, y);
+    sink.store_between(x, y, patches.key(start + own_indices.x), patches.key(start + own_indices.y),
+                       Quantile::of(q, own_n).percent);
+  };
+  const auto bucket_of = [&](Bin granule) { return __umulhi(granule, buckets.inverse); };
+  slide_histogram(outline, buckets.granules + start + column, rows, {counts, kBuckets}, bucket_of,
+                  notice, visit);
+}
+
+}  // namespace
+
+void rank_by_buckets(const Launcher& launcher, const KernelJob& job, const RankedPatches& ranked,
+                     Matrix<uint8_t> skipped) {
+  const Patches& patches = ranked.patches;
+  const int size = round_up(divide_up(patches.cells(), kBuckets), kWarp);
+  const Buckets buckets{patches, ranked.granules, size, UINT32_MAX / (size / kGranule) + 1};
+  launcher.launch(bucket_kernel,
+                  {blocks_for(patches.side, kWarps), static_cast<unsigned>(patches.count)},
+                  {kWarp, kWarps}, 0, buckets, ranked.outline, job.sink, skipped,
+                  job.pass->filter.parameters.q);
+}
+
+}  // namespace gpufilter::cuda

@@ -1,0 +1,183 @@
+// Medians of 3 to 11 by sorting networks. A thread walks down a column of windows, or down two
+// at once where two keys fit a register.
+#include "core/kernels/median_network.h"
+#include "cuda/rank/rank.cuh"
+
+namespace gpufilter::cuda {
+namespace {
+
+constexpr int kThreads = 128;
+
+/// Integers of one or two bytes. Hopper and later compare both halves in one instruction.
+template <class Cell>
+struct PairLanes {
+  using Storage = Cell;
+  using Value = uint32_t;
+  static constexpr int kCount = 2;
+
+  static __device__ Value min(Value a, Value b) { return __vminu2(a, b); }
+  static __device__ Value max(Value a, Value b) { return __vmaxu2(a, b); }
+  static __device__ Value load(const Cell* cell, int64_t apart, uint32_t sign) {
+    return __byte_perm(__ldg(cell), __ldg(cell + apart), 0x5410) ^ (sign * 0x10001U);
+  }
+  static __device__ void store(Cell* cell, int64_t apart, uint32_t sign, Value keys) {
+    keys ^= sign * 0x10001U;
+    cell[0] = static_cast<Cell>(keys);
+    cell[apart] = static_cast<Cell>(keys >> 16U);
+  }
+};
+
+struct IntegerLanes {
+  using Storage = uint32_t;
+  using Value = uint32_t;
+  static constexpr int kCount = 1;
+
+  static __device__ Value min(Value a, Value b) { return ::min(a, b); }
+  static __device__ Value max(Value a, Value b) { return ::max(a, b); }
+  static __device__ Value load(const Storage* cell, int64_t /*apart*/, uint32_t sign) {
+    return __ldg(cell) ^ sign;
+  }
+  static __device__ void store(Storage* cell, int64_t /*apart*/, uint32_t sign, Value key) {
+    *cell = key ^ sign;
+  }
+};
+
+struct FloatLanes {
+  using Storage = uint32_t;
+  using Value = float;
+  static constexpr int kCount = 1;
+
+  static __device__ Value min(Value a, Value b) { return fminf(a, b); }
+  static __device__ Value max(Value a, Value b) { return fmaxf(a, b); }
+  static __device__ Value load(const Storage* cell, int64_t /*apart*/, uint32_t /*sign*/) {
+    return __uint_as_float(__ldg(cell));
+  }
+  /// Adding 0 turns -0 into the +0 that its key would give.
+  static __device__ void store(Storage* cell, int64_t /*apart*/, uint32_t /*sign*/, Value value) {
+    *cell = __float_as_uint(__fadd_rn(value, 0));
+  }
+};
+
+enum class Coverage : uint8_t { none, partial, whole };
+
+/// How much of a box, a little wider than the warp, is valid.
+template <class Storage, int Width, int Height>
+__device__ Coverage coverage_of(const CellReader& source, int left, int top, int lane) {
+  const auto pitch = static_cast<int>(source.pitch);
+  const auto scan = [&](const auto* corner, const auto& is_valid) {
+    bool all = true;
+    bool any = false;
+    const auto look = [&](int offset) {
+      const bool valid = is_valid(__ldg(corner + offset));
+      all &= valid;
+      any |= valid;
+    };
+#pragma unroll
+    for (int y = 0; y < Height; ++y) look(y * pitch + lane);
+    constexpr int kRest = Width - kWarp;
+#pragma unroll
+    for (int first = 0; first < kRest * Height; first += kWarp) {
+      const int i = min(first + lane, kRest * Height - 1);
+      look(i / kRest * pitch + kWarp + i % kRest);
+    }
+    if (__all_sync(kAllLanes, all)) return Coverage::whole;
+    return __any_sync(kAllLanes, any) ? Coverage::partial : Coverage::none;
+  };
+  const Codec& codec = source.codec;
+  const Storage* cells = source.row<Storage>(top) + left;
+  const Coverage by_value =
+      sizeof(Storage) == 4
+          ? scan(cells, [&](uint32_t bits) { return codec.is_valid(bits); })
+          : scan(cells,
+                 [nodata = codec.nodata_mask != 0 ? static_cast<uint32_t>(codec.nodata_first)
+                                                  : ~0U](uint32_t bits) { return bits != nodata; });
+  if (source.mask == nullptr) return by_value;
+  return std::min(by_value, scan(source.mask + top * source.pitch + left,
+                                 [](uint8_t flag) { return flag != 0; }));
+}
+
+template <class Lanes, int Side>
+__global__ void __launch_bounds__(kThreads)
+    network_kernel(const __grid_constant__ CellReader source, const __grid_constant__ Sink sink,
+                   Matrix<uint8_t> skipped) {
+  using Storage = typename Lanes::Storage;
+  using Column = typename Networks<Lanes>::template Column<Side>;
+  constexpr int kRadius = Side / 2;
+  constexpr int kRows = kNetworkRows * Lanes::kCount;
+  const int lane = static_cast<int>(threadIdx.x) % kWarp;
+  const int x = static_cast<int>(blockIdx.x * kThreads + threadIdx.x);
+  const int left = x - lane;
+  const int top = static_cast<int>(blockIdx.y) * kRows;
+  if (left >= sink.width) return;
+
+  Coverage coverage = Coverage::partial;
+  if (sink.keeps_bits &&
+      source.covers(left - kRadius, top - kRadius, kWarp + Side - 1, kRows + Side - 1)) {
+    coverage = source.may_be_invalid ? coverage_of<Storage, kWarp + Side - 1, kRows + Side - 1>(
+                                           source, left - kRadius, top - kRadius, lane)
+                                     : Coverage::whole;
+  }
+  if (const int row = top / kNetworkRows + lane; lane < Lanes::kCount && row < skipped.height) {
+    skipped(left / kNetworkColumns, row) = coverage == Coverage::partial ? 1 : 0;
+  }
+  if (coverage == Coverage::partial) return;
+  if (sink.mask != nullptr) {
+    const uint8_t validity = coverage == Coverage::whole ? 255 : 0;
+    for (int y = top; y < top + kRows; ++y) sink.mask[y * sink.pitch + x] = validity;
+  }
+  if (coverage == Coverage::none) {
+    const auto invalid = static_cast<Storage>(sink.codec.invalid);
+    for (int y = top; y < top + kRows; ++y) sink.row<Storage>(y)[x] = invalid;
+    return;
+  }
+
+  const auto sign = static_cast<uint32_t>(source.codec.sign);
+  const Storage* corner = source.row<Storage>(top - kRadius) + (x - kRadius);
+  const auto load = [&](int y) {
+    typename Column::Row row;
+#pragma unroll
+    for (int i = 0; i < Side; ++i) {
+      row[i] = Lanes::load(corner + y * source.pitch + i, kNetworkRows * source.pitch, sign);
+    }
+    return row;
+  };
+  Column column(load);
+  // Unrolled, the largest networks would outgrow the instruction cache.
+#pragma unroll(Side < 9 ? kNetworkRows / 2 : 1)
+  for (int y = 0; y < kNetworkRows; y += 2) {
+    const auto medians = column.step(load(y + Side - 1), load(y + Side));
+    Lanes::store(sink.row<Storage>(top + y) + x, kNetworkRows * sink.pitch, sign, medians[0]);
+    Lanes::store(sink.row<Storage>(top + y + 1) + x, kNetworkRows * sink.pitch, sign, medians[1]);
+  }
+}
+
+template <class Lanes>
+void launch_network(const Launcher& launcher, const KernelJob& job, Matrix<uint8_t> skipped) {
+  const std::array kernels{network_kernel<Lanes, 3>, network_kernel<Lanes, 5>,
+                           network_kernel<Lanes, 7>, network_kernel<Lanes, 9>,
+                           network_kernel<Lanes, 11>};
+  launcher.launch(kernels.at(job.pass->window().radius_x() - 1),
+                  {blocks_for(job.sink.width, kThreads),
+                   blocks_for(job.sink.height, kNetworkRows * Lanes::kCount)},
+                  kThreads, 0, job.source, job.sink, skipped);
+}
+
+}  // namespace
+
+Matrix<uint8_t> median_by_network(const Launcher& launcher, const KernelJob& job, Arena& arena) {
+  const auto skipped = arena.matrix<uint8_t>(divide_up(job.sink.width, kNetworkColumns),
+                                             divide_up(job.sink.height, kNetworkRows));
+  const Codec& codec = job.source.codec;
+  if (codec.floating) {
+    launch_network<FloatLanes>(launcher, job, skipped);
+  } else if (codec.bytes == 4) {
+    launch_network<IntegerLanes>(launcher, job, skipped);
+  } else if (codec.bytes == 2) {
+    launch_network<PairLanes<uint16_t>>(launcher, job, skipped);
+  } else {
+    launch_network<PairLanes<uint8_t>>(launcher, job, skipped);
+  }
+  return skipped;
+}
+
+}  // namespace gpufilter::cuda

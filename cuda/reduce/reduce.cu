@@ -1,0 +1,103 @@
+// Sums, moments and extremes on the GPU: the steps of core/kernels/reduce.h, with both sweeps of a
+// small rectangle in one kernel, so that the states between them never leave shared memory.
+#include "core/kernels/reduce.h"
+#include "cuda/kernels.h"
+#include "cuda/launcher.cuh"
+#include "cuda/method.h"
+
+namespace gpufilter::cuda {
+namespace {
+
+/// A block does one group of rows, and a thread one of its columns, halo included.
+constexpr int kColumns = 5 * kWarp;
+
+/// A block's states on their side, as the rows of the second sweep.
+template <class State>
+struct Turned {
+  using Grid = SharedMatrix<State, kColumns, kGroup>;
+  const Grid& grid;
+  int height = kColumns;
+
+  __device__ State operator()(int x, int y) const { return grid.get(y, x); }
+};
+
+template <class Reduction>
+struct Arguments {
+  Reduction reduction;
+  Matrix<typename Reduction::Monoid::Cell> cells;  ///< the padded source
+  Sink sink;
+  int2 window;
+  int2 lead;   ///< as ColumnGroups::lead, for each axis
+  int across;  ///< results in a block's row
+};
+
+template <class Reduction>
+__global__ void __launch_bounds__(kColumns)
+    both_sweeps_kernel(const __grid_constant__ Arguments<Reduction> a) {
+  using Monoid = typename Reduction::Monoid;
+  using State = typename Monoid::State;
+  __shared__ typename Turned<State>::Grid turned;
+  const int left = static_cast<int>(blockIdx.x) * a.across - a.lead.x;
+  const int top = static_cast<int>(blockIdx.y) * kGroup - a.lead.y;
+  const int thread = static_cast<int>(threadIdx.x);
+  const int x = left + thread;
+
+  std::array<State, kGroup> states{};
+  const Columns<Monoid, typename Monoid::Cell> down{a.cells};
+  if (x >= 0 && x < a.cells.width) down.template slide<true>(x, top, a.window.y, states);
+#pragma unroll
+  for (int i = 0; i < kGroup; ++i) turned.set(thread, i, states[i]);
+  __syncthreads();
+
+  const bool stores = thread < a.across && x >= 0 && x < a.sink.width;
+  if (stores && a.sink.centre.may_be_invalid) {
+    for (int i = 0; i < kGroup; ++i) prefetch_centre(a.sink, x, top + i);
+  }
+
+  // Here a thread does a group of columns in one row.
+  const int row = thread % kGroup;
+  const int first = thread - row;
+  states = {};
+  const Columns<Monoid, State, Turned<State>> along{{turned}};
+  if (first < a.across) along.template slide<true>(row, first, a.window.x, states);
+  __syncthreads();
+#pragma unroll
+  for (int i = 0; i < kGroup; ++i) turned.set(first + i, row, states[i]);
+  __syncthreads();
+
+  if (!stores) return;
+#pragma unroll 2
+  for (int i = 0; i < kGroup; ++i) {
+    const int y = top + i;
+    if (y >= 0 && y < a.sink.height) a.reduction.finish(turned.get(thread, i), a.sink, x, y);
+  }
+}
+
+template <class Reduction>
+void small_rectangle(const Launcher& launcher, const Reduction& reduction, const KernelJob& job,
+                     Arena& arena) {
+  const Window& window = job.pass->window();
+  const auto columns = reduce_steps::source_columns(launcher, reduction, job, 0,
+                                                    job.sink.width + window.width - 1, arena);
+  const int2 lead{reduce_steps::lead_of(job.rect.x), reduce_steps::lead_of(job.rect.y)};
+  const int across = (kColumns - window.width + 1) / kGroup * kGroup;
+  launcher.launch(
+      both_sweeps_kernel<Reduction>,
+      {blocks_for(lead.x + job.sink.width, across), blocks_for(lead.y + job.sink.height, kGroup)},
+      kColumns, 0,
+      Arguments<Reduction>{
+          reduction, columns.rows, job.sink, {window.width, window.height}, lead, across});
+}
+
+}  // namespace
+
+void StreamKernels::reduce(const KernelJob& job, Arena& arena) {
+  const Launcher launcher(stream_, arena);
+  const bool small = reduce_method(*job.pass) == Method::reduce_small_rectangle;
+  with_reduction(job, [&](const auto& reduction) {
+    if (small) return small_rectangle(launcher, reduction, job, arena);
+    reduce_steps::apply(launcher, reduction, job, arena);
+  });
+}
+
+}  // namespace gpufilter::cuda

@@ -1,0 +1,178 @@
+// One run of the command: a chain, from an open input to an output of any format.
+#include "gdal_plugin/command/output_job.h"
+
+#include <gdal_priv.h>
+
+#include "core/system/error.h"
+#include "core/text/dataset_name.h"
+#include "gdal_plugin/command/gdalg_text.h"
+#include "gdal_plugin/command/interrupt.h"
+#include "gdal_plugin/command/staged_output.h"
+#include "gdal_plugin/command/vrt_text.h"
+#include "gdal_plugin/dataset/band_encoding.h"
+#include "gdal_plugin/dataset/filtered_dataset.h"
+#include "gdal_plugin/support/errors.h"
+#include "gdal_plugin/support/progress.h"
+
+namespace gpufilter::plugin {
+namespace {
+
+using Dataset = std::unique_ptr<GDALDataset>;
+
+GDALDriver& driver_for(const OutputJob& job) {
+  std::string format = job.format;
+  if (format.empty() && CPLString(job.output).tolower().endsWith(".gdalg.json")) format = "GDALG";
+  if (format.empty()) {
+    const CPLStringList matches(GDALGetOutputDriversForDatasetName(
+        job.output.c_str(), GDAL_OF_RASTER, /*bSingleMatch=*/true, /*bEmitWarning=*/true));
+    if (!matches.empty()) format = matches[0];
+  }
+  GDALDriver* driver = GetGDALDriverManager()->GetDriverByName(format.c_str());
+  if (driver == nullptr) {
+    throw Error("the format of '" + job.output +
+                "' can't be told from its name; give it a known extension, or give --of");
+  }
+  return *driver;
+}
+
+/// Approximate overviews have no place in a file that holds the pixels.
+enum class Previews : uint8_t { kept, dropped };
+
+/// By name where that gives the same pixels, since the engine then has the source to itself.
+Dataset filter_input(const OutputJob& job, Previews previews) {
+  const bool by_name =
+      !job.input_is_callers && job.input->GetOpenOptions() == nullptr && job.input_formats.empty();
+  DatasetName name =
+      by_name ? chained(job.chain, job.input->GetDescription()) : DatasetName{.chain = job.chain};
+  if (previews == Previews::dropped) {
+    for (FilterSpec& filter : name.chain) filter = filter.without("overviews");
+  }
+  return by_name ? open_filtered(name) : wrap_filtered(*job.input, name.chain);
+}
+
+/// GDAL's COG driver would write the invalid cells as valid ones.
+void check_masks_fit(GDALDataset& filtered, const std::string& format) {
+  if (format != "COG") return;
+  for (GDALRasterBand* band : filtered.GetBands()) {
+    if (band->GetMaskFlags() != 0 || declared_nodata(*band)) continue;
+    throw Error(
+        "a COG can't hold a mask for each band; choose a signed or floating-point type, which "
+        "has a nodata value, or write one band at a time");
+  }
+}
+
+/// Passes progress on, and remembers a refusal: some drivers report it as a plain failure.
+class Watch {
+ public:
+  explicit Watch(const OutputJob& job) : job_(job) {}
+
+  static int CPL_STDCALL report(double done, const char* message, void* watch) {
+    auto& self = *static_cast<Watch*>(watch);
+    self.cancelled_ = self.cancelled_ || HeldInterrupts::pending();
+    if (self.job_.progress != nullptr && !self.cancelled_) {
+      self.done_ = done;
+      self.cancelled_ = self.job_.progress(done, message, self.job_.progress_data) == FALSE;
+    }
+    return self.cancelled_ ? FALSE : TRUE;
+  }
+
+  /// For the reads that a driver makes without a callback: it repeats the last fraction.
+  [[nodiscard]] Progress for_reads() {
+    const auto repeat = [](double /*done*/, const char* message, void* watch) {
+      return report(static_cast<Watch*>(watch)->done_, message, watch);
+    };
+    return {repeat, this};
+  }
+
+  void throw_if_cancelled() const {
+    if (cancelled_) throw Cancelled();
+  }
+
+ private:
+  const OutputJob& job_;
+  double done_ = 0;
+  bool cancelled_ = false;
+};
+
+/// Raw formats report a failed write and still return a dataset.
+Dataset copy(GDALDataset& filtered, GDALDriver& driver, const std::string& path,
+             const OutputJob& job) {
+  Watch watch(job);
+  const DefaultProgress reads(watch.for_reads());
+  CPLStringList options(job.creation_options);
+  // The history would name the staging folder.
+  if (EQUAL(driver.GetDescription(), "netCDF") && !options.FetchNameValue("WRITE_GDAL_HISTORY")) {
+    options.SetNameValue("WRITE_GDAL_HISTORY", "NO");
+  }
+  Dataset written;
+  checked(
+      [&] {
+        written.reset(driver.CreateCopy(path.c_str(), &filtered, /*bStrict=*/FALSE, options.List(),
+                                        Watch::report, &watch));
+        watch.throw_if_cancelled();
+        return written != nullptr;
+      },
+      [&] { return "can't write " + job.output; }, FileErrors::fail);
+  return written;
+}
+
+/// Drivers write their last blocks on closing, and not all of them return a failure there.
+void close(Dataset written, const OutputJob& job) {
+  checked(
+      [&] {
+        CPLErrorReset();
+        return GDALClose(written.release()) == CE_None && CPLGetLastErrorType() < CE_Failure;
+      },
+      [&] { return "can't write " + job.output; }, FileErrors::fail);
+}
+
+std::string device_of(GDALDataset& filtered) {
+  const CPLStringList report(CSLConstList{filtered.GetMetadata("GPUFILTER")});
+  return std::string(report["DEVICE"]) + ": " + report.FetchNameValueDef("DEVICE_REASON", "");
+}
+
+Dataset read_back(const OutputJob& job) {
+  if (STARTS_WITH(job.output.c_str(), "/vsistdout")) return nullptr;
+  const CapturedErrors quiet;
+  return Dataset(GDALDataset::Open(job.output.c_str(), GDAL_OF_RASTER));
+}
+
+}  // namespace
+
+Outcome run_job(const OutputJob& job) {
+  if (EQUAL(job.format.c_str(), "stream")) return {filter_input(job, Previews::kept)};
+
+  GDALDriver& driver = driver_for(job);
+  const std::string format = driver.GetDescription();
+  if (job.vrt_form != VrtForm::source && format != "VRT") {
+    throw Error("--vrt-form is for VRT outputs, but the output's format is " + format);
+  }
+  if (format == "MEM") {
+    const Dataset filtered = filter_input(job, Previews::dropped);
+    return {copy(*filtered, driver, job.output, job), device_of(*filtered)};
+  }
+  if (format == "VRT" && job.output.empty()) {
+    if (job.vrt_form == VrtForm::source) return {filter_input(job, Previews::kept)};
+    return {Dataset(GDALDataset::Open(vrt_text(job).c_str(), GDAL_OF_VERBOSE_ERROR))};
+  }
+
+  const HeldInterrupts interrupts;
+  StagedOutput output(job, driver);
+  Outcome outcome;
+  if (format == "VRT" || format == "GDALG") {
+    write_text(format == "VRT" ? vrt_text(job) : gdalg_text(job), output.path(), job.output);
+    Watch watch(job);
+    Watch::report(1, "", &watch);
+    watch.throw_if_cancelled();
+  } else {
+    const Dataset filtered = filter_input(job, Previews::dropped);
+    check_masks_fit(*filtered, format);
+    close(copy(*filtered, driver, output.path(), job), job);
+    outcome.device = device_of(*filtered);
+  }
+  output.commit();
+  outcome.output = read_back(job);
+  return outcome;
+}
+
+}  // namespace gpufilter::plugin

@@ -1,0 +1,65 @@
+#include "gdal_plugin/pipeline/batch.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "gdal_plugin/pipeline/workers.h"
+
+namespace gpufilter::plugin {
+namespace {
+
+struct InFlight {
+  std::atomic<int64_t> bytes = 0;
+};
+
+/// Counts towards the bytes in flight while it lives.
+class Share {
+ public:
+  explicit Share(int64_t bytes) : total_(process_wide<InFlight>().get()), bytes_(bytes) {
+    total_.bytes += bytes_;
+  }
+  Share(const Share&) = delete;
+  Share& operator=(const Share&) = delete;
+  ~Share() { total_.bytes -= bytes_; }
+
+ private:
+  InFlight& total_;
+  int64_t bytes_;
+};
+
+}  // namespace
+
+struct Batch::Output {
+  explicit Output(int64_t bytes) : share(bytes) {}
+
+  Share share;
+  OwnedTile result;
+};
+
+int64_t Batch::bytes_in_flight() { return process_wide<InFlight>().get().bytes; }
+
+Batch::Batch(std::shared_ptr<const Engine> engine, int band, const Rect& rect)
+    : band_(band), rect_(rect) {
+  const Plan& plan = engine->layout.bands[band].plan;
+  const int64_t result_bytes = rect.area() * tile_bytes_per_cell(plan.result());
+  output_ = std::make_shared<Output>(result_bytes);
+  const int64_t bytes = bytes_to_compute(*engine, band, rect);
+  const int threads = usable_threads(engine->device->threads());
+  // Few batches with a large halo fit in memory at once, so the CPU's threads share each one.
+  const auto strips = static_cast<int>(std::clamp<int64_t>(threads * bytes / kBudget, 1, threads));
+  task_ = std::make_shared<Task>(
+      [engine = std::move(engine), share = std::make_shared<Share>(bytes - result_bytes),
+       output = output_, band, rect, strips, threads](const std::stop_token& stop) {
+        engine->device->run([&](Backend& backend) {
+          output->result = compute(*engine, backend, band, rect,
+                                   engine->device->on_gpu() ? 1 : strips, threads, stop);
+        });
+      });
+}
+
+const Tile* Batch::result() const {
+  return task_->done() && output_->result.memory ? &output_->result.tile : nullptr;
+}
+
+}  // namespace gpufilter::plugin

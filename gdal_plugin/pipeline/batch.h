@@ -1,0 +1,40 @@
+// A rectangle of one band's blocks, computed together by one task.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "gdal_plugin/pipeline/compute.h"
+#include "gdal_plugin/pipeline/task.h"
+
+namespace gpufilter::plugin {
+
+class Batch {
+ public:
+  /// The most that a process's batches may take, and the part of that which read-ahead may. On a
+  /// GPU this memory is pinned.
+  static constexpr int64_t kBudget = int64_t{192} << 20;
+  static constexpr int64_t kAheadBudget = int64_t{144} << 20;
+
+  /// The memory that the process's batches hold, or will when they run.
+  [[nodiscard]] static int64_t bytes_in_flight();
+
+  Batch(std::shared_ptr<const Engine> engine, int band, const Rect& rect);
+
+  [[nodiscard]] int band() const { return band_; }
+  [[nodiscard]] const Rect& rect() const { return rect_; }
+  [[nodiscard]] const std::shared_ptr<Task>& task() const { return task_; }
+
+  /// Null unless the task is done and has succeeded.
+  [[nodiscard]] const Tile* result() const;
+
+ private:
+  struct Output;
+
+  int band_;
+  Rect rect_;
+  std::shared_ptr<Output> output_;
+  std::shared_ptr<Task> task_;
+};
+
+}  // namespace gpufilter::plugin

@@ -1,0 +1,129 @@
+#include "gdal_plugin/pipeline/device.h"
+
+#include <cpl_conv.h>
+#include <cpl_multiproc.h>
+#include <cpl_string.h>
+
+#include <utility>
+
+#include "core/system/error.h"
+#include "cpu/cpu_backend.h"
+#include "cuda/cuda_backend.h"
+#include "gdal_plugin/pipeline/workers.h"
+#include "gdal_plugin/source/input_files.h"
+#include "gdal_plugin/support/errors.h"
+
+namespace gpufilter::plugin {
+namespace {
+
+/// Starting CUDA takes 0.2 to 1 s, so the CPU must be expected to take longer.
+constexpr double kSecondsWorthStarting = 1;
+/// Once it has started, a batch's round trip is all that the GPU has to beat.
+constexpr double kSecondsWorthARoundTrip = 1e-3;
+
+/// The sources are looked through only if GDAL is allowed to run Python at all.
+bool runs_python(GDALDataset& source) {
+  const bool allowed = CPLGetConfigOption("GDAL_VRT_ENABLE_PYTHON", nullptr) != nullptr ||
+                       CPLGetConfigOption("GDAL_VRT_PYTHON_TRUSTED_MODULES", nullptr) != nullptr;
+  return allowed && InputFiles(source).run_python();
+}
+
+}  // namespace
+
+GpuAccess& gpu_access() {
+  static auto* const access = new GpuAccess{cuda::open_backend, cuda::started};
+  return *access;
+}
+
+Device::Device(GDALDataset& source)
+    : choice_(parse_device(CPLGetConfigOption("GPUFILTER_DEVICE", ""))),
+      gpu_memory_(parse_gpu_memory(CPLGetConfigOption("GPUFILTER_GPU_MEMORY", ""))),
+      threads_(parse_thread_count(CPLGetConfigOption("GDAL_NUM_THREADS", ""), CPLGetNumCPUs())) {
+  // A reader in Python may hold the interpreter's lock while it waits for a worker that needs it,
+  // and Python aborts a worker that calls it at exit.
+  if (runs_python(source)) threads_ = 1;
+}
+
+std::shared_ptr<Backend> Device::backend() {
+  State& state = state_.get();
+  const std::scoped_lock lock(state.mutex);
+  return state.backend;
+}
+
+bool Device::on_gpu() {
+  State& state = state_.get();
+  const std::scoped_lock lock(state.mutex);
+  return state.gpu && state.backend == state.gpu;
+}
+
+void Device::choose(double cpu_seconds, const std::function<void()>& meanwhile) {
+  using Mode = DeviceChoice::Mode;
+  std::shared_ptr<Backend> gpu;
+  std::string reason = "GPUFILTER_DEVICE says so";
+  bool wants_gpu = choice_.mode == Mode::cuda;
+  if (choice_.mode == Mode::automatic) {
+    wants_gpu =
+        cpu_seconds > (gpu_access().started() ? kSecondsWorthARoundTrip : kSecondsWorthStarting);
+    reason = CPLSPrintf("the job would take the CPU about %.2g s", cpu_seconds);
+  }
+  if (wants_gpu) {
+    const bool starts = !gpu_access().started();
+    if (starts) meanwhile();
+    try {
+      gpu = gpu_access().open(choice_.index, gpu_memory_);
+      if (starts) stop_workers_first_at_exit();
+    } catch (const DeviceError& error) {
+      if (choice_.mode == Mode::cuda) throw;
+      reason = error.what();
+    }
+  }
+
+  State& state = state_.get();
+  const std::scoped_lock lock(state.mutex);
+  if (state.backend) return;
+  state.gpu = gpu;
+  state.backend = gpu ? gpu : cpu::open_backend();
+  state.reason = reason;
+  CPLDebug(kDebug, "device %s: %s", state.backend->name().c_str(), reason.c_str());
+}
+
+void Device::run(const std::function<void(Backend&)>& work) {
+  const std::shared_ptr<Backend> first = backend();
+  try {
+    work(*first);
+    return;
+  } catch (const DeviceError& error) {
+    if (choice_.mode != DeviceChoice::Mode::automatic) throw;
+    State& state = state_.get();
+    const std::scoped_lock lock(state.mutex);
+    if (state.backend == state.gpu) {
+      state.backend = cpu::open_backend();
+      state.reason = first->name() + " failed: " + error.what();
+      state.warning = std::string(kMessagePrefix) + first->name() +
+                      " failed, so the CPU takes over: " + error.what();
+    }
+  }
+  work(*backend());
+}
+
+void Device::report_fallback() {
+  State& state = state_.get();
+  std::unique_lock lock(state.mutex);
+  const std::string warning = std::exchange(state.warning, {});
+  lock.unlock();
+  if (!warning.empty()) warn(warning);
+}
+
+CPLStringList Device::report() {
+  State& state = state_.get();
+  const std::scoped_lock lock(state.mutex);
+  CPLStringList items;
+  items.SetNameValue("DEVICE", state.backend ? state.backend->name().c_str() : "none");
+  if (state.backend) items.SetNameValue("DEVICE_REASON", state.reason.c_str());
+  items.SetNameValue("PIXELS_COMPUTED", std::to_string(pixels_computed_).c_str());
+  items.SetNameValue("PEAK_GPU_BYTES",
+                     std::to_string(state.gpu ? state.gpu->peak_device_bytes() : 0).c_str());
+  return items;
+}
+
+}  // namespace gpufilter::plugin

@@ -1,0 +1,72 @@
+// A dataset's back end: chosen once from the settings and the job, and replaced if a GPU fails.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "core/run/backend.h"
+#include "core/system/process.h"
+#include "core/system/settings.h"
+
+class CPLStringList;
+class GDALDataset;
+
+namespace gpufilter::plugin {
+
+/// How to reach a GPU.
+struct GpuAccess {
+  std::function<std::shared_ptr<Backend>(int index, MemoryLimit)> open;
+  std::function<bool()> started;
+};
+
+/// CUDA, unless a test has put its own in.
+[[nodiscard]] GpuAccess& gpu_access();
+
+class Device {
+ public:
+  /// From GDAL's configuration options, for a dataset on that source. Throws Error for a bad one.
+  explicit Device(GDALDataset& source);
+
+  [[nodiscard]] int threads() const { return threads_; }
+
+  [[nodiscard]] bool chosen() { return backend() != nullptr; }
+  [[nodiscard]] bool on_gpu();
+
+  /// Chooses for a job that would take the CPU's threads that long. Calls `meanwhile` if it is
+  /// about to wait for a GPU to start. Throws DeviceError if a GPU was demanded and can't serve.
+  void choose(double cpu_seconds, const std::function<void()>& meanwhile);
+
+  /// Calls `work` with the back end and, under `auto`, again with the CPU's if the GPU fails.
+  void run(const std::function<void(Backend&)>& work);
+
+  /// Warns on this thread, once, if the GPU has failed.
+  void report_fallback();
+
+  void count_computed(int64_t pixels) { pixels_computed_ += pixels; }
+
+  /// The items of the GPUFILTER metadata domain.
+  [[nodiscard]] CPLStringList report();
+
+ private:
+  struct State {
+    std::mutex mutex;
+    std::shared_ptr<Backend> backend;
+    std::shared_ptr<Backend> gpu;  ///< kept after it fails, for its figures
+    std::string reason;            ///< for `backend`
+    std::string warning;
+  };
+
+  std::shared_ptr<Backend> backend();
+
+  DeviceChoice choice_;
+  MemoryLimit gpu_memory_;
+  int threads_;
+  std::atomic<int64_t> pixels_computed_ = 0;
+  PerProcess<State> state_;
+};
+
+}  // namespace gpufilter::plugin

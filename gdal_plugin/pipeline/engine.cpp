@@ -1,0 +1,39 @@
+#include "gdal_plugin/pipeline/engine.h"
+
+#include <string>
+
+#include "core/plan/pass.h"
+#include "cpu/cost.h"
+#include "gdal_plugin/support/errors.h"
+
+namespace gpufilter::plugin {
+
+bool Engine::skips_rows(int band) const {
+  const Plan& plan = layout.bands[band].plan;
+  return samples() &&
+         cpu_seconds_alone(plan, size.height) < gpufilter::cpu_seconds(plan, plan.raster().height);
+}
+
+double Engine::cpu_seconds(int band, int64_t cells) const {
+  const Plan& plan = layout.bands[band].plan;
+  const Size raster = plan.raster();
+  const double all = skips_rows(band) ? cpu_seconds_alone(plan, raster.width * size.height)
+                                      : gpufilter::cpu_seconds(plan, raster.area());
+  return all * static_cast<double>(cells) / static_cast<double>(size.area());
+}
+
+void Engine::describe(Size batch) const {
+  const Size chunk = source->grid().chunk;
+  device->run([&](const Backend& backend) {
+    std::string kernels;
+    for (const Pass& pass : layout.bands.front().plan.passes()) {
+      kernels += (kernels.empty() ? "" : ", then ") + backend.describe(pass);
+    }
+    CPLDebug(kDebug, "%s: batches of %dx%d from source chunks of %dx%d, %d threads; %s",
+             source->handles()->name().c_str(), static_cast<int>(batch.width),
+             static_cast<int>(batch.height), static_cast<int>(chunk.width),
+             static_cast<int>(chunk.height), device->threads(), kernels.c_str());
+  });
+}
+
+}  // namespace gpufilter::plugin

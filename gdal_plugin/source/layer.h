@@ -1,0 +1,28 @@
+// One band of a source or its mask, and GDAL's ways of reading them.
+#pragma once
+
+#include "gdal_plugin/support/view.h"
+
+class GDALDataset;
+class GDALRasterBand;
+
+namespace gpufilter::plugin {
+
+struct Layer {
+  int band = 1;  ///< counted from 1; 0 for all of them, one after the other
+  bool mask = false;
+
+  [[nodiscard]] GDALRasterBand& in(GDALDataset& dataset) const;
+
+  // These return whether GDAL did it.
+
+  /// Past GDAL's cache, into a view that is one block wide, with room for whole blocks.
+  [[nodiscard]] bool read_blocks(GDALDataset& dataset, const View& to) const;
+
+  /// From the dataset as GDAL reduces it to `size`. Bands are `band_step` bytes apart. Unless
+  /// `keep`, the blocks that this leaves in GDAL's cache are removed.
+  [[nodiscard]] bool read(GDALDataset& dataset, Size size, const View& to, int64_t band_step,
+                          bool keep) const;
+};
+
+}  // namespace gpufilter::plugin

@@ -1,0 +1,125 @@
+#include "gdal_plugin/vrt/function_source.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "gdal_plugin/pipeline/workers.h"
+
+namespace gpufilter::plugin {
+namespace {
+
+// Weak, so that a note that nobody takes doesn't keep files open.
+thread_local std::weak_ptr<FunctionSource> opened_source;
+thread_local std::weak_ptr<FunctionSource> noted_source;
+thread_local Note pending_note;
+
+/// A hash of cells spread over the view. It tells a buffer from a later one at the same address.
+uint64_t fingerprint_of(const View& view) {
+  constexpr int64_t kSamples = 256;
+  const int64_t cells = view.rect.area();
+  const int bytes = GDALGetDataTypeSizeBytes(view.type);
+  uint64_t hash = 0xcbf29ce484222325;
+  for (int64_t index = 0; index < cells; index += (cells / kSamples) | 1) {
+    const std::byte* cell =
+        view.at(view.rect.x + index % view.rect.width, view.rect.y + index / view.rect.width);
+    for (int i = 0; i < bytes; ++i)
+      hash = (hash ^ std::to_integer<uint64_t>(cell[i])) * 0x100000001b3;
+  }
+  return hash;
+}
+
+}  // namespace
+
+FilteredDataset& FunctionSource::filtered(const std::string& key,
+                                          const std::function<std::vector<FilterSpec>()>& parse) {
+  auto found = filtered_.find(key);
+  if (found == filtered_.end()) {
+    found = filtered_.emplace(key, FilteredDataset::make(source_, parse(), device_)).first;
+    found->second->SetDescription(source_->handles()->name().c_str());
+  }
+  return *found->second;
+}
+
+void FunctionSource::read(const Request& request, std::span<const Layer> layers,
+                          int64_t layer_step) {
+  const auto buffer_of = [&](size_t index) {
+    View view = request.buffer;
+    view.data += static_cast<int64_t>(index) * layer_step;
+    return view;
+  };
+  if (request.resamples()) {
+    const auto dataset = source_->handles()->any(2);
+    for (size_t i = 0; i < layers.size(); ++i) {
+      Request{request.window, buffer_of(i), request.extra}.read_from(layers[i].in(*dataset));
+    }
+    return;
+  }
+
+  // Under a filter this copy is wasted, but we can't know that one follows. It comes from chunks
+  // that read-ahead has decoded, and the workers share it, so the reader loses little time.
+  constexpr int64_t kCellsPerPart = int64_t{1} << 19;
+  const Rect& window = request.window;
+  const int threads = source_->grid().sequential ? 1 : usable_threads(device_->threads());
+  const int64_t most =
+      std::clamp<int64_t>(window.area() * std::ssize(layers) / kCellsPerPart, 1, threads);
+  // Parts that share no chunk don't queue for the cache's lock.
+  const Size chunk = source_->grid().chunk;
+  const bool by_columns = window.width / chunk.width >= most;
+  const Size size = by_columns
+                        ? Size{round_up(divide_up(window.width, most), chunk.width), window.height}
+                        : Size{window.width, divide_up(window.height, most)};
+  std::vector<Rect> parts;
+  for_each_piece(window, size, [&](const Rect& part) { parts.push_back(part); });
+  in_parallel(parts.size(), threads, [&](size_t part) {
+    for (size_t i = 0; i < layers.size(); ++i)
+      source_->read(layers[i], buffer_of(i).clipped(parts[part]));
+  });
+}
+
+void FunctionSource::anticipate(const Request& request, std::span<const Layer> layers) {
+  // GDAL gives the functions no progress callback, and this one is gone by the time they run. So
+  // a read that can be cancelled does its waiting here.
+  const Progress progress(request.extra);
+  const auto held = lock();
+  if (!progress.can_cancel() || request.resamples() || filtered_.size() != 1) return;
+  FilteredDataset& dataset = *filtered_.begin()->second;
+  const auto& bands = dataset.engine().layout.bands;
+  std::vector<ResultLayer> results;
+  for (int band = 0; band < std::ssize(bands); ++band) {
+    if (std::ranges::count(layers, bands[band].source_band, &Layer::band) > 0)
+      results.push_back({band});
+  }
+  if (!results.empty()) dataset.pipeline().prepare(request.window, results, progress);
+}
+
+void FunctionSource::flush(bool at_closing) {
+  const auto held = lock();
+  for (const auto& [key, dataset] : filtered_) dataset->FlushCache(at_closing);
+  source_->forget();
+}
+
+bool Note::delivered(const View& input) const {
+  const View& filled = request.buffer;
+  return input.data == filled.data && input.type == filled.type && input.rect == filled.rect &&
+         input.cell_step == filled.cell_step && input.row_step == filled.row_step &&
+         fingerprint_of(input) == fingerprint;
+}
+
+void leave_note(const std::shared_ptr<FunctionSource>& shared, int band, const Request& request) {
+  noted_source = shared;
+  pending_note = {nullptr, band, request, fingerprint_of(request.buffer)};
+  pending_note.request.extra.pfnProgress = nullptr;
+  pending_note.request.extra.pProgressData = nullptr;
+}
+
+std::optional<Note> take_note() {
+  Note note = pending_note;
+  note.shared = std::exchange(noted_source, {}).lock();
+  return note.shared ? std::optional(std::move(note)) : std::nullopt;
+}
+
+void note_opening(const std::shared_ptr<FunctionSource>& shared) { opened_source = shared; }
+
+std::shared_ptr<FunctionSource> take_opened() { return std::exchange(opened_source, {}).lock(); }
+
+}  // namespace gpufilter::plugin

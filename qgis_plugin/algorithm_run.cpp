@@ -1,0 +1,101 @@
+// One run of an algorithm: a chain, from a layer to a file.
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qgis_plugin/algorithm_run.h"
+
+#include <qgsprocessingfeedback.h>
+#include <qgsprocessingutils.h>
+
+#include <filesystem>
+
+#include "core/system/error.h"
+#include "qgis_plugin/inlining.h"
+#include "qgis_plugin/kept_sources.h"
+#include "qgis_plugin/names.h"
+#include "qgis_plugin/overrides.h"
+
+namespace gpufilter::qgis {
+namespace {
+
+bool is_virtual(const QString& output) {
+  return output.endsWith(".vrt", Qt::CaseInsensitive) || is_command(output);
+}
+
+/// GDAL's command guards all that it reads, but only when it runs, and never sees an inlined VRT.
+void refuse_overwriting(const QString& input, const QString& output) {
+  std::error_code missing;
+  if (std::filesystem::equivalent(path_in(input).toStdU16String(), output.toStdU16String(),
+                                  missing)) {
+    throw Error("won't overwrite " + output.toStdString() +
+                ", because the input is read from it; choose another name for the output");
+  }
+}
+
+DatasetName filtered_name(const AlgorithmRun& job, const QgsProcessingContext& context) {
+  refuse_overwriting(job.input.name, job.output);
+  if (job.input.has_overrides()) {
+    const QString vrt = QgsProcessingUtils::generateTempFilename("layer.vrt", &context);
+    write_overrides(job.input, vrt);
+    return chained(job.chain, vrt.toStdString());
+  }
+  DatasetName name = inlined(job.chain, job.input.name);
+  refuse_overwriting(QString::fromStdString(name.source), job.output);
+  return name;
+}
+
+void log_chain(const DatasetName& name, QgsProcessingFeedback& feedback) {
+  constexpr int kLongest = 200;  // a kernel may take megabytes
+  QStringList filters;
+  for (const FilterSpec& filter : name.chain) {
+    const QString text = QString::fromStdString(filter.without("overviews").text());
+    filters.append(text.size() > kLongest ? text.left(kLongest) + "…" : text);
+  }
+  feedback.pushInfo("Filter: " + filters.join(" | "));
+}
+
+void warn_of_band_masks(const DatasetName& name, QgsProcessingFeedback& feedback) {
+  const Dataset filtered = open_raster(name.text());
+  if (GDALGetMaskFlags(GDALGetRasterBand(filtered.get(), 1)) != 0) return;
+  feedback.pushWarning(
+      "The result has a mask for each band, so QGIS shows its missing cells as 0. Choose a signed "
+      "or floating-point type, which has a NoData value, or one band.");
+}
+
+}  // namespace
+
+void AlgorithmRun::check(const QgsProcessingContext& context) const {
+  static_cast<void>(open_raster(filtered_name(*this, context).text()));
+}
+
+void AlgorithmRun::run(const QgsProcessingContext& context, QgsProcessingFeedback& feedback) const {
+  const Progress going_on = [&](double /*done*/) { return !feedback.isCanceled(); };
+  const Progress progress = [&](double done) {
+    feedback.setProgress(100 * done);
+    return !feedback.isCanceled();
+  };
+  DatasetName name = filtered_name(*this, context);
+  log_chain(name, feedback);
+  warn_of_band_masks(name, feedback);
+
+  GdalMessages messages;
+  if (is_virtual(output)) {
+    const QString device = try_filter(name, messages, going_on);
+    KeptSources kept(output,
+                     {QgsProcessingUtils::tempFolder(&context), QgsProcessingUtils::tempFolder()},
+                     progress);
+    name.source = kept.keep(QString::fromStdString(name.source)).toStdString();
+    write_filtered(name, output, {}, messages, progress);
+    kept.commit();
+    if (!kept.folder().isEmpty()) {
+      feedback.pushWarning("The output reads files that were temporary, so a copy is kept in " +
+                           kept.folder() + ". Move or delete the two together.");
+    }
+    feedback.pushInfo("The output is virtual: its cells are computed whenever they are read.");
+    feedback.pushInfo("The first block ran on " + device);
+  } else {
+    const QString device = write_filtered(name, output, creation_options, messages, progress);
+    feedback.pushInfo("The filter ran on " + device);
+  }
+  for (const QString& warning : messages.warnings) feedback.pushWarning(warning);
+}
+
+}  // namespace gpufilter::qgis

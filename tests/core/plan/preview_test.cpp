@@ -1,0 +1,63 @@
+// Filters scaled for preview overviews.
+#include "core/plan/preview.h"
+
+#include <gtest/gtest.h>
+
+#include "core/text/filter_spec.h"
+#include "core/text/window_options.h"
+
+namespace gpufilter {
+namespace {
+
+Filter filter(std::string_view text) { return FilterSpec::parse(text).resolve(DataType::uint8); }
+
+Filter preview(std::string_view text, double factor) {
+  return scale_for_preview(filter(text), factor, factor);
+}
+
+TEST(Preview, AFactorOfOneChangesNothing) {
+  for (const FilterInfo& info : catalogue()) {
+    EXPECT_EQ(preview(info.example(), 1), filter(info.example())) << info.name;
+  }
+}
+
+TEST(Preview, TheWindowShrinksButNotBelowThreeCells) {
+  EXPECT_EQ(scale_for_preview(filter("median,size=101"), 4, 2), filter("median,size=25x51"));
+  EXPECT_EQ(preview("median,size=15x1", 64), filter("median,size=3x1"));
+  EXPECT_EQ(preview("max,radius=20,shape=circle", 4), filter("max,radius=5,shape=circle"));
+  EXPECT_EQ(preview("max,radius=20,shape=circle", 64), filter("max,radius=1,shape=circle"));
+  EXPECT_EQ(preview("laplacian", 8), filter("laplacian"));
+}
+
+TEST(Preview, SigmaShrinksButAHighPassStillShowsSomething) {
+  EXPECT_EQ(preview("gaussian,sigma=8", 4).parameters.sigma_x, 2);
+  EXPECT_EQ(preview("highpass,sigma=8", 1024).parameters.sigma_y, 0.5);
+}
+
+TEST(Preview, SumsAndCountsOfOnesKeepTheirValue) {
+  EXPECT_EQ(preview("sum,size=15", 8).parameters.gain, 25);
+  EXPECT_EQ(preview("mean,size=15", 8).parameters.gain, 1);
+  EXPECT_DOUBLE_EQ(preview("count,radius=5,shape=circle", 8).parameters.gain, 81.0 / 5);
+  const Filter weighted = preview("sum,kernel=[[1,2,3,4,5,6,7,8,9]]", 3);
+  EXPECT_EQ(weighted.window.weights, (std::vector<double>{6, 15, 24}));
+  EXPECT_EQ(weighted.parameters.gain, 1);
+}
+
+TEST(Preview, OnlyALevelSurvivesAWindowThatCoversOtherGround) {
+  EXPECT_TRUE(survives_scaling(filter("median"), 16, 16));
+  EXPECT_TRUE(survives_scaling(filter("stddev,size=49"), 16, 16));
+  EXPECT_FALSE(survives_scaling(filter("stddev,size=49x47"), 16, 16));
+  EXPECT_FALSE(survives_scaling(filter("sobel"), 2, 2));
+}
+
+TEST(Preview, NoWindowBecomesEmpty) {
+  for (const char* text : {"mean,shape=annulus,radius=50,inner=49.9",
+                           "convolve,kernel=[[1,-1,0,0,0,0,0,-1,1]]", "min,kernel=[[1,0,0,0,0]]"}) {
+    for (const double factor : {2.0, 3.0, 7.9, 16.0, 4096.0}) {
+      EXPECT_GT(count_cells(preview(text, factor).window), 0) << text << " by " << factor;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gpufilter

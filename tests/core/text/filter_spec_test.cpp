@@ -1,0 +1,255 @@
+// Filter text: what it means, how it is written back, and what is refused.
+#include "core/text/filter_spec.h"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "core/text/window_options.h"
+#include "tests/core/refusal.h"
+
+namespace gpufilter {
+namespace {
+
+Filter resolved(std::string_view text, std::optional<CellSize> cell = {}) {
+  return FilterSpec::parse(text).resolve(DataType::uint16, cell);
+}
+
+Size sides(std::string_view text, std::optional<CellSize> cell = {}) {
+  const Window window = resolved(text, cell).window;
+  return {window.width, window.height};
+}
+
+testing::AssertionResult refuses(std::string_view text,
+                                 std::initializer_list<std::string_view> words) {
+  return refused([&] { return FilterSpec::parse(text); }, words);
+}
+
+std::string ones(int width, int height) {
+  std::string row = "[1";
+  for (int x = 1; x < width; ++x) row += ",1";
+  std::string text = "[" + row + "]";
+  for (int y = 1; y < height; ++y) text += "," + row + "]";
+  return text + "]";
+}
+
+TEST(Catalogue, DescribesEveryKindOnce) {
+  std::set<std::string> names;
+  ASSERT_EQ(catalogue().size(), static_cast<size_t>(Kind::frost) + 1);
+  for (const FilterInfo& info : catalogue()) {
+    EXPECT_EQ(&filter_info(info.kind), &info);
+    EXPECT_TRUE(names.insert(info.name).second);
+    EXPECT_GE(info.family, families().data());
+    EXPECT_LE(info.family, &families().back());
+    EXPECT_EQ(resolved(info.example()).kind, info.kind);
+  }
+}
+
+TEST(Catalogue, EveryExampleAndDefaultIsAccepted) {
+  for (const FilterInfo& info : catalogue()) {
+    for (const OptionInfo& option : info.options) {
+      EXPECT_EQ(format_value(parse_value(option, option.example)), option.example);
+      if (option.default_value.empty()) continue;
+      const FilterSpec plain = FilterSpec::parse(info.example());
+      EXPECT_EQ(plain.with(option.key, option.default_value).resolve(DataType::uint8),
+                plain.resolve(DataType::uint8));
+    }
+  }
+}
+
+TEST(FilterText, CaseSpacesOrderAndAliasesDoNotMatter) {
+  EXPECT_EQ(FilterSpec::parse(" Erode , TYPE = uint8,Size=7 X 3 ,\tbands=[ 3, 1 ]").text(),
+            "min,size=7x3,type=Byte,bands=[3,1]");
+  EXPECT_EQ(FilterSpec::parse("MAJORITY,radius=90.0 M,bands=2").text(),
+            "mode,radius=90m,bands=[2]");
+  EXPECT_EQ(FilterSpec::parse("dilate,size=5x5").text(), "max,size=5");
+}
+
+TEST(FilterText, WeightsSurviveTheCanonicalTextExactly) {
+  const FilterSpec spec = FilterSpec::parse("convolve,kernel=[[0.1111111111111111,-0,+1e-40]]");
+  EXPECT_EQ(spec.text(), "convolve,kernel=[[0.1111111111111111,0,1e-40]]");
+  EXPECT_EQ(spec.resolve(DataType::uint8).window.weights, (std::vector{1.0 / 9, 0.0, 1e-40}));
+}
+
+TEST(FilterText, OptionsReachTheFilter) {
+  const Filter filter = resolved(
+      "percentile,q=12.5,nodata=holes,edge=wrap,type=source,bands=[2,1],overviews=preview");
+  EXPECT_EQ(filter, (Filter{.kind = Kind::percentile,
+                            .parameters = {.q = 12.5},
+                            .nodata = NodataPolicy::holes,
+                            .edge = EdgePolicy::wrap,
+                            .type = DataType::uint16,
+                            .bands = {2, 1},
+                            .preview = true}));
+  EXPECT_EQ(resolved("median"), Filter{});
+  EXPECT_EQ(resolved("mean,nodata=fill").nodata, NodataPolicy::fill);
+  EXPECT_EQ(resolved("tpi,nodata=propagate").nodata, NodataPolicy::propagate);
+  EXPECT_EQ(resolved("mean,edge=nearest").edge, EdgePolicy::nearest);
+  EXPECT_EQ(resolved("mean,edge=reflect").edge, EdgePolicy::reflect);
+  EXPECT_EQ(resolved("mean,type=float16").type, DataType::float16);
+  EXPECT_EQ(resolved("unsharp,amount=2").parameters.amount, 2);
+  EXPECT_EQ(resolved("lee,looks=4.4").parameters.looks, 4.4);
+  EXPECT_EQ(resolved("frost,damping=2").parameters.damping, 2);
+  EXPECT_EQ(resolved("bilateral,sigma_value=7").parameters.sigma_value, 7);
+}
+
+TEST(FilterText, SigmaAndSizeEachFollowFromTheOther) {
+  EXPECT_EQ(sides("gaussian"), (Size{7, 7}));
+  EXPECT_EQ(resolved("gaussian").parameters.sigma_x, 1);
+  EXPECT_EQ(sides("highpass,sigma=2.1"), (Size{15, 15}));
+  EXPECT_EQ(sides("highpass,sigma=2.1,size=5"), (Size{5, 5}));
+  EXPECT_EQ(resolved("unsharp,size=51x3").parameters, (Parameters{.sigma_x = 8.5, .sigma_y = 0.5}));
+  EXPECT_EQ(resolved("gaussian,radius=4").parameters.sigma_y, 1.5);
+}
+
+TEST(FilterText, RoundWindowsHoldTheCellsWithinTheRadius) {
+  const auto cells = [](std::string_view text) { return count_cells(resolved(text).window); };
+  // Gauss's circle problem: 5, 13, 29 and 81 lattice points for radii 1, 2, 3 and 5.
+  EXPECT_EQ(cells("mean,shape=circle"), 5);
+  EXPECT_EQ(cells("mean,shape=circle,size=11"), 81);
+  EXPECT_EQ(cells("mean,shape=annulus,radius=3,inner=2"), 29 - 13);
+  EXPECT_EQ(cells("mean,shape=annulus,inner=0"), 4);
+  EXPECT_EQ(cells("mean,shape=circle,radius=1.5"), 9);
+  EXPECT_EQ(cells("mean,shape=circle,radius=0"), 1);
+  EXPECT_EQ(cells("mean,shape=circle,size=5x1"), 5);
+}
+
+TEST(FilterText, GroundDistancesBecomeCellsPerAxis) {
+  EXPECT_TRUE(FilterSpec::parse("mean,radius=90m").needs_cell_size());
+  EXPECT_FALSE(FilterSpec::parse("mean,radius=90").needs_cell_size());
+  EXPECT_EQ(sides("mean,radius=90m", CellSize{30, 20}), (Size{7, 9}));
+  EXPECT_EQ(sides("mean,radius=90m", CellSize{30.0000001, 29.9999999}), (Size{7, 7}));
+  const Window ring = resolved("mean,radius=90m,shape=annulus,inner=1", CellSize{30, 20}).window;
+  EXPECT_EQ(ring.outer, (Ellipse{3, 4.5}));
+  EXPECT_EQ(ring.inner, (Ellipse{1, 1}));
+
+  const auto on = [](std::optional<CellSize> cell) {
+    return [=] { return resolved("median,radius=90m", cell); };
+  };
+  EXPECT_TRUE(refused(on({}), {"radius=90m", "projected"}));
+  EXPECT_TRUE(refused(on(CellSize{0, 1}), {"radius=90m", "geotransform"}));
+  EXPECT_TRUE(refused(on(CellSize{100, 100}), {"less than one cell"}));
+  EXPECT_TRUE(refused(on(CellSize{0.5, 30}), {"361x7", "301"}));
+}
+
+TEST(FilterText, KernelsGiveWeightsOnlyWhereTheFilterHasThem) {
+  EXPECT_EQ(resolved("sum,kernel=[[2,0,-3]]").window.weights, (std::vector<double>{2, 0, -3}));
+  EXPECT_EQ(resolved("max,kernel=[[2,0,-3]]").window.weights, (std::vector<double>{1, 0, 1}));
+  EXPECT_EQ(resolved("convolve,kernel=[[1,0,0],[0,0,0],[0,0,0]]").window.weight(-1, -1), 1);
+  EXPECT_EQ(sides("mean,kernel=[[1],[2],[1]]"), (Size{1, 3}));
+  EXPECT_EQ(resolved("sobel").window, Window{});
+  EXPECT_EQ(resolved("laplacian").window,
+            resolved("convolve,kernel=[[0,1,0],[1,-4,1],[0,1,0]]").window);
+}
+
+TEST(FilterText, LimitsAreReachedButNotPassed) {
+  EXPECT_EQ(sides("mean,size=4097x1"), (Size{4097, 1}));
+  EXPECT_EQ(sides("stddev,shape=circle,radius=500"), (Size{1001, 1001}));
+  EXPECT_EQ(sides("median,kernel=" + ones(301, 301)), (Size{301, 301}));
+  EXPECT_TRUE(refuses("mean,size=3x4099", {"size", "4097"}));
+  EXPECT_TRUE(refuses("max,shape=circle,radius=501", {"radius=501", "1001"}));
+  EXPECT_TRUE(refuses("gaussian,sigma=683", {"sigma=683", "4097"}));
+  EXPECT_TRUE(refuses("median,size=303", {"size", "301"}));
+  EXPECT_TRUE(refuses("bilateral,sigma=51,sigma_value=1", {"301"}));
+  EXPECT_TRUE(refuses("median,radius=1e300", {"radius", "301"}));
+  EXPECT_TRUE(refuses("sum,kernel=" + ones(303, 1), {"kernel", "301"}));
+  EXPECT_TRUE(refuses("sum,kernel=" + ones(1, 303), {"kernel", "301"}));
+  EXPECT_TRUE(refuses("median" + std::string(kMaxFilterTextBytes, ' '), {"4 MB"}));
+}
+
+TEST(FilterText, SlipsGetTheNearestName) {
+  EXPECT_TRUE(refuses("medain", {"'medain'", "mean 'median'?"}));
+  EXPECT_TRUE(refuses("meen", {"mean 'mean'?"}));
+  EXPECT_TRUE(refuses("gauss", {"mean 'gaussian'?"}));
+  EXPECT_TRUE(refuses("maximum", {"mean 'max'?"}));
+  EXPECT_TRUE(refuses("gamma-map", {"mean 'gamma_map'?"}));
+  EXPECT_TRUE(refuses("median,szie=3", {"median:", "mean 'size'?"}));
+  EXPECT_TRUE(refuses("median,shape=circel", {"shape", "mean 'circle'?", "annulus"}));
+  EXPECT_TRUE(refuses("", {"unknown filter ''", "frost"}));
+}
+
+TEST(FilterText, BadValuesNameTheOptionAndWhatItAccepts) {
+  EXPECT_TRUE(refuses("median,size=4", {"size", "odd", "3 or 5"}));
+  for (const std::string value :
+       {"", "0", "-3", "3.5", "3x", "3x3x3", "nan", "99999999999999999999"}) {
+    EXPECT_TRUE(refuses("median,size=" + value, {"size", "odd", "301"})) << value;
+  }
+  for (const std::string value : {"", "nan", "inf", "-1", "100.5", "1e999", "0x10", "5 0"}) {
+    EXPECT_TRUE(refuses("percentile,q=" + value, {"q must", "0 to 100"})) << value;
+  }
+  for (const std::string value : {"[]", "[0]", "[1,]", "[[1]]", "[1.5]", "[99999999]"}) {
+    EXPECT_TRUE(refuses("mean,bands=" + value, {"bands", "from 1"})) << value;
+  }
+  EXPECT_TRUE(refuses("gaussian,sigma=0", {"sigma"}));
+  EXPECT_TRUE(refuses("gaussian,sigma=1,5", {"key=value", "1.5"}));
+  EXPECT_TRUE(refuses("mean,radius=90ft", {"radius", "metres"}));
+  EXPECT_TRUE(refuses("mean,radius=1.5", {"radius", "whole"}));
+  EXPECT_TRUE(refuses("mean,type=CInt16", {"type", "Float64"}));
+  EXPECT_TRUE(refuses("mean,bands=[1,1]", {"band 1 twice"}));
+}
+
+TEST(FilterText, BadKernelsAreRefused) {
+  EXPECT_TRUE(refuses("sum,kernel=[[1,1,1],[1,1],[1,1,1]]", {"row 2 has 2"}));
+  EXPECT_TRUE(refuses("sum,kernel=[[1,1],[1,1]]", {"odd"}));
+  EXPECT_TRUE(refuses("sum,kernel=[[1,nan,1]]", {"finite", "'nan'"}));
+  EXPECT_TRUE(refuses("sum,kernel=[[1e31]]", {"limit"}));
+  EXPECT_TRUE(refuses("sum,kernel=[[0,0,0]]", {"not zero"}));
+  EXPECT_TRUE(refuses("mean,kernel=[[0.1,0.2,-0.3]]", {"zero", "convolve"}));
+  for (const std::string value : {"[1,2,1]", "[]", "[[]]", "[[1]", "[[1]]]", "[[1][1][1]]", "1"}) {
+    EXPECT_TRUE(refuses("sum,kernel=" + value, {"kernel", "rows"})) << value;
+  }
+}
+
+TEST(FilterText, MissingAndConflictingOptionsAreRefused) {
+  EXPECT_TRUE(refuses("percentile", {"q is required"}));
+  EXPECT_TRUE(refuses("convolve", {"kernel is required"}));
+  EXPECT_TRUE(refuses("bilateral,sigma=1", {"sigma_value is required"}));
+  EXPECT_TRUE(refuses("median,size=3,SIZE=3", {"size is given twice"}));
+  EXPECT_TRUE(refuses("median,size=3,radius=1", {"size and radius"}));
+  EXPECT_TRUE(refuses("median,kernel=[[1]],shape=circle", {"kernel and shape"}));
+  EXPECT_TRUE(refuses("median,inner=1", {"shape=annulus"}));
+  EXPECT_TRUE(refuses("median,shape=annulus", {"needs inner"}));
+  EXPECT_TRUE(refuses("median,shape=annulus,radius=90m,inner=90m", {"less than"}));
+  EXPECT_TRUE(refuses("median,shape=annulus,radius=2.1,inner=2", {"no cell"}));
+  EXPECT_TRUE(refuses("median,shape=annulus,size=5,inner=1e300", {"no cell"}));
+  EXPECT_TRUE(refuses("sobel,size=5", {"unknown option 'size'"}));
+  EXPECT_TRUE(refuses("median,", {"key=value"}));
+}
+
+TEST(FilterText, FiltersThatNeedTheCentreRefuseToFill) {
+  const std::set<std::string> need_it{"tpi",       "dev",   "highpass",  "unsharp", "convolve",
+                                      "laplacian", "sobel", "bilateral", "tophat",  "blackhat",
+                                      "lee",       "kuan",  "gamma_map"};
+  for (const FilterInfo& info : catalogue()) {
+    for (const char* policy : {",nodata=fill", ",nodata=holes"}) {
+      EXPECT_EQ(static_cast<bool>(refuses(info.example() + policy, {"centre", "propagate"})),
+                need_it.contains(info.name))
+          << info.name;
+    }
+  }
+}
+
+TEST(FilterOptions, AValueCannotBringInAnotherOption) {
+  EXPECT_EQ(FilterSpec::from_options("Median", {{"SIZE", "7"}}).text(), "median,size=7");
+  for (const char* value : {"3,edge=wrap", "3:other.tif"}) {
+    EXPECT_TRUE(refused([&] { return FilterSpec::from_options("median", {{"size", value}}); },
+                        {"size must"}));
+  }
+  EXPECT_TRUE(refused([] { return FilterSpec::from_options("median,size=3", {}); }, {"unknown"}));
+}
+
+TEST(FilterOptions, CanBeReplacedAndLeftOut) {
+  const FilterSpec spec = FilterSpec::parse("median,size=5,overviews=preview");
+  EXPECT_EQ(spec.with("size", "9").without("overviews").text(), "median,size=9");
+  EXPECT_TRUE(refused([&] { return spec.with("radius", "2"); }, {"size and radius"}));
+}
+
+TEST(Chain, IsSplitAtBarsAndLinesOutsideBrackets) {
+  const auto chain = parse_chain("median | sum,kernel=[[1],\r\n[2],\n[1]]\r\n\nsobel\n");
+  ASSERT_EQ(chain.size(), 3U);
+  EXPECT_EQ(chain[1].text(), "sum,kernel=[[1],[2],[1]]");
+  EXPECT_TRUE(refused([] { return parse_chain(" \n"); }, {"no filter"}));
+}
+
+}  // namespace
+}  // namespace gpufilter

@@ -1,0 +1,199 @@
+// Text that nobody means: seeded mutations of good input, and input made to be as costly as can be.
+// GPUFILTER_FUZZ_ROUNDS makes the fuzzers run longer, and GPUFILTER_FUZZ_SEED differently.
+#include <gtest/gtest.h>
+#include <sys/resource.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <random>
+
+#include "core/plan/preview.h"
+#include "core/system/settings.h"
+#include "core/text/dataset_name.h"
+#include "core/text/kernel_file.h"
+#include "core/text/text.h"
+#include "core/text/window_options.h"
+#include "tests/core/refusal.h"
+
+namespace gpufilter {
+namespace {
+
+using namespace std::string_literals;
+using Texts = std::vector<std::string>;
+
+int64_t setting(const char* name, int64_t otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? parse_integer(text).value() : otherwise;
+}
+
+class Mutator {
+ public:
+  Mutator(Texts seeds, Texts tokens) : seeds_(std::move(seeds)), tokens_(std::move(tokens)) {
+    tokens_.insert(tokens_.end(),
+                   {"0", "1", "3", "-", "+", ".", "e", "e-", ",", " ", "301", "4097", "nan", "inf",
+                    "1e308", "5e-324", "2147483648", "9223372036854775807"});
+  }
+
+  std::string next() {
+    std::string text = pick(seeds_);
+    for (size_t edits = 1 + below(3); edits > 0; --edits) edit(text);
+    return text;
+  }
+
+  /// Input that was accepted leads further than the first seeds do.
+  void keep(const std::string& text) {
+    constexpr size_t kMostSeeds = 4096;
+    if (text.size() > 400) return;
+    if (seeds_.size() < kMostSeeds) seeds_.emplace_back();
+    seeds_[seeds_.back().empty() ? seeds_.size() - 1 : kMostSeeds / 2 + below(kMostSeeds / 2)] =
+        text;
+  }
+
+ private:
+  size_t below(size_t count) { return random_() % count; }
+  const std::string& pick(const Texts& from) { return from[below(from.size())]; }
+
+  void edit(std::string& text) {
+    const size_t at = below(text.size() + 1);
+    switch (below(6)) {
+      case 0:
+        text.erase(at, 1 + below(8));
+        break;
+      case 1:
+        text.replace(at, 1, 1, static_cast<char>(random_()));
+        break;
+      case 2:
+        text.insert(at, text.substr(below(text.size() + 1), below(24)));
+        break;
+      case 3:
+        text += pick(tokens_);
+        break;
+      default:
+        text.replace(at, below(3), pick(tokens_));
+    }
+  }
+
+  Texts seeds_;
+  Texts tokens_;
+  std::mt19937_64 random_{static_cast<uint64_t>(setting("GPUFILTER_FUZZ_SEED", 1))};
+};
+
+/// Each input is either refused with an Error of one short line, or passes `check`.
+template <class Check>
+void fuzz(Mutator mutator, const Check& check) {
+  const int64_t rounds = setting("GPUFILTER_FUZZ_ROUNDS", 20000);
+  int64_t accepted = 0;
+  for (int64_t round = 0; round < rounds; ++round) {
+    const std::string text = mutator.next();
+    try {
+      check(text);
+      mutator.keep(text);
+      ++accepted;
+    } catch (const Error&) {
+      EXPECT_TRUE(refused([] { throw; }, {}));
+    }
+    ASSERT_FALSE(testing::Test::HasFailure()) << testing::PrintToString(text);
+  }
+  EXPECT_GT(accepted, rounds / 100) << "the fuzzer hardly gets past the first check";
+}
+
+void expect_sound(const Filter& filter) {
+  const Window& window = filter.window;
+  EXPECT_TRUE(window.width % 2 == 1 && window.height % 2 == 1);
+  EXPECT_LE(std::max(window.width, window.height), filter_info(filter.kind).max_side);
+  EXPECT_GT(count_cells(window), 0);
+  EXPECT_EQ(window.weights.size(),
+            window.shape == Shape::kernel ? static_cast<size_t>(window.width * window.height) : 0);
+  const Parameters& numbers = filter.parameters;
+  EXPECT_TRUE(std::isfinite(numbers.gain / numbers.sigma_x / numbers.sigma_y / numbers.looks));
+}
+
+TEST(Fuzz, DatasetNamesAreRefusedOrRoundTripAndResolveSoundly) {
+  Texts seeds{"GPUFILTER:mean,radius=90m,shape=annulus,inner=30m:GPUFILTER:source:a",
+              "GPUFILTER:min,radius=7.5,shape=annulus,inner=7:a",
+              "GPUFILTER:sum,kernel=[[1,2,3,4,5],[0,-1,0,0,0],[0.5,0,0,0,1]]:a"};
+  Texts tokens{"[", "]", "=", ":", "x", "m", "GPUFILTER:"};
+  for (const FilterInfo& info : catalogue()) {
+    for (const OptionInfo& option : info.options) {
+      tokens.push_back("," + option.key + "=" + option.example);
+      seeds.push_back("GPUFILTER:" + info.example() + (option.required ? "" : tokens.back()) +
+                      ":a");
+    }
+  }
+  fuzz(Mutator(seeds, tokens), [](const std::string& text) {
+    const DatasetName name = DatasetName::parse(text);
+    if (name.chain.empty()) throw Error("no filter to check");
+    EXPECT_EQ(text.substr(source_offset(text)), name.source);
+    EXPECT_NO_THROW(EXPECT_TRUE(DatasetName::parse(name.text()).chain == name.chain));
+    for (const FilterSpec& spec : name.chain) {
+      EXPECT_EQ(spec.text().find_first_of(": \"'&<>|"), std::string::npos);
+      const Filter filter = spec.resolve(DataType::int16, CellSize{7, 30});
+      expect_sound(filter);
+      expect_sound(scale_for_preview(filter, 2, 16));
+    }
+  });
+}
+
+TEST(Fuzz, KernelFilesAreRefusedOrGiveAKernelThatFilterTextTakes) {
+  const Texts seeds{"1 2 1\n2 4 2\n1 2 1\n", "3 1\r\n0,25\t0,5\t0,25\r\n",
+                    "\xef\xbb\xbf\"1\";-0,5;1;\n;;;\n", "# edge\n-1, 0.0, 1\n",
+                    "\xff\xfe"
+                    "1\0 \0"
+                    "2\0 \0"
+                    "3\0"s};
+  const Texts tokens{"\n", "\r",       "\t",           ";",       "\"",
+                     "#",  "\xc2\xa0", "\xe2\x88\x92", "1 1 1\n", "1,000"};
+  fuzz(Mutator(seeds, tokens), [](const std::string& text) {
+    const Kernel kernel = parse_kernel_file(text);
+    EXPECT_NO_THROW({
+      const auto spec = FilterSpec::parse("convolve,kernel=" + format_value(kernel));
+      EXPECT_EQ(spec.resolve(DataType::uint8).window.weights, kernel.weights);
+    });
+  });
+}
+
+TEST(Fuzz, MemorySettingsAreRefusedOrAboveZero) {
+  fuzz(Mutator({"60MB", "1.5 GiB", "25%", "100000"}, {"%", "k", "B"}), [](const std::string& text) {
+    const MemoryLimit limit = parse_gpu_memory(text);
+    EXPECT_TRUE(trim(text).empty() || limit.bytes > 0 || (limit.share > 0 && limit.share <= 1));
+  });
+}
+
+/// As many copies of `piece` as a filter text or kernel file has room for.
+std::string flood(const std::string& piece) {
+  std::string text;
+  while (text.size() < kMaxFilterTextBytes - 64) text += piece;
+  return text;
+}
+
+bool refuses_floods() {
+  bool all = true;
+  const auto expect = [&](const auto& work) {
+    const testing::AssertionResult result = refused(work, {});
+    std::cerr << result.message();
+    all = all && result;
+  };
+  for (const char* piece : {"[", "]", ",", "9", "[1],", "[[1,", "x=", "GPUFILTER:min:"}) {
+    const std::string text = flood(piece);
+    for (const char* start : {"", "sum,", "sum,kernel=[", "sum,size=", "sum,bands=["}) {
+      expect([&] { return DatasetName::parse("GPUFILTER:" + (start + text) + "]:a"); });
+    }
+  }
+  for (const char* piece : {"\n", "1\n", "1 ", "1, ", ";", "\"", "9"}) {
+    expect([&] { return parse_kernel_file(flood(piece)); });
+  }
+  return all;
+}
+
+TEST(FloodDeathTest, TheLongestBadTextsAreRefusedWithinFourGigabytesOfAddresses) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "a sanitizer reserves more addresses than the cap allows";
+#endif
+  constexpr rlim_t kCap = rlim_t{4} << 30;
+  const rlimit limit{kCap, kCap};
+  EXPECT_EXIT(std::_Exit(setrlimit(RLIMIT_AS, &limit) == 0 && refuses_floods() ? 0 : 1),
+              testing::ExitedWithCode(0), "");
+}
+
+}  // namespace
+}  // namespace gpufilter
