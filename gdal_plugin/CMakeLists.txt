@@ -1,6 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(gpufilter_gdal STATIC ${sources})
 target_link_libraries(gpufilter_gdal PUBLIC gpufilter_core gpufilter_cpu gpufilter_cuda GDAL::GDAL)
+target_compile_definitions(gpufilter_gdal PRIVATE GPUFILTER_VERSION="${PROJECT_VERSION}")
 
 # The module is the library's entry point, and whatever that needs.
 add_library(gdal_GPUFILTER MODULE driver.cpp)

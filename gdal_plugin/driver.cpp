@@ -6,6 +6,7 @@
 
 #include "core/text/dataset_name.h"
 #include "gdal_plugin/command/algorithm.h"
+#include "gdal_plugin/command/job_interface.h"
 #include "gdal_plugin/dataset/filtered_dataset.h"
 #include "gdal_plugin/source/source_path.h"
 #include "gdal_plugin/support/errors.h"
@@ -38,14 +39,15 @@ void register_driver() {
   driver->SetMetadataItem(GDAL_DMD_CONNECTION_PREFIX, "GPUFILTER:");
   driver->SetMetadataItem(GDAL_DCAP_RASTER, "YES");
   driver->SetMetadataItem(GDAL_DCAP_VIRTUALIO, "YES");
-  // GDAL asks only drivers with subdatasets which part of a name is the path.
+  // Without this, GDAL never calls pfnGetSubdatasetInfoFunc, and relative paths in VRTs fail.
   driver->SetMetadataItem(GDAL_DMD_SUBDATASETS, "YES");
   driver->pfnIdentify = identify;
   driver->pfnOpen = open;
-  // GDAL's own would delete or rename the files that the dataset lists, which are its source's.
+  // By default GDAL deletes or renames every file that a dataset lists, here the source's files.
   driver->pfnDelete = [](const char*) { return guarded(refuse_change); };
   driver->pfnRename = [](const char*, const char*) { return guarded(refuse_change); };
   driver->pfnGetSubdatasetInfoFunc = describe_source_path;
+  driver->pDriverData = job_interface();
   GetGDALDriverManager()->RegisterDriver(driver.release());
 }
 

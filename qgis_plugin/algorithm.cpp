@@ -2,7 +2,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/algorithm.h"
 
-#include <gdal.h>
 #include <qgsprocessingalgorithm.h>
 #include <qgsprocessingprovider.h>
 #include <qgsproviderregistry.h>
@@ -10,6 +9,7 @@
 
 #include "core/system/error.h"
 #include "qgis_plugin/algorithm_run.h"
+#include "qgis_plugin/gdal_calls.h"
 #include "qgis_plugin/names.h"
 #include "qgis_plugin/parameters.h"
 #include "qgis_plugin/settings.h"
@@ -101,11 +101,7 @@ class Algorithm : public QgsProcessingAlgorithm {
     AlgorithmRun job{.chain = read_chain(values),
                      .creation_options = read_creation_options(values)};
     job.chain.back() = with_overviews(job.chain.back(), values);
-    if (GDALGetDriverByName("GPUFILTER") == nullptr) {
-      throw Error(
-          "GDAL has not loaded gpufilter's plugin, gdal_GPUFILTER; install it in GDAL's folder of "
-          "plugins, or add its folder to GDAL_DRIVER_PATH");
-    }
+    check_gdal_plugin();
     apply_settings();
     const QgsRasterLayer* layer = parameterAsRasterLayer(parameters, kInput, context);
     if (layer == nullptr) throw Error(invalidRasterError(parameters, kInput).toStdString());

@@ -1,20 +1,41 @@
-// Calls to GDAL: opening datasets, and running `gdal raster gpufilter`.
+// Calls to GDAL and to our GDAL plugin: opening datasets, and writing filtered ones.
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/gdal_calls.h"
 
 #include <cpl_string.h>
-#include <gdalalgorithm_c.h>
+#include <gdal_priv.h>
 
-#include <array>
+#include <string_view>
 
 #include "core/system/error.h"
+#include "gdal_plugin/command/job_interface.h"
 
 namespace gpufilter::qgis {
 namespace {
 
-template <class Handle>
-auto owning(Handle* handle, void (*release)(Handle*)) {
-  return std::unique_ptr<Handle, decltype(release)>(handle, release);
+/// The releases must match too: the dialogs come from this library's own list of filters.
+const plugin::JobInterface& find_job_interface() {
+  const GDALDriver* driver = GetGDALDriverManager()->GetDriverByName("GPUFILTER");
+  if (driver == nullptr) {
+    throw Error(
+        "GDAL has not loaded gpufilter's plugin, gdal_GPUFILTER; install it in GDAL's folder of "
+        "plugins, or add its folder to GDAL_DRIVER_PATH");
+  }
+  const auto* found = static_cast<const plugin::JobInterface*>(driver->pDriverData);
+  if (found != nullptr && found->version == plugin::kJobInterfaceVersion &&
+      std::string_view(found->release) == GPUFILTER_VERSION) {
+    return *found;
+  }
+  const auto describe = [](const std::string& release, int version) {
+    return "version " + release + " (interface " + std::to_string(version) + ")";
+  };
+  // The first release's driver has no pDriverData.
+  throw Error("GDAL has loaded " +
+              (found != nullptr ? describe(found->release, found->version) : "an older version") +
+              " of gpufilter's plugin, gdal_GPUFILTER, but the QGIS provider needs " +
+              describe(GPUFILTER_VERSION, plugin::kJobInterfaceVersion) +
+              "; install both from one release, remove any other copy from GDAL's folder of "
+              "plugins and GDAL_DRIVER_PATH, and restart QGIS");
 }
 
 CPLStringList gdal_list(const QStringList& texts) {
@@ -54,6 +75,8 @@ void GdalMessages::collect(CPLErr level, CPLErrorNum /*number*/, const char* mes
   }
 }
 
+void check_gdal_plugin() { find_job_interface(); }
+
 Dataset open_raster(const std::string& name, const QStringList& open_options) {
   const GdalMessages messages;
   Dataset dataset(GDALOpenEx(name.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, nullptr,
@@ -82,29 +105,20 @@ QString try_filter(const DatasetName& name, const GdalMessages& messages, Progre
 QString write_filtered(const DatasetName& name, const QString& output,
                        const QStringList& creation_options, const GdalMessages& messages,
                        Progress progress) {
-  constexpr std::array<const char*, 3> kPath{"raster", "gpufilter", nullptr};
-  const auto registry = owning(GDALGetGlobalAlgorithmRegistry(), GDALAlgorithmRegistryRelease);
-  const auto command =
-      owning(GDALAlgorithmRegistryInstantiateAlgFromPath(registry.get(), kPath.data()),
-             GDALAlgorithmRelease);
-  if (!command) messages.fail("GDAL has no command raster gpufilter");
-  const auto argument = [&](const char* key) {
-    return owning(GDALAlgorithmGetArgNonConst(command.get(), key), GDALAlgorithmArgRelease);
-  };
-
   CPLStringList filters;
-  for (const FilterSpec& filter : name.chain) filters.AddString(filter.text().c_str());
-  const bool written =
-      GDALAlgorithmArgSetAsString(argument("input").get(), name.source.c_str()) &&
-      GDALAlgorithmArgSetAsString(argument("output").get(), qUtf8Printable(output)) &&
-      GDALAlgorithmArgSetAsStringList(argument("filter").get(), filters.List()) &&
-      GDALAlgorithmArgSetAsStringList(argument("creation-option").get(),
-                                      gdal_list(creation_options).List()) &&
-      GDALAlgorithmArgSetAsBoolean(argument("overwrite").get(), true) &&
-      GDALAlgorithmRun(command.get(), report_progress, &progress) &&
-      GDALAlgorithmFinalize(command.get());
-  if (!written) messages.fail("can't write " + output.toStdString());
-  return GDALAlgorithmArgGetAsString(argument("device-used").get());
+  for (const auto& link : name.chain) filters.AddString(link.text().c_str());
+  const std::string path = output.toStdString();
+  const CPLStringList options = gdal_list(creation_options);
+  const plugin::JobRequest request{.input = name.source.c_str(),
+                                   .filters = filters.List(),
+                                   .output = path.c_str(),
+                                   .creation_options = options.List(),
+                                   .progress = report_progress,
+                                   .progress_data = &progress};
+  const std::unique_ptr<char, decltype(&VSIFree)> device(find_job_interface().run(&request),
+                                                         VSIFree);
+  if (!device) messages.fail("can't write " + path);
+  return QString::fromUtf8(device.get());
 }
 
 }  // namespace gpufilter::qgis

@@ -1,4 +1,4 @@
-// Calls to GDAL: opening datasets, and running `gdal raster gpufilter`.
+// Calls to GDAL and to our GDAL plugin: opening datasets, and writing filtered ones.
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
@@ -25,7 +25,7 @@ using Progress = std::function<bool(double)>;
 /// A GDALProgressFunc whose data is a Progress.
 int CPL_STDCALL report_progress(double done, const char* message, void* progress);
 
-/// While it lives, what GDAL says on this thread is collected rather than printed.
+/// While it lives, GDAL's warnings and errors on this thread are collected rather than printed.
 class GdalMessages {
  public:
   GdalMessages();
@@ -44,15 +44,18 @@ class GdalMessages {
   std::string error_;
 };
 
+/// Throws Error, saying what to install, unless GDAL has loaded our plugin in this same version.
+void check_gdal_plugin();
+
 /// Throws Error with GDAL's message.
 [[nodiscard]] Dataset open_raster(const std::string& name, const QStringList& open_options = {});
 
-// These two return the device that computed the last cells, and why.
-
-/// Computes the first cell. That shows a device that can't serve now, and not as a blank layer.
+/// Computes the first cell, so that a device that doesn't work fails the run instead of giving a
+/// blank layer. Returns the device that was used, and why.
 QString try_filter(const DatasetName& name, const GdalMessages& messages, Progress progress);
 
 /// Writes `output`, in place of any file of that name. After a failure, nothing has changed.
+/// Returns the device that computed the last cells, and why.
 QString write_filtered(const DatasetName& name, const QString& output,
                        const QStringList& creation_options, const GdalMessages& messages,
                        Progress progress);

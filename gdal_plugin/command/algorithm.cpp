@@ -31,9 +31,9 @@ class Command final : public GDALAlgorithm {
     AddValidationAction([this] { return guarded([this] { check_arguments(); }) == CE_None; });
   }
 
-  /// GDAL's own checks delete an existing output under --overwrite, before anything has been
-  /// written and even if it is the input. So they are shown an output with no name. They must
-  /// see /vsistdout, to turn off the progress bar.
+  /// Hides the output's name from GDAL's validation, which under --overwrite would delete the file
+  /// before anything is written, even if it is the input. /vsistdout is not hidden, since GDAL
+  /// turns off the progress bar when it sees that name.
   bool ValidateArguments() override {
     if (!output_.IsNameSet() || output_.GetDatasetRef() != nullptr ||
         output_.GetName().starts_with("/vsistdout")) {
@@ -106,7 +106,8 @@ class Command final : public GDALAlgorithm {
                                       !GetReferencePathForRelativePaths().empty());
   }
 
-  /// GDAL's writer would store paths relative to the current folder, and name the kernel file.
+  /// Leaves .gdalg.json outputs to run_job. GDAL's own writer would store paths relative to the
+  /// current folder, and the kernel file's name instead of its weights.
   ProcessGDALGOutputRet ProcessGDALGOutput() override { return ProcessGDALGOutputRet::NOT_GDALG; }
 
   bool RunImpl(GDALProgressFunc progress, void* progress_data) override {

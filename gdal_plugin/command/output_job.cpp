@@ -1,4 +1,4 @@
-// One run of the command: a chain, from an open input to an output of any format.
+// Filters an open input into an output of any format, for the command and the job interface.
 #include "gdal_plugin/command/output_job.h"
 
 #include <gdal_priv.h>
@@ -35,10 +35,11 @@ GDALDriver& driver_for(const OutputJob& job) {
   return *driver;
 }
 
-/// Approximate overviews have no place in a file that holds the pixels.
+/// Whether overviews=preview is honoured. Previews are approximate, so stored outputs drop them.
 enum class Previews : uint8_t { kept, dropped };
 
-/// By name where that gives the same pixels, since the engine then has the source to itself.
+/// Reopens the input by name if that gives the same pixels, so that the worker threads need not
+/// share the caller's handle.
 Dataset filter_input(const OutputJob& job, Previews previews) {
   const bool by_name =
       !job.input_is_callers && job.input->GetOpenOptions() == nullptr && job.input_formats.empty();
@@ -50,7 +51,7 @@ Dataset filter_input(const OutputJob& job, Previews previews) {
   return by_name ? open_filtered(name) : wrap_filtered(*job.input, name.chain);
 }
 
-/// GDAL's COG driver would write the invalid cells as valid ones.
+/// Refuses a mask for each band in a COG, whose driver would drop the masks without a word.
 void check_masks_fit(GDALDataset& filtered, const std::string& format) {
   if (format != "COG") return;
   for (GDALRasterBand* band : filtered.GetBands()) {
@@ -61,7 +62,8 @@ void check_masks_fit(GDALDataset& filtered, const std::string& format) {
   }
 }
 
-/// Passes progress on, and remembers a refusal: some drivers report it as a plain failure.
+/// Forwards progress to the job's callback, and remembers if the job was cancelled, which some
+/// drivers report as an ordinary failure.
 class Watch {
  public:
   explicit Watch(const OutputJob& job) : job_(job) {}
@@ -76,7 +78,7 @@ class Watch {
     return self.cancelled_ ? FALSE : TRUE;
   }
 
-  /// For the reads that a driver makes without a callback: it repeats the last fraction.
+  /// Lets reads that a driver makes without a callback be cancelled. It repeats the last fraction.
   [[nodiscard]] Progress for_reads() {
     const auto repeat = [](double /*done*/, const char* message, void* watch) {
       return report(static_cast<Watch*>(watch)->done_, message, watch);
@@ -94,13 +96,13 @@ class Watch {
   bool cancelled_ = false;
 };
 
-/// Raw formats report a failed write and still return a dataset.
+/// Fails on any file error, since raw formats report a failed write but still return a dataset.
 Dataset copy(GDALDataset& filtered, GDALDriver& driver, const std::string& path,
              const OutputJob& job) {
   Watch watch(job);
   const DefaultProgress reads(watch.for_reads());
   CPLStringList options(job.creation_options);
-  // The history would name the staging folder.
+  // netCDF's history attribute would name the hidden folder in which the file is first written.
   if (EQUAL(driver.GetDescription(), "netCDF") && !options.FetchNameValue("WRITE_GDAL_HISTORY")) {
     options.SetNameValue("WRITE_GDAL_HISTORY", "NO");
   }

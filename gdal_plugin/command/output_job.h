@@ -1,4 +1,4 @@
-// One run of the command: a chain, from an open input to an output of any format.
+// Filters an open input into an output of any format, for the command and the job interface.
 #pragma once
 
 #include <cpl_progress.h>
@@ -17,9 +17,10 @@ enum class VrtForm : uint8_t { source, pixel_function, processed };
 
 struct OutputJob {
   std::vector<FilterSpec> chain;
-  std::string kernel_file;  ///< that the chain was read from, if any
+  std::string kernel_file;  ///< the file that a kernel came from, which is not to be overwritten
   GDALDataset* input = nullptr;
-  bool input_is_callers = false;  ///< given as an object, which may differ from its file
+  /// The caller passed an open dataset. It may have unsaved changes, so it is not reopened by name.
+  bool input_is_callers = false;
   std::vector<std::string> input_formats;
   std::string output;
   std::string format;  ///< a driver or `stream`; empty to go by the output's extension
@@ -34,9 +35,10 @@ struct OutputJob {
 struct Outcome {
   /// Open for reading; null if it is of a kind that can't be read back.
   std::unique_ptr<GDALDataset> output;
-  std::string device;  ///< that computed its last cells, and why
+  std::string device;  ///< the device that computed the last cells, and why; empty if virtual
 };
 
+/// Throws Error, or Cancelled if the progress callback or a signal stops it.
 [[nodiscard]] Outcome run_job(const OutputJob& job);
 
 }  // namespace gpufilter::plugin

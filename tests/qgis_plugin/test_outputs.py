@@ -43,9 +43,16 @@ def test_other_formats_hold_the_cells(toolbox, large):
     assert steps[-1] == 100
 
 
-def test_creation_options_may_be_a_list(toolbox):
-    output = toolbox.run("mean", OUTPUT="out.tif", CREATION_OPTIONS=["TILED=YES", "COMPRESS=LZW"])
+@pytest.mark.parametrize("options", [["TILED=YES", "COMPRESS=LZW"], "TILED=YES,COMPRESS=LZW"])
+def test_creation_options_may_be_a_list(toolbox, options):
+    output = toolbox.run("mean", OUTPUT="out.tif", CREATION_OPTIONS=options)
     assert gdal.Info(output, format="json")["metadata"]["IMAGE_STRUCTURE"]["COMPRESSION"] == "LZW"
+
+
+def test_a_creation_option_without_a_value_is_refused(toolbox):
+    with pytest.raises(QgsProcessingException, match="'LZW' must be written as KEY=VALUE"):
+        toolbox.run("mean", OUTPUT="out.tif", CREATION_OPTIONS="TILED=YES|LZW")
+    assert not Path("out.tif").exists()
 
 
 def test_masks_that_qgis_cannot_show_get_a_warning(toolbox):

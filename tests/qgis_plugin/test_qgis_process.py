@@ -153,3 +153,20 @@ def test_the_library_says_when_gdal_lacks_the_plugin(profile):
     result = profile.qgis_process("--no-python", "run", "gpufilter:max", "--", *words)
     assert result.returncode == 1
     assert "GDAL has not loaded gpufilter's plugin" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("variables", "named"),
+    [
+        ({}, "an older version"),
+        ({"OTHER_INTERFACE": "999"}, "(interface 999)"),
+        ({"OTHER_INTERFACE": "1", "OTHER_RELEASE": "99.0.0"}, "version 99.0.0"),
+    ],
+)
+def test_the_library_refuses_a_plugin_of_another_version(profile, variables, named):
+    profile.environment |= variables | {"GDAL_DRIVER_PATH": str(mirror().parent / "other-plugin")}
+    words = ["INPUT=in.tif", "OUTPUT=out.vrt"]
+    result = profile.qgis_process("--no-python", "run", "gpufilter:max", "--", *words)
+    assert result.returncode == 1
+    assert named in result.stdout.split("GDAL has loaded")[1].split("the QGIS provider needs")[0]
+    assert not Path("out.vrt").exists()

@@ -1,0 +1,77 @@
+#include "gdal_plugin/command/job_interface.h"
+
+#include <gdal_priv.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "core/system/error.h"
+#include "gdal_plugin/command/chain_arguments.h"
+#include "gdal_plugin/command/output_job.h"
+#include "gdal_plugin/support/errors.h"
+#include "gdal_plugin/support/string_list.h"
+
+namespace gpufilter::plugin {
+namespace {
+
+std::vector<std::string> strings_of(CSLConstList list) {
+  const auto items = items_of(list);
+  return {items.begin(), items.end()};
+}
+
+/// Reads them as the command reads --co: a lone A=B,C=D is two options, and a malformed one is an
+/// error. A driver would only warn of it, and write the file without it.
+std::vector<std::string> creation_options_of(CSLConstList list) {
+  std::vector<std::string> options = strings_of(list);
+  const auto has_value = [](const std::string& text) {
+    return text.find('=') != std::string::npos;
+  };
+  if (options.size() == 1) {
+    const CPLStringList pieces(
+        CSLTokenizeString2(options[0].c_str(), ",", CSLT_HONOURSTRINGS | CSLT_PRESERVEQUOTES));
+    const std::vector<std::string> parts = strings_of(pieces.List());
+    if (parts.size() > 1 && std::ranges::all_of(parts, has_value)) options = parts;
+  }
+  if (const auto bad = std::ranges::find_if_not(options, has_value); bad != options.end()) {
+    throw Error("the creation option '" + *bad + "' must be written as KEY=VALUE");
+  }
+  return options;
+}
+
+GDALDatasetUniquePtr open_job_input(const std::string& name) {
+  GDALDatasetUniquePtr input;
+  checked(
+      [&] {
+        input.reset(GDALDataset::Open(name.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR));
+        return input != nullptr;
+      },
+      [&] { return "can't open " + name; });
+  return input;
+}
+
+char* run_request(const JobRequest* request) noexcept {
+  char* device = nullptr;
+  guarded([&] {
+    OutputJob job{.chain = read_chain(strings_of(request->filters), /*kernel=*/""),
+                  .output = request->output,
+                  .creation_options = creation_options_of(request->creation_options),
+                  .overwrite = true,
+                  .progress = request->progress,
+                  .progress_data = request->progress_data};
+    if (job.chain.empty()) throw Error("no filter is given");
+    const GDALDatasetUniquePtr input = open_job_input(request->input);
+    job.input = input.get();
+    device = CPLStrdup(run_job(job).device.c_str());
+  });
+  return device;
+}
+
+}  // namespace
+
+JobInterface* job_interface() {
+  static JobInterface entry{kJobInterfaceVersion, GPUFILTER_VERSION, run_request};
+  return &entry;
+}
+
+}  // namespace gpufilter::plugin

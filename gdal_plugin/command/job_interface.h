@@ -1,0 +1,37 @@
+// How another library in the process, such as the QGIS provider, has the plugin write a file.
+// It links nothing of the plugin's: it finds a JobInterface in the GPUFILTER driver's pDriverData,
+// so it reaches the copy of the plugin that GDAL uses, whoever loaded it.
+#pragma once
+
+#include <cpl_progress.h>
+
+namespace gpufilter::plugin {
+
+/// To be raised with any change to the types below, or to what their members mean.
+inline constexpr int kJobInterfaceVersion = 1;
+
+/// Text is UTF-8. A list ends with a null pointer, and a null list is empty.
+struct JobRequest {
+  const char* input;           ///< any name that GDAL opens
+  const char* const* filters;  ///< each as for --filter, in the order in which they run
+  const char* output;          ///< its extension chooses the format
+  const char* const* creation_options;
+  GDALProgressFunc progress;  ///< may be null
+  void* progress_data;
+};
+
+/// `version` and `release` stay first in every version, so that a caller can always check them.
+struct JobInterface {
+  int version;
+  const char* release;  ///< gpufilter's, such as 0.1.0
+
+  /// Writes the output, in place of any file of that name. Returns the device that computed the
+  /// last cells and why, as text to be freed with VSIFree; it is empty for a virtual output.
+  /// A failure is reported with CPLError, and returns null.
+  char* (*run)(const JobRequest* request) noexcept;
+};
+
+/// For the driver to publish. Only the GDAL plugin defines it.
+[[nodiscard]] JobInterface* job_interface();
+
+}  // namespace gpufilter::plugin
