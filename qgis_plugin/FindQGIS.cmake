@@ -7,6 +7,7 @@ if(QGIS_INCLUDE_DIR)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${QGIS_INCLUDE_DIR}/qgsconfig.h)
   file(STRINGS ${QGIS_INCLUDE_DIR}/qgsconfig.h QGIS_VERSION REGEX "#define _QGIS_VERSION ")
   string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" QGIS_VERSION "${QGIS_VERSION}")
+  # Network and Xml are only for QGIS's headers, which include theirs.
   find_package(Qt5 QUIET COMPONENTS Core Gui Network Widgets Xml)
 endif()
 

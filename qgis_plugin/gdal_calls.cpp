@@ -5,6 +5,7 @@
 #include <cpl_string.h>
 #include <gdal_priv.h>
 
+#include <QSaveFile>
 #include <string_view>
 
 #include "core/system/error.h"
@@ -83,6 +84,21 @@ Dataset open_raster(const std::string& name, const QStringList& open_options) {
                              gdal_list(open_options).List(), nullptr));
   if (!dataset) messages.fail("GDAL can't open " + name);
   return dataset;
+}
+
+Dataset vrt_of(const Dataset& source) {
+  const GdalMessages messages;
+  Dataset vrt(GDALCreateCopy(GDALGetDriverByName("VRT"), "", source.get(), FALSE, nullptr, nullptr,
+                             nullptr));
+  if (!vrt) messages.fail("can't describe the input as a VRT");
+  return vrt;
+}
+
+void save_text(const std::string& text, const QString& path) {
+  QSaveFile file(path);
+  if (!file.open(QIODevice::WriteOnly) || file.write(text.c_str()) < 0 || !file.commit()) {
+    throw Error(("can't write " + path + ": " + file.errorString()).toStdString());
+  }
 }
 
 QString try_filter(const DatasetName& name, const GdalMessages& messages, Progress progress) {

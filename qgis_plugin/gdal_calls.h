@@ -50,6 +50,12 @@ void check_gdal_plugin();
 /// Throws Error with GDAL's message.
 [[nodiscard]] Dataset open_raster(const std::string& name, const QStringList& open_options = {});
 
+/// A VRT in memory that shows all of `source`, which must outlive it.
+[[nodiscard]] Dataset vrt_of(const Dataset& source);
+
+/// Writes the whole file or none of it. Throws Error.
+void save_text(const std::string& text, const QString& path);
+
 /// Computes the first cell, so that a device that doesn't work fails the run instead of giving a
 /// blank layer. Returns the device that was used, and why.
 QString try_filter(const DatasetName& name, const GdalMessages& messages, Progress progress);

@@ -1,42 +1,42 @@
-// Joins filters to those of the VRT that they read, so that they fuse and outlive it.
+// Replaces an input VRT of ours by its filters and source, so that the output need not read it.
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/inlining.h"
 
 #include <optional>
 
+#include "gdal_plugin/support/xml.h"
+#include "qgis_plugin/gdal_calls.h"
 #include "qgis_plugin/names.h"
-#include "qgis_plugin/vrt.h"
 
 namespace gpufilter::qgis {
 namespace {
 
-/// All that bears on a VRT's cells and their place, but for the names of its sources.
-QString layout_of(const Dataset& vrt) {
-  const QDomDocument xml = xml_of(vrt);
+/// The VRT's text, reduced to what decides its cells and georeferencing, without source names.
+std::string layout_of(const Dataset& vrt) {
+  const CPLXMLTreeCloser tree = plugin::tree_of_vrt(vrt.get());
   // QGIS adds statistics and histograms when it loads a layer.
   for (const char* name : {"Metadata", "Histograms", "SourceFilename", "SourceProperties"}) {
-    for (const QDomElement& element : elements(xml, name)) {
-      element.parentNode().removeChild(element);
-    }
+    plugin::remove_descendants(tree.get(), name);
   }
-  return xml.toString();
+  return plugin::serialized(tree.get());
 }
 
 /// The filtered dataset that the VRT shows unchanged, if it is such a VRT.
 std::optional<DatasetName> filtered_behind(const QString& path) {
   if (!is_vrt(path)) return std::nullopt;
   const Dataset vrt = open_raster(path.toStdString());
-  const std::vector<QDomElement> sources = elements(xml_of(vrt), "SourceFilename");
-  if (sources.empty() || !is_dataset_name(sources.front().text().toStdString())) {
-    return std::nullopt;
+  const CPLXMLTreeCloser tree = plugin::tree_of_vrt(vrt.get());
+  const std::vector<plugin::SourceElement> sources = plugin::source_elements(tree.get());
+  if (sources.empty() || !is_dataset_name(sources.front().name())) return std::nullopt;
+  const QString name = resolved_name(sources.front(), path);
+  for (const plugin::SourceElement& source : sources) {
+    if (resolved_name(source, path) != name) return std::nullopt;
   }
-  const QString name = source_name(sources.front(), path);
-  for (const QDomElement& source : sources) {
-    if (source_name(source, path) != name) return std::nullopt;
-  }
-  // The fresh VRT is read back from its text, as the file was, so that both lose the same detail.
+  // An unedited VRT equals a fresh one of the same dataset. The fresh one is also written as text
+  // and opened again, so that GDAL rounds and normalises both alike.
   const Dataset filtered = open_raster(name.toStdString());
-  const Dataset fresh = open_raster(xml_of(vrt_of(filtered)).toString().toStdString());
+  const Dataset fresh =
+      open_raster(plugin::serialized(plugin::tree_of_vrt(vrt_of(filtered).get()).get()));
   if (layout_of(fresh) != layout_of(vrt)) return std::nullopt;
   return DatasetName::parse(name.toStdString());
 }

@@ -1,4 +1,4 @@
-// Joins filters to those of the VRT that they read, so that they fuse and outlive it.
+// Replaces an input VRT of ours by its filters and source, so that the output need not read it.
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 

@@ -12,19 +12,20 @@
 #include <utility>
 
 #include "core/system/error.h"
+#include "gdal_plugin/support/xml.h"
 #include "qgis_plugin/names.h"
-#include "qgis_plugin/vrt.h"
 
 namespace gpufilter::qgis {
 namespace {
 
-/// Another output's copies last only until that output is written again.
+/// Whether the file is in some output's .sources folder. It counts as temporary, since it is
+/// deleted when that output is written again.
 bool is_kept_copy(const QString& path) {
   static const QRegularExpression pattern(R"(\.sources/run-\d+/\d+/[^/]+$)");
   return path.contains(pattern);
 }
 
-/// GDAL leaves the path in these as it is, whatever a VRT says that it is relative to.
+/// GDAL ignores relativeToVRT for these kinds of name.
 bool needs_absolute_path(const QString& name) {
   return name.contains("vrt://", Qt::CaseInsensitive) || name.contains("DERIVED_SUBDATASET:");
 }
@@ -78,22 +79,20 @@ QString KeptSources::new_path_for(const QString& path) {
   return folder + '/' + QFileInfo(path).fileName();
 }
 
-/// A mosaic of permanent tiles thus costs only its text.
+/// Copies the VRT's text, and only those of its sources that are temporary too.
 void KeptSources::copy_vrt(const QString& path, const QString& copy) {
-  const QDomDocument xml = xml_of(open_raster(path.toStdString()));
-  for (const char* tag : {"SourceFilename", "SourceDataset"}) {
-    for (const QDomElement& element : elements(xml, tag)) {
-      const QString name = source_name(element, path);
-      const QString kept = keep(name);
-      const QString near = with_path(kept, QFileInfo(copy).dir().relativeFilePath(path_in(kept)));
-      const bool relative = kept != name && !needs_absolute_path(kept);
-      set_source_name(element, relative ? near : kept, relative);
-    }
+  const CPLXMLTreeCloser tree = plugin::tree_of_vrt(open_raster(path.toStdString()).get());
+  for (plugin::SourceElement& source : plugin::source_elements(tree.get())) {
+    const QString name = resolved_name(source, path);
+    const QString kept = keep(name);
+    const QString near = with_path(kept, QFileInfo(copy).dir().relativeFilePath(path_in(kept)));
+    const bool relative = kept != name && !needs_absolute_path(kept);
+    source.set((relative ? near : kept).toStdString(), relative);
   }
-  save(xml, copy);
+  save_text(plugin::serialized(tree.get()), copy);
 }
 
-/// For a command line, any word of which may name another temporary file.
+/// Stores a .gdalg.json file's result, since any word of its command may name a temporary file.
 void KeptSources::copy_cells(const QString& path, const QString& copy) {
   const Dataset source = open_raster(path.toStdString());
   const GdalMessages messages;

@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/names.h"
 
+#include <QDir>
 #include <QFileInfo>
 #include <array>
 
@@ -10,7 +11,7 @@
 namespace gpufilter::qgis {
 
 QString path_in(const QString& name) {
-  // Our driver finds the file in more kinds of name than GDAL does.
+  // Behind GPUFILTER:source: the name goes to our driver, which also knows forms such as vrt://.
   const DatasetName ours{.pass_through = true, .source = name.toStdString()};
   const std::unique_ptr<GDALSubdatasetInfo, decltype(&GDALDestroySubdatasetInfo)> info(
       GDALGetSubdatasetInfo(ours.text().c_str()), GDALDestroySubdatasetInfo);
@@ -26,6 +27,14 @@ QString with_path(const QString& name, const QString& path) {
   const QString old = path_in(name);
   const int start = name.indexOf(old, links.size());
   return start < 0 ? name : QString(name).replace(start, old.size(), path);
+}
+
+QString resolved_name(const plugin::SourceElement& source, const QString& vrt_path) {
+  QString name = QString::fromStdString(source.name());
+  if (!source.is_relative()) return name;
+  // GDAL starts from where the VRT really is, if it was opened through a link.
+  const QDir folder = QFileInfo(QFileInfo(vrt_path).canonicalFilePath()).dir();
+  return with_path(name, QDir::cleanPath(folder.filePath(path_in(name))));
 }
 
 bool is_vrt(const QString& path) {

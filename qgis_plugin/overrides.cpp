@@ -9,19 +9,22 @@
 #include <limits>
 
 #include "core/system/error.h"
+#include "gdal_plugin/support/xml.h"
+#include "qgis_plugin/gdal_calls.h"
 #include "qgis_plugin/names.h"
-#include "qgis_plugin/vrt.h"
 
 namespace gpufilter::qgis {
 namespace {
 
-/// Values that a band can hold, with both ends. It is empty if `low` passes `high`.
+/// A range of stored cell values that includes both ends. It is empty if `low` > `high`.
 struct Interval {
   double low = 0;
   double high = 0;
 };
 
-/// The last value of the type that an end at `value` holds. `inwards` is 1 or -1.
+/// The outermost value of `type` inside a range that ends at `value`. `held` says whether the end
+/// is included, and `inwards` is 1 at a lower end or -1 at an upper one. An integer within `slack`
+/// of the end counts as the end.
 double last_held(double value, bool held, double inwards, GDALDataType type, double slack) {
   if (GDALDataTypeIsFloating(type) == 0) {
     const double turned = inwards * value;
@@ -52,7 +55,7 @@ Interval as_stored(const ValueRange& shown, GDALRasterBandH band) {
           std::min(stored.high, within_type(stored.high))};
 }
 
-/// In order and apart, as GDAL's reclassify demands.
+/// Sorted, and merged where they overlap, as GDAL's reclassify function demands.
 std::vector<Interval> stored_intervals(const std::vector<ValueRange>& shown, GDALRasterBandH band) {
   std::vector<Interval> sorted(shown.size());
   std::ranges::transform(shown, sorted.begin(),
@@ -70,47 +73,41 @@ std::vector<Interval> stored_intervals(const std::vector<ValueRange>& shown, GDA
   return apart;
 }
 
-QString number(double value) { return QString::number(value, 'g', 17); }
+std::string number(double value) { return QString::number(value, 'g', 17).toStdString(); }
 
-QDomElement add_element(QDomElement parent, const QString& name, const QString& text = {}) {
-  QDomDocument xml = parent.ownerDocument();
-  QDomElement element = parent.appendChild(xml.createElement(name)).toElement();
-  if (!text.isEmpty()) element.appendChild(xml.createTextNode(text));
-  return element;
-}
-
-/// GDAL's reclassify refuses a nodata value that is not exactly a cell's, such as -3.4e38.
-void round_nodata(GDALDataType type, QDomElement band) {
-  const QDomElement element = band.firstChildElement("NoDataValue");
-  const double value = CPLAtof(qUtf8Printable(element.text()));
-  if (element.isNull() || GDALGetDataTypeSizeBytes(type) == 8 || GDALIsValueExactAs(value, type))
-    return;
-  band.removeChild(element);
+/// Rounds a nodata value that the type can't hold exactly, such as -3.4e38 in Float32, since GDAL's
+/// reclassify function refuses it. In an integer band no cell matches it, so it is removed.
+void round_nodata(GDALDataType type, CPLXMLNode* band) {
+  const char* text = CPLGetXMLValue(band, "NoDataValue", nullptr);
+  if (text == nullptr || GDALGetDataTypeSizeBytes(type) == 8) return;
+  const double value = CPLAtof(text);
+  if (GDALIsValueExactAs(value, type)) return;
+  plugin::remove_children(band, "NoDataValue");
   if (GDALDataTypeIsFloating(type) == 0) return;
-  add_element(band, "NoDataValue",
-              number(GDALAdjustValueToDataType(type, value, nullptr, nullptr)));
+  const double rounded = GDALAdjustValueToDataType(type, value, nullptr, nullptr);
+  CPLSetXMLValue(band, "NoDataValue", number(rounded).c_str());
 }
 
-/// A band has one nodata value, so any others are turned into it.
-void override_nodata(const BandNodata& nodata, GDALRasterBandH band, QDomElement element) {
-  if (nodata.drops_own) element.removeChild(element.firstChildElement("NoDataValue"));
+/// A band has only one nodata value, so a pixel function turns the layer's others into that one.
+void override_nodata(const BandNodata& nodata, GDALRasterBandH band, CPLXMLNode* element) {
+  if (nodata.drops_own) plugin::remove_children(element, "NoDataValue");
   const std::vector<Interval> intervals = stored_intervals(nodata.added, band);
   if (intervals.empty()) return;
   round_nodata(GDALGetRasterDataType(band), element);
-  if (element.firstChildElement("NoDataValue").isNull()) {
+  if (plugin::children(element, "NoDataValue").empty()) {
     const bool single = intervals.size() == 1 && intervals[0].low == intervals[0].high;
     const bool use_nan = !single && GDALDataTypeIsFloating(GDALGetRasterDataType(band)) != 0;
-    add_element(element, "NoDataValue", use_nan ? "nan" : number(intervals[0].low));
+    CPLSetXMLValue(element, "NoDataValue", use_nan ? "nan" : number(intervals[0].low).c_str());
     if (single) return;
   }
-  QString mapping;
+  std::string mapping;
   for (const auto& [low, high] : intervals) {
     mapping += "[" + number(low) + "," + number(high) + "]=NO_DATA;";
   }
-  element.setAttribute("subClass", "VRTDerivedRasterBand");
-  add_element(element, "PixelFunctionType", "reclassify");
-  add_element(element, "PixelFunctionArguments")
-      .setAttribute("mapping", mapping + "default=PASS_THROUGH");
+  mapping += "default=PASS_THROUGH";
+  CPLSetXMLValue(element, "#subClass", "VRTDerivedRasterBand");
+  CPLSetXMLValue(element, "PixelFunctionType", "reclassify");
+  CPLSetXMLValue(element, "PixelFunctionArguments.#mapping", mapping.c_str());
 }
 
 void assign_crs(const QString& crs, const Dataset& source, const Dataset& vrt) {
@@ -137,8 +134,8 @@ QString name_with_options(const LayerSource& source) {
 }  // namespace
 
 void write_overrides(const LayerSource& source, const QString& vrt_path) {
-  // GDAL copies a VRT's own text, whose bands may already have a function. Through our driver it
-  // describes plain bands instead.
+  // GDAL's copy of a VRT repeats its text, whose bands may already have a pixel function. Opened
+  // through GPUFILTER:source: it is copied as plain bands, which can take ours.
   const bool nested = is_vrt(source.name);
   const QString name = nested ? name_with_options(source) : source.name;
   const DatasetName plain{.pass_through = nested, .source = name.toStdString()};
@@ -146,17 +143,16 @@ void write_overrides(const LayerSource& source, const QString& vrt_path) {
   const Dataset vrt = vrt_of(dataset);
   if (!source.crs.isEmpty()) assign_crs(source.crs, dataset, vrt);
 
-  const QDomDocument xml = xml_of(vrt);
-  for (const QDomElement& element : elements(xml, "SourceFilename")) {
-    set_source_name(element, name, false);
+  const CPLXMLTreeCloser tree = plugin::tree_of_vrt(vrt.get());
+  for (plugin::SourceElement& element : plugin::source_elements(tree.get())) {
+    element.set(name.toStdString(), /*relative=*/false);
   }
-  QDomElement element = xml.documentElement().firstChildElement("VRTRasterBand");
+  const std::vector<CPLXMLNode*> bands = plugin::children(tree.get(), "VRTRasterBand");
   // QGIS may count a mask as one more band.
-  for (int i = 0; i < std::ssize(source.bands) && !element.isNull(); ++i) {
-    override_nodata(source.bands[i], GDALGetRasterBand(dataset.get(), i + 1), element);
-    element = element.nextSiblingElement("VRTRasterBand");
+  for (int i = 0; i < std::min(std::ssize(source.bands), std::ssize(bands)); ++i) {
+    override_nodata(source.bands[i], GDALGetRasterBand(dataset.get(), i + 1), bands[i]);
   }
-  save(xml, vrt_path);
+  save_text(plugin::serialized(tree.get()), vrt_path);
 }
 
 }  // namespace gpufilter::qgis

@@ -79,6 +79,22 @@ def test_of_a_temporary_mosaic_only_the_temporary_tiles_are_copied(toolbox, fold
     assert_filtered("out.vrt", "both.tif", "mean")
 
 
+def test_a_kept_vrt_keeps_the_users_text(toolbox):
+    note = "<SourceFilename>a & b</SourceFilename> \"c\" 'd' ]]> 地"
+    record = '<record><SourceFilename relativeToVRT="1">survey.tif</SourceFilename></record>'
+    source = temporary("notes.vrt")
+    with gdal.Translate(source, create(temporary("a & <b>.tif"))) as dataset:
+        dataset.SetMetadataItem("NOTE", note)
+        dataset.SetMetadata([record], "xml:record")
+    toolbox.run("mean", INPUT=source)
+    end_session(toolbox)
+    assert_filtered("out.vrt", "in.tif", "mean")
+    (copy,) = Path("out.vrt.sources").rglob("notes.vrt")
+    with gdal.Open(str(copy)) as dataset:
+        assert dataset.GetMetadataItem("NOTE") == note
+        assert 'relativeToVRT="1">survey.tif<' in dataset.GetMetadata("xml:record")[0]
+
+
 def test_a_layers_nodata_outlives_the_session(toolbox):
     layer = QgsRasterLayer("in.tif")
     layer.dataProvider().setUserNoDataValue(1, [QgsRasterRange(7, 7)])
