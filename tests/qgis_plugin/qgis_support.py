@@ -1,5 +1,6 @@
 """Rasters for the QGIS tests, and comparisons of their cells."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,9 @@ gdal.UseExceptions()
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 EXAMPLE_MODEL = ROOT / "metadata/qgis/clean-terrain.model3"
+FIRST_FORMAT = ROOT / "tests/stored/format-1"
+
+sys.path.append(str(FIRST_FORMAT.parent))  # for stored_support
 
 
 def noise(shape=(40, 50), seed=1):

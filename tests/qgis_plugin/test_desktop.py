@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from programs import Profile, mirror
-from qgis_support import EXAMPLE_MODEL, HERE, ROOT, assert_filtered, cells, create
+from qgis_support import EXAMPLE_MODEL, FIRST_FORMAT, ROOT, assert_filtered, cells, create
+from stored_support import recorded_cells
 
 sys.path.append(str(ROOT / "tools"))
 from terrain import terrain, with_spikes
@@ -49,7 +50,7 @@ def installed(work, zip_profile):
 @pytest.fixture(scope="module")
 def reopened(work, zip_profile, session, installed):
     # A copy, since QGIS writes to the VRTs that it loads.
-    sample = shutil.copytree(HERE / "saved-project", work / "saved-project") / "project.qgs"
+    sample = shutil.copytree(FIRST_FORMAT / "project", work / "saved-project") / "project.qgs"
     project = ["--project", work / "project.qgz"]
     return zip_profile.play(work, "reopen_projects", *project, SAMPLE=str(sample))
 
@@ -126,5 +127,5 @@ def test_a_saved_project_reopens_and_draws(reopened):
 
 
 def test_a_project_from_the_first_release_draws(reopened):
-    expected = cells("GPUFILTER:mean:GPUFILTER:median:saved-project/hill.asc")
+    expected = recorded_cells(FIRST_FORMAT / "project/expected/smooth.json")
     np.testing.assert_allclose(grey("sample.png"), expected, atol=1)

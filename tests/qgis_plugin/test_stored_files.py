@@ -1,0 +1,45 @@
+"""The model, project and virtual layers that the first release stored, in tests/stored."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from qgis.core import QgsProcessingModelAlgorithm
+from qgis_support import FIRST_FORMAT, assert_filtered, cells
+from stored_support import assert_as_recorded, recorded_cells
+
+
+@pytest.fixture
+def stored(folder):
+    """A copy, since QGIS writes statistics into the layers that it loads."""
+    return shutil.copytree(FIRST_FORMAT, folder / "stored")
+
+
+def test_the_model_gives_the_cells_of_its_release(toolbox, stored):
+    model = QgsProcessingModelAlgorithm()
+    assert model.fromFile(str(stored / "clean-terrain.model3"))
+    model.initAlgorithm()
+    parameters = {
+        "terrain": str(stored / "terrain.tif"),
+        "clean_terrain": "clean.vrt",
+        "slope": "slope.tif",
+    }
+    assert model.run(parameters, toolbox.context, toolbox.feedback)[1], toolbox.log()
+    assert_as_recorded("clean.vrt", stored / "expected/model.json")
+    slope = recorded_cells(stored / "expected/model-slope.json")
+    np.testing.assert_allclose(cells("slope.tif"), slope, atol=1e-3)
+
+
+def test_the_projects_layer_gives_the_cells_of_its_release(toolbox, stored):
+    assert toolbox.project.read(str(stored / "project/project.qgs"))
+    (layer,) = toolbox.project.mapLayersByName("smooth")
+    block = layer.dataProvider().block(1, layer.extent(), layer.width(), layer.height())
+    expected = recorded_cells(stored / "project/expected/smooth.json")
+    np.testing.assert_allclose(block.as_numpy(), expected, rtol=1e-11)
+
+
+def test_a_stored_layer_is_inlined_into_a_new_step(toolbox, stored):
+    toolbox.run("max", INPUT=str(stored / "model.vrt"))
+    assert "terrain.tif<" in Path("out.vrt").read_text()
+    assert_filtered("out.vrt", stored / "model.vrt", "max")

@@ -1,0 +1,112 @@
+"""Writes a new folder of samples with the plugins that are active, and records their cells.
+
+Usage: ./dev run python tests/stored/make_samples.py FOLDER MODEL
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal, gdal_array
+from stored_support import describe, record_of
+
+SHAPE = (7, 9)
+# Each is an input and a chain, and is written in every form.
+CASES = {
+    "chain": ("terrain.tif", ["mean,size=5,nodata=holes", "median,size=5x3", "gaussian,sigma=1.5"]),
+    "kernel": ("terrain.tif", ["convolve,kernel=[[0,-1,0],[-1,5,-1],[0,-0.5,2]],edge=reflect"]),
+    "ground-radius": ("terrain.tif", ["percentile,q=25,radius=65m,shape=circle,edge=wrap"]),
+    "mask": ("masked.tif", ["max,radius=2,shape=annulus,inner=1,nodata=propagate,edge=nearest"]),
+    "alpha": ("rgba.tif", ["median"]),
+    "bands": ("rgba.tif", ["mean,bands=[3,1],type=Int16,nodata=fill"]),
+}
+FORMS = {
+    "source.vrt": {"vrt_form": "source"},
+    "pixel-function.vrt": {"vrt_form": "pixel-function"},
+    "processed.vrt": {"vrt_form": "processed"},
+    "command.gdalg.json": {},
+}
+# Together they pin each filter's name and defaults.
+FILTERS = """
+    median percentile,q=80 min max range mode minority variety mean sum count variance stddev tpi
+    dev gaussian highpass unsharp bilateral,sigma_value=3 convolve,kernel=[[1,2,3]] sobel laplacian
+    open close tophat blackhat lee,looks=9 kuan,looks=9 gamma_map,looks=5 frost
+"""
+
+
+def create(path, cells, *options):
+    source = gdal_array.OpenArray(cells)
+    return gdal.Translate(
+        path,
+        source,
+        outputSRS="EPSG:32633",
+        outputBounds=[500000, 5000210, 500270, 5000000],
+        creationOptions=list(options),
+    )
+
+
+def make_inputs():
+    random = np.random.default_rng(1)
+    gaps = np.zeros(SHAPE, bool)
+    gaps[0, 0] = gaps[4, 5] = gaps[4, 6] = True
+    heights = 100 + 4 * np.arange(SHAPE[1]) + random.integers(0, 80, SHAPE) / 4
+    with create("terrain.tif", np.where(gaps, -9999, heights).astype(np.float32)) as dataset:
+        dataset.GetRasterBand(1).SetNoDataValue(-9999)
+    with create(
+        "classes.tif", np.where(gaps, 0, random.integers(1, 9, SHAPE, np.uint8))
+    ) as dataset:
+        dataset.GetRasterBand(1).SetNoDataValue(0)
+    opacity = np.where(gaps, 0, 255).astype(np.uint8)
+    with create("masked.tif", random.integers(-500, 500, SHAPE, np.int16)) as dataset:
+        dataset.CreateMaskBand(gdal.GMF_PER_DATASET)
+        dataset.GetRasterBand(1).GetMaskBand().WriteArray(opacity)
+    colours = random.integers(0, 256, (3, *SHAPE), np.uint8)
+    create("rgba.tif", np.stack([*colours, opacity]), "PHOTOMETRIC=RGB", "ALPHA=YES").Close()
+
+
+def run_model(model):
+    outputs = ["clean_terrain=model.vrt", "slope=model-slope.tif"]
+    with tempfile.TemporaryDirectory() as home:
+        subprocess.run(
+            ["qgis_process", "--no-python", "run", model, "--", "terrain=terrain.tif", *outputs],
+            env=os.environ | {"HOME": home, "QT_QPA_PLATFORM": "offscreen"},
+            check=True,
+        )
+
+
+def record(path):
+    text = json.dumps(describe(path), indent=1)
+    rows_on_one_line = re.sub(r"\[[^][{]*\]", lambda row: json.dumps(json.loads(row[0])), text)
+    record_of(Path(path)).write_text(rows_on_one_line + "\n")
+
+
+def main(folder, model):
+    Path(folder, "expected").mkdir(parents=True)
+    shutil.copy(model, folder)
+    os.chdir(folder)
+    make_inputs()
+    for case, (source, chain) in CASES.items():
+        for ending, options in FORMS.items():
+            output = f"{case}.{ending}"
+            gdal.Run(
+                "raster", "gpufilter", input=source, output=output, filter=chain, **options
+            ).Finalize()
+        record(f"{case}.source.vrt")
+    names = [f"GPUFILTER:{text}:classes.tif" for text in FILTERS.split()]
+    gdal.BuildVRT("every-filter.vrt", names, separate=True).Close()
+    record("every-filter.vrt")
+    run_model(Path(model).name)
+    record("model.vrt")
+    record("model-slope.tif")
+    for leftover in ["model-slope.tif", *Path().glob("*.aux.xml")]:
+        os.remove(leftover)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
