@@ -17,10 +17,16 @@
 namespace gpufilter::plugin {
 namespace {
 
-int identify(GDALOpenInfo* info) { return is_dataset_name(info->pszFilename); }
+int identify(GDALOpenInfo* info) {
+  if (is_dataset_name(info->pszFilename)) return GDAL_IDENTIFY_TRUE;
+  // Being unsure gets us asked to open it, while GDAL still identifies it as a VRT.
+  return may_be_processed_vrt(*info) ? GDAL_IDENTIFY_UNKNOWN : GDAL_IDENTIFY_FALSE;
+}
 
 GDALDataset* open(GDALOpenInfo* info) {
-  if (!identify(info)) return nullptr;
+  if (!is_dataset_name(info->pszFilename)) {
+    return may_be_processed_vrt(*info) ? open_processed_vrt(*info) : nullptr;
+  }
   std::unique_ptr<GDALDataset> dataset;
   guarded([&] {
     if (info->eAccess == GA_Update) refuse_change();

@@ -1,41 +1,60 @@
 #include "gdal_plugin/vrt/block_recycler.h"
 
-#include <gdal.h>
-#include <gdal_rasterblock.h>
+#include <gdal_priv.h>
 
-#include <algorithm>
 #include <utility>
+
+#include "gdal_plugin/source/chunk_grid.h"
 
 namespace gpufilter::plugin {
 namespace {
 
-constexpr int64_t kSlack = int64_t{32} << 20;
+/// Kept beyond two rows of blocks for a reader that returns, whose windows may be taller than that.
+constexpr int64_t kSpareBytes = int64_t{32} << 20;
 
-void free_clean_blocks(int64_t kept_bytes) {
-  GDALRasterBlock::EnterDisableDirtyBlockFlush();
-  while (GDALGetCacheUsed64() > kept_bytes && GDALFlushCacheBlock()) {
+/// Returns false if the block is locked. FlushBlock would leave it in the cache with no owner.
+bool free_block(GDALDataset& dataset, const Rect& block) {
+  bool freed = true;
+  for (GDALRasterBand* band : dataset.GetBands()) {
+    const Size size = block_of(*band);
+    const auto column = static_cast<int>(block.x / size.width);
+    const auto row = static_cast<int>(block.y / size.height);
+    GDALRasterBlock* cached = band->TryGetLockedBlockRef(column, row);
+    if (!cached) continue;
+    if (cached->DropLock() == 0) {
+      band->FlushBlock(column, row);
+    } else {
+      freed = false;
+    }
   }
-  GDALRasterBlock::LeaveDisableDirtyBlockFlush();
+  return freed;
 }
 
 }  // namespace
 
-void BlockRecycler::note(const Rect& block, int64_t cell_bytes, int64_t raster_width,
-                         bool long_pass) {
-  // A reader of scanlines, say, comes back to a block that has been freed.
-  keeps_rows_ = keeps_rows_ || block.y < std::exchange(reached_[block.x], block.bottom());
-  largest_block_ = std::max(largest_block_, block.area() * cell_bytes);
-  const std::optional<int64_t> left = std::exchange(left_, {});
-  if (!long_pass) return;
+void BlockRecycler::note(const Rect& window, bool long_pass) {
+  if (!dataset_) return;
+  GDALRasterBand& first = *dataset_->GetRasterBand(1);
+  const Size block = block_of(first);
+  const Size raster{first.GetXSize(), first.GetYSize()};
+  // Any other window comes from a read that bypasses GDAL's cache.
+  const Rect around = snapped(window, block);
+  if (around.size() != block || around.clipped(whole(raster)) != window) return;
 
-  const int64_t used = GDALGetCacheUsed64();
-  const int64_t added = used - left.value_or(used);
-  // GDAL counts a little more than a block's cells. Beyond that, the blocks are someone else's.
-  keeps_rows_ = keeps_rows_ || added > largest_block_ + largest_block_ / 16;
-
-  const int64_t rows = 2 * raster_width * block.height * cell_bytes + kSlack;
-  if (used <= rows + kSlack) free_clean_blocks(added > 0 && !keeps_rows_ ? 0 : rows);
-  left_ = GDALGetCacheUsed64();
+  if (window.y < std::exchange(reached_[window.x], window.bottom())) reader_returns_ = true;
+  const int64_t bytes = block.area() * GDALGetDataTypeSizeBytes(first.GetRasterDataType()) *
+                        dataset_->GetRasterCount();
+  if (long_pass) {
+    const int64_t kept =
+        reader_returns_ ? 2 * divide_up(raster.width, block.width) + kSpareBytes / bytes : 0;
+    for (int64_t excess = std::ssize(blocks_) - kept; excess > 0; --excess) {
+      if (!free_block(*dataset_, blocks_.front())) blocks_.push_back(blocks_.front());
+      blocks_.pop_front();
+    }
+  } else if (std::ssize(blocks_) > GDALGetCacheMax64() / bytes) {
+    blocks_.pop_front();  // The cache can't hold that many.
+  }
+  blocks_.push_back(window);
 }
 
 }  // namespace gpufilter::plugin

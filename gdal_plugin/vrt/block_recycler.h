@@ -1,28 +1,32 @@
-// Frees the blocks that GDAL caches whatever we do, as it does a processed dataset's, during a long
-// pass. The next ones then get their memory, still in the CPU's cache, rather than fresh pages.
+// Frees a processed VRT's own blocks during a long pass. GDAL caches them all, which pushes other
+// datasets' blocks out, and is slow because each new block takes fresh pages.
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
-#include <optional>
 
 #include "core/raster/geometry.h"
 
+class GDALDataset;
+
 namespace gpufilter::plugin {
 
-/// GDAL can free only the oldest block of the whole process. So this leaves alone a cache that
-/// holds much else, and empties one only while nobody else adds to it.
+/// It belongs to a step of the dataset, so it dies with the dataset and runs on the thread that is
+/// reading it.
 class BlockRecycler {
  public:
-  /// To be called as each block is filled. Only one that is part of a long pass frees others.
-  /// `cell_bytes` is over all bands.
-  void note(const Rect& block, int64_t cell_bytes, int64_t raster_width, bool long_pass);
+  /// Until this is called, nothing is freed.
+  void attach(GDALDataset& processed) { dataset_ = &processed; }
+
+  /// To be called with each window that the step computes.
+  void note(const Rect& window, bool long_pass);
 
  private:
-  int64_t largest_block_ = 0;           ///< in bytes
+  GDALDataset* dataset_ = nullptr;
+  std::deque<Rect> blocks_;             ///< that GDAL may hold, oldest first
   std::map<int64_t, int64_t> reached_;  ///< for each column of blocks, the row below the last
-  std::optional<int64_t> left_;         ///< in GDAL's cache after the last block of a long pass
-  bool keeps_rows_ = false;  ///< whether the reader, or another, needs blocks to stay a while
+  bool reader_returns_ = false;         ///< to blocks that it has read, as one of scanlines does
 };
 
 }  // namespace gpufilter::plugin

@@ -1,10 +1,15 @@
 #include "gdal_plugin/vrt/processing_step.h"
 
+#include <cpl_minixml.h>
+#include <gdal_priv.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/system/error.h"
@@ -18,6 +23,7 @@
 namespace gpufilter::plugin {
 namespace {
 
+constexpr const char* kStepName = "GPUFilter";
 constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
 
 struct Step {
@@ -27,9 +33,43 @@ struct Step {
   bool unscaled = false;
   /// For each band, what its invalid cells are written as, if anything.
   std::vector<std::optional<double>> markers;
-  BlockRecycler recycler;
+  std::shared_ptr<BlockRecycler> recycler = std::make_shared<BlockRecycler>();
   std::vector<Rect> first_reads;
 };
+
+/// While it lives, collects the recyclers of the steps that this thread sets up.
+class NewSteps {
+ public:
+  NewSteps() : outer_(std::exchange(innermost(), this)) {}
+  NewSteps(const NewSteps&) = delete;
+  NewSteps& operator=(const NewSteps&) = delete;
+  ~NewSteps() { innermost() = outer_; }
+
+  static void add(const Step& step) {
+    if (innermost()) innermost()->recyclers_.emplace_back(step.recycler);
+  }
+
+  /// Null unless exactly one step was set up.
+  [[nodiscard]] std::shared_ptr<BlockRecycler> only_recycler() const {
+    return recyclers_.size() == 1 ? recyclers_.front().lock() : nullptr;
+  }
+
+ private:
+  static NewSteps*& innermost() {
+    thread_local NewSteps* steps = nullptr;
+    return steps;
+  }
+
+  NewSteps* outer_;
+  std::vector<std::weak_ptr<BlockRecycler>> recyclers_;
+};
+
+bool starts_with_our_step(GDALDataset& vrt) {
+  const CSLConstList xml = vrt.GetMetadata("xml:VRT");
+  const CPLXMLTreeCloser tree(xml != nullptr ? CPLParseXMLString(xml[0]) : nullptr);
+  return std::string_view(CPLGetXMLValue(tree.get(), "ProcessingSteps.Step.Algorithm", "")) ==
+         kStepName;
+}
 
 [[noreturn]] void refuse() {
   throw Error(
@@ -84,6 +124,7 @@ CPLErr set_up(const char* /*name*/, void* /*user*/, CSLConstList arguments, int 
     *output_count = count;
     *output_nodata = static_cast<double*>(CPLRealloc(*output_nodata, count * sizeof(double)));
     for (int i = 0; i < count; ++i) (*output_nodata)[i] = step->markers[i].value_or(kNoValue);
+    NewSteps::add(*step);
     *working_data = step.release();
   });
 }
@@ -160,8 +201,7 @@ CPLErr process(const char* /*name*/, void* /*user*/, VRTPDWorkingDataPtr working
         mark_invalid_cells(band, Request::of(cells), *step.markers[i]);
       }
     }
-    step.recycler.note(rect, first.cell_step, step.dataset->GetRasterXSize(),
-                       step.dataset->pipeline().streaming());
+    step.recycler->note(rect, step.dataset->pipeline().streaming());
   });
 }
 
@@ -171,12 +211,31 @@ void register_processing_step() {
   // GDAL keeps its steps when its drivers are destroyed and registered again, and then objects.
   const CapturedErrors already_registered;
   GDALVRTRegisterProcessedDatasetFunc(
-      "GPUFilter", nullptr,
+      kStepName, nullptr,
       "<ProcessedDatasetFunctionArgumentsList>"
       "<Argument name='filter' type='string' required='true' description='A filter, such as "
       "median,size=15, or several with | between them'/>"
       "</ProcessedDatasetFunctionArgumentsList>",
       GDT_Unknown, nullptr, 0, nullptr, 0, set_up, tear_down, process, nullptr);
+}
+
+bool may_be_processed_vrt(const GDALOpenInfo& info) {
+  if (CSLCount(info.papszAllowedDrivers) > 0 || CSLCount(info.papszOpenOptions) > 0) return false;
+  const std::string_view text =
+      info.nHeaderBytes > 0 ? reinterpret_cast<const char*>(info.pabyHeader) : info.pszFilename;
+  return text.find("<VRTDataset") != std::string_view::npos &&
+         text.find("VRTProcessedDataset") != std::string_view::npos;
+}
+
+GDALDataset* open_processed_vrt(GDALOpenInfo& info) {
+  GDALDriver* driver = GetGDALDriverManager()->GetDriverByName("VRT");
+  if (!driver) return nullptr;
+  const NewSteps steps;
+  GDALDataset* dataset = driver->Open(&info, /*bSetOpenOptions=*/false);
+  // The one new step may also be that of a VRT within this one, which could outlive it.
+  const std::shared_ptr<BlockRecycler> recycler = steps.only_recycler();
+  if (dataset && recycler && starts_with_our_step(*dataset)) recycler->attach(*dataset);
+  return dataset;
 }
 
 }  // namespace gpufilter::plugin

@@ -109,6 +109,15 @@ TEST_F(ProcessingStep, CachesOneBandOnceItIsReadAgainPastGdalsCache) {
   EXPECT_GE(GDALGetCacheUsed64(), cells.size() * kCell);
 }
 
+TEST_F(ProcessingStep, ItsDatasetRemainsTheVrtDrivers) {
+  const std::string name =
+      write_text("max.vrt", processed_vrt(passed_through(write("in.tif")), filter_step("max")));
+  EXPECT_STREQ(open(name)->GetDriverName(), "VRT");
+  EXPECT_EQ(GDALIdentifyDriver(name.c_str(), nullptr), GDALGetDriverByName("VRT"));
+  const CPLStringList ours(Strings{"GPUFILTER"});
+  EXPECT_FALSE(Dataset(GDALDataset::Open(name.c_str(), GDAL_OF_RASTER, ours.List())));
+}
+
 TEST_F(ProcessingStep, RefusesAPlainInput) {
   const std::string source = write("in.tif");
   const std::string plain = processed_vrt(file_element(source), filter_step("max"));
@@ -200,6 +209,44 @@ TEST_F(LongPass, SparesTheBlocksOfADatasetThatIsReadAlongside) {
     read_rows(1);
   }
   EXPECT_TRUE(is_cached(*alongside->GetRasterBand(1), 0));
+}
+
+TEST_F(LongPass, SparesTheBlocksOfAnIdleDatasetEvenInACacheSmallerThanThePass) {
+  const CacheSize cache(64);
+  Probe other{.size = {256, 256}, .value = nullptr};
+  const Dataset idle = open(other.name());
+  ASSERT_TRUE(can_read(*idle));
+  read_rows(12);
+  EXPECT_TRUE(is_cached(*idle->GetRasterBand(1), 0));
+}
+
+TEST_F(LongPass, SparesTheBlocksOfAnotherHandleOnTheSameVrt) {
+  const std::string name =
+      write_text("max.vrt", processed_vrt(passed_through(probe.name()), filter_step("max")));
+  dataset = open(name);
+  const Dataset twin = open(name);
+  ASSERT_TRUE(can_read(*twin, Rect{0, 0, 1, 1}));
+  read_rows(6);
+  EXPECT_FALSE(is_cached(band(), 0));
+  EXPECT_TRUE(is_cached(*twin->GetRasterBand(1), 0));
+}
+
+TEST_F(LongPass, FreesABlockOnlyOnceTheCallerHasUnlockedIt) {
+  GDALRasterBlock* locked = band().GetLockedBlockRef(0, 0);
+  ASSERT_NE(locked, nullptr);
+  read_rows(6);
+  EXPECT_TRUE(is_cached(band(), 0));
+  locked->DropLock();
+  read_rows(1);
+  EXPECT_FALSE(is_cached(band(), 0));
+}
+
+TEST_F(LongPass, LeavesAloneAProcessedVrtThatOnlyHoldsTheSteps) {
+  // GDAL opens an input that is written in place without asking any driver.
+  dataset = open(processed_vrt(processed_vrt(passed_through(probe.name()), filter_step("max")),
+                               kDoubling, "<OutputBands dataType='UInt16'/>"));
+  read_rows(6);
+  EXPECT_TRUE(is_cached(band(), 0));
 }
 
 }  // namespace
