@@ -17,13 +17,13 @@ class GDALDataset;
 
 namespace gpufilter::plugin {
 
-/// How to reach a GPU.
+/// The calls through which a Device gets a GPU.
 struct GpuAccess {
   std::function<std::shared_ptr<Backend>(int index, MemoryLimit)> open;
   std::function<bool()> started;
 };
 
-/// CUDA, unless a test has put its own in.
+/// CUDA's calls. Tests replace them to simulate a GPU that is missing or fails.
 [[nodiscard]] GpuAccess& gpu_access();
 
 class Device {
@@ -55,8 +55,8 @@ class Device {
   struct State {
     std::mutex mutex;
     std::shared_ptr<Backend> backend;
-    std::shared_ptr<Backend> gpu;  ///< kept after it fails, for its figures
-    std::string reason;            ///< for `backend`
+    std::shared_ptr<Backend> gpu;  ///< kept after it fails, to report its peak memory
+    std::string reason;            ///< why `backend` was chosen
     std::string warning;
   };
 

@@ -63,7 +63,7 @@ bool ReadPattern::follows_last(const Rect& request) {
   }
   if (request.y == last_.y && request.height == last_.height &&
       continues(request.x, last_.x, last_.right(), block_.width)) {
-    // Until the first row of tiles ends, the sweep may run to the raster's side.
+    // Until the first row of windows ends, the pass may run to the raster's side.
     const bool width_known = covered_.y < request.y && request.right() <= window_.right();
     window_ = between(covered_.x, covered_.y, width_known ? window_.right() : raster_.width,
                       raster_.height);
@@ -121,7 +121,7 @@ std::vector<Rect> ReadPattern::upcoming(Size piece, int64_t most) const {
   const Rect grid = snapped(area, piece);
   int64_t left = advised_ ? most : std::min(most, 2 * covered().area());
 
-  // A reader that moves right takes a strip as tall as its request, column by column.
+  // A reader that moves right needs the whole height of its request in each column of pieces.
   const int64_t strip = last_.width < window_.width ? here.height : piece.height;
   const int64_t top = here.bottom() - strip;
   for (int64_t y = top; y < grid.bottom(); y += strip) {

@@ -9,12 +9,12 @@
 
 namespace gpufilter::plugin {
 
-/// A sweep runs down by rows, right by columns, or tile by tile. The tiles may come in swaths: a
-/// few rows of them at the left, then the same rows further right, as when GDAL copies a dataset
-/// that it reads by blocks. It is taken for a sweep at its first request inside an advised window,
-/// and otherwise at its third in step.
+/// It recognises a pass that runs down by rows, right by columns, or along each row of windows in
+/// turn. The windows may come in GDAL's copying swaths: a few rows of them at the left, then the
+/// same rows further right.
 class ReadPattern {
  public:
+  /// A request is the last one again, continues the pattern, or starts a new one.
   enum class Step : uint8_t { repeat, onward, jump };
 
   ReadPattern(Size raster, Size block) : raster_(raster), block_(block) {}
@@ -25,10 +25,11 @@ class ReadPattern {
 
   Step note(const Rect& request);
 
+  /// Whether a pass is under way: after one request in an advised window, or three in a pattern.
   [[nodiscard]] bool active() const { return advised_ || steps_ >= 2; }
   [[nodiscard]] bool advised() const { return advised_; }
 
-  /// The blocks that the sweep is expected to cover in all, and those that it has.
+  /// The blocks that the pass is expected to cover in all, and those that it has covered.
   [[nodiscard]] Rect window() const;
   [[nodiscard]] Rect covered() const;
 
@@ -40,8 +41,8 @@ class ReadPattern {
   /// Whether the reader is not expected to read any of this rectangle again.
   [[nodiscard]] bool passed(const Rect& rect) const;
 
-  /// The cells of a `piece` grid that the reader will come to next, in order and clipped to the
-  /// window. They hold at most `most` cells, and fewer while an unadvised sweep is young.
+  /// The pieces of that size that the reader will come to next, in order and clipped to the window.
+  /// They hold at most `most` cells and, without advice, at most twice as many as have been read.
   [[nodiscard]] std::vector<Rect> upcoming(Size piece, int64_t most) const;
 
  private:
@@ -52,11 +53,11 @@ class ReadPattern {
   Size raster_;
   Size block_;
   std::optional<Rect> advice_;
-  bool advised_ = false;
-  int64_t steps_ = 0;
-  int64_t row_steps_ = 0;  ///< since the sweep began or last went back to the left
+  bool advised_ = false;   ///< whether the last request followed advice
+  int64_t steps_ = 0;      ///< requests that have continued the pattern
+  int64_t row_steps_ = 0;  ///< steps to the right since the reader was last at the left
   Rect last_;
-  Rect swath_;  ///< the first column of tiles of the current one; empty unless there are swaths
+  Rect swath_;  ///< the current swath's first column of windows; empty if there are no swaths
   Rect covered_;
   Rect window_;
 };

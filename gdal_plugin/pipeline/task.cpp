@@ -10,10 +10,10 @@
 namespace gpufilter::plugin {
 namespace {
 
-/// Of the innermost task that this thread is running.
+/// The stop token of the innermost task that this thread is running; null outside any.
 thread_local const std::stop_token* running = nullptr;
 
-/// Puts this thread in a task's setting, and back.
+/// Gives this thread a task's configuration options and stop token while it lives.
 class TaskScope {
  public:
   TaskScope(const CPLStringList& options, std::stop_token stop)
@@ -87,8 +87,8 @@ bool Task::wait_until(std::chrono::steady_clock::time_point deadline) {
 
 void Task::report() {
   for (const std::string& warning : std::exchange(warnings_, {})) warn(warning);
-  // Were a worker left to free it, ThreadSanitizer would see a race: it can't see the count of
-  // owners.
+  // Give up the exception here. If a worker freed it later, ThreadSanitizer would report a race, as
+  // it can't see an exception's reference count.
   if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
 }
 

@@ -1,4 +1,4 @@
-// A piece of work that either a worker or the thread that needs it may run.
+// Work that either a worker or the thread that needs it may run.
 #pragma once
 
 #include <cpl_string.h>

@@ -10,9 +10,10 @@
 
 namespace gpufilter::plugin {
 
+/// Tasks that a reader is waiting for run before those that read ahead.
 enum class Urgency : uint8_t { awaited, ahead };
 
-/// How many threads a read on this thread may keep busy, given the setting.
+/// How many threads a read may use: the configured number, or only its own within a task.
 [[nodiscard]] inline int usable_threads(int setting) { return Task::inside() ? 1 : setting; }
 
 /// Offers the task to the workers; it starts once fewer than `threads` of them are busy. Nothing

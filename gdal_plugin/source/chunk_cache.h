@@ -1,4 +1,4 @@
-// Decoded pieces of sources, shared by the threads that need them.
+// Chunks, which are decoded rectangles of a source, shared by the threads that need them.
 #pragma once
 
 #include <compare>
@@ -30,7 +30,7 @@ class ChunkCache {
   using Chunk = std::shared_ptr<std::byte>;
   using Load = std::function<void(std::byte*)>;
 
-  /// Enough for the rows between a reader and the far end of its read-ahead.
+  /// Of the cache that all sources share: enough for the rows that are being read ahead.
   static constexpr size_t kSharedCapacity = size_t{160} << 20;
 
   explicit ChunkCache(size_t capacity = kSharedCapacity);

@@ -19,7 +19,8 @@ bool is_striped(GDALRasterBand& band) {
   return block.width >= band.GetXSize() && block.width > 2 * block.height;
 }
 
-/// A VRT's own block size says nothing about the cost of reading it; its sources' does.
+/// The size that a chunk should be a multiple of. A VRT's own block size says nothing about the
+/// cost of reading it; its sources' does.
 Size chunk_unit(GDALRasterBand& band) {
   auto* sourced = dynamic_cast<VRTSourcedRasterBand*>(&band);
   if (!sourced) return block_of(band);
@@ -33,7 +34,7 @@ Size chunk_unit(GDALRasterBand& band) {
   return {stored->GetXSize(), std::min(block_of(*stored).height, kSmallestSide)};
 }
 
-/// Whether the file is inflated as it is read, which only its start lets a new handle begin.
+/// Whether the file is in a compressed archive, which each new handle must inflate from the start.
 bool is_in_stream(const std::string& name) {
   if (name.starts_with("/vsizip/")) {
     const CPLStringList entry(VSIGetFileMetadata(name.c_str(), "ZIP", nullptr));
@@ -52,7 +53,8 @@ bool is_sequential(GDALDataset& dataset) {
   for (const std::string_view known : {"AAIGrid", "GRASSASCIIGrid", "ISG", "XYZ", "BIGGIF"}) {
     if (driver == known) return true;
   }
-  // Where blocks must be decoded as well, threads gain more than inflating again costs.
+  // In an archive, only uncompressed cells count as sequential. For compressed ones, decoding on
+  // several threads gains more than inflating the archive for each costs.
   if (!dataset.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE")) {
     return !driver.starts_with("JP2") && is_in_stream(dataset.GetDescription());
   }

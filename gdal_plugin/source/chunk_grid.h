@@ -26,7 +26,7 @@ struct ChunkGrid {
   bool interleaved = false;
   /// Whether going back a row makes the decoder start again, as in PNG, JPEG or one long strip.
   bool sequential = false;
-  /// Whether that decoder is behind a VRT or the like.
+  /// Whether the source is sequential because a file behind a VRT or the like is.
   bool wrapped = false;
   /// Whether reads cross a network, where their number counts for more than their size.
   bool remote = false;

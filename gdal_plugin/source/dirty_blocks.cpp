@@ -13,18 +13,22 @@
 namespace gpufilter::plugin {
 namespace {
 
-/// Neither side waits for long: a driver may hand a worker's read to a thread of its own.
+/// Waits are limited, as a driver may hand a worker's read to another thread that then waits here.
 constexpr std::chrono::seconds kLongestWait(1);
 
+/// How far GDAL's cache may exceed its limit before the workers are paused.
 constexpr GIntBig kOverrun = GIntBig{32} << 20;
 
+/// Lets workers that spare dirty blocks, and readers that flush them, take turns.
 struct Gate {
   std::mutex mutex;
   std::condition_variable changed;
-  int sparing = 0;
-  int trimming = 0;
+  int sparing = 0;   ///< workers
+  int trimming = 0;  ///< readers
 };
 
+/// Reads nest if a source is itself filtered. The inner one must not wait for a reader that is
+/// waiting for the outer one.
 thread_local bool is_sparing = false;
 
 }  // namespace

@@ -16,8 +16,8 @@ class SpareDirtyBlocks {
   bool outermost_;
 };
 
-/// GDAL's switch is process-wide, so while workers keep it on, the thread that writes the output
-/// can't flush either and the cache outgrows its limit. Readers call this to bring it back.
+/// While any worker holds a SpareDirtyBlocks, GDAL lets no thread flush dirty blocks, so its cache
+/// can outgrow its limit. Reading threads call this to pause the workers and shrink it again.
 void trim_block_cache();
 
 }  // namespace gpufilter::plugin

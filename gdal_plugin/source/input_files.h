@@ -28,7 +28,7 @@ class InputFiles {
   /// Whether the dataset is a VRT or the like, which opens its sources as it needs them.
   [[nodiscard]] bool is_virtual() const { return is_virtual_; }
 
-  /// The names that may be stored rasters, and reach the dataset through no filter of ours.
+  /// The names that may be stored rasters, except those behind a GPUFILTER: name.
   [[nodiscard]] const std::vector<std::string>& unfiltered() const { return unfiltered_; }
 
  private:

@@ -14,12 +14,12 @@ struct Layer {
 
   [[nodiscard]] GDALRasterBand& in(GDALDataset& dataset) const;
 
-  // These return whether GDAL did it.
+  // These return false if GDAL fails.
 
-  /// Past GDAL's cache, into a view that is one block wide, with room for whole blocks.
+  /// Bypasses GDAL's cache. `to` must be one block wide, and have room for whole blocks.
   [[nodiscard]] bool read_blocks(GDALDataset& dataset, const View& to) const;
 
-  /// From the dataset as GDAL reduces it to `size`. Bands are `band_step` bytes apart. Unless
+  /// Reads the dataset as if it were resampled to `size`. Bands are `band_step` bytes apart. Unless
   /// `keep`, the blocks that this leaves in GDAL's cache are removed.
   [[nodiscard]] bool read(GDALDataset& dataset, Size size, const View& to, int64_t band_step,
                           bool keep) const;

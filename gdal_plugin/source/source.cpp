@@ -29,10 +29,10 @@ void Source::expect(const Demand& demand) {
 void Source::read(Layer layer, const View& to, const std::stop_token& stop) {
   for (int64_t x = to.rect.x; x < to.rect.right();) {
     const int64_t column = floor_mod(x, size_.width);
-    View part = to.clipped({x, to.rect.y, size_.width - column, to.rect.height});
-    x = part.rect.right();
-    part.rect.x = column;
-    read_inside(layer, part, stop);
+    View piece = to.clipped({x, to.rect.y, size_.width - column, to.rect.height});
+    x = piece.rect.right();
+    piece.rect.x = column;
+    read_inside(layer, piece, stop);
   }
 }
 
@@ -97,7 +97,8 @@ void Source::read_inside(Layer layer, const View& to, const std::stop_token& sto
     if (chunk) copy_overlap(view_of(stored, layer.band, rect, chunk.get()), to);
     return chunk != nullptr;
   };
-  // Passing over chunks that others are decoding shares out strips that many batches need.
+  // Chunks that another thread is decoding come last, so that threads which need the same strips
+  // decode different ones rather than wait.
   std::vector<Rect> passed_over;
   for_each_piece(snapped(to.rect, chunks.chunk), chunks.chunk, [&](const Rect& rect) {
     if (!copy(rect, false)) passed_over.push_back(rect);
@@ -105,13 +106,14 @@ void Source::read_inside(Layer layer, const View& to, const std::stop_token& sto
   for (const Rect& rect : passed_over) copy(rect, true);
 }
 
-/// Interleaved bands are kept together, unless the reader wants so few that parting the rest
-/// would take most of the time.
+/// The layer whose chunks hold `layer`. Interleaved bands share their chunks, unless the reader
+/// wants so few that copying the others would take most of the time.
 Layer Source::stored_with(Layer layer) {
   constexpr int64_t kSpareBands = 16;
   const Storage& state = storage();
   if (!state.grid.interleaved || layer.mask) return layer;
-  // A decoder would start again for the others, unless a VRT lets GDAL's cache keep them.
+  // A sequential decoder would start from the top for each band that is read alone. Behind a VRT,
+  // GDAL's cache keeps the other bands.
   const bool few = state.grid.sequential ? state.grid.wrapped && demand().bands == 1
                                          : demand().bands * kSpareBands < std::ssize(state.types);
   return few ? layer : Layer{0};
@@ -144,8 +146,8 @@ ChunkCache::Chunk Source::chunk_at(Layer layer, const Rect& rect, bool wait) {
 
 ChunkCache::Chunk Source::chunk_in_sequence(Layer layer, const Rect& rect,
                                             const std::stop_token& stop) {
-  // The decoder passes over the rows above anyway, and a batch that started late may want them.
-  // Those of a VRT may be other files' or take work, so it begins where the reader does.
+  // Keep the chunks above too: the decoder goes through them anyway, and a batch that started late
+  // may want them. In a VRT they may come from other files, so there start at the reader's window.
   Storage& state = storage();
   const auto kept = static_cast<int64_t>(ChunkCache::kSharedCapacity / 2 / state.grid.bytes);
   int64_t top = rect.y - kept * rect.height;
@@ -165,8 +167,8 @@ ChunkCache::Chunk Source::chunk_in_sequence(Layer layer, const Rect& rect,
   return chunk_at(layer, rect, true);
 }
 
-/// Loads the chunks near `rect` that the reader will need in one read, for which GDAL makes one
-/// request where they adjoin in the file.
+/// Loads `rect` together with the nearby chunks that the reader will need, so that GDAL can join
+/// their network requests.
 void Source::fetch_chunks_near(Layer layer, const Rect& rect) {
   constexpr int64_t kFetchBytes = int64_t{16} << 20;
   const Size chunk = rect.size();
@@ -177,13 +179,13 @@ void Source::fetch_chunks_near(Layer layer, const Rect& rect) {
   const Size size{columns * chunk.width, divide_up(most, columns) * chunk.height};
   const int64_t column = (rect.x - wanted.x) / size.width;
   const int64_t row = (rect.y - wanted.y) / size.height;
-  const Rect swath{wanted.x + column * size.width, wanted.y + row * size.height, size.width,
-                   size.height};
+  const Rect fetched{wanted.x + column * size.width, wanted.y + row * size.height, size.width,
+                     size.height};
 
   Storage& state = storage();
-  const std::scoped_lock lock(state.swaths[(row + column) % state.swaths.size()]);
+  const std::scoped_lock lock(state.fetching[(row + column) % state.fetching.size()]);
   Rect missing;
-  for_each_piece(swath.clipped(wanted), chunk, [&](const Rect& piece) {
+  for_each_piece(fetched.clipped(wanted), chunk, [&](const Rect& piece) {
     if (!cache().holds(key_of(layer, piece))) missing = missing.joined(piece);
   });
   if (missing == rect || !covers(missing, rect)) return;
@@ -213,9 +215,9 @@ void Source::decode(Layer layer, const Rect& rect, std::byte* chunk) {
   const bool direct = state.bypasses_cache && !layer.mask;
   std::optional<SpareDirtyBlocks> spare;
   if (!direct) spare.emplace();
-  // What GDAL keeps of the other bands serves only the handle that read them.
-  const bool parted = state.grid.interleaved && layer.band != 0 && !layer.mask;
-  auto dataset = handles_->any(parted ? 1 : state.most_handles);
+  // Reading one interleaved band caches the others for that handle only, so use a single handle.
+  const bool one_of_many = state.grid.interleaved && layer.band != 0 && !layer.mask;
+  auto dataset = handles_->any(one_of_many ? 1 : state.most_handles);
   if (state.failure && !handles_->reopens()) std::rethrow_exception(state.failure);
   try {
     checked(

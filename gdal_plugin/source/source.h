@@ -39,17 +39,17 @@ class Source {
 
   void expect(const Demand& demand);
 
-  /// Fills `to`, whose columns stand for x modulo the width. Throws Error, naming the source.
+  /// Fills `to`. Columns beyond the raster's sides wrap around. Throws Error, naming the source.
   void read(Layer layer, const View& to, const std::stop_token& stop = {});
 
-  /// Not for a sequential source. Decodes what a read of `rect` will need and no other thread is
-  /// decoding.
+  /// Decodes the chunks under `rect` that no other thread is decoding. Not for a sequential source.
   void preload(Layer layer, const Rect& rect, const std::stop_token& stop);
 
   /// Drops what has been decoded, or only the chunks that lie wholly above a row.
   void forget(std::optional<int64_t> above = {});
 
  private:
+  /// How the source is read. It is worked out at the first read, and again after a fork.
   struct Storage {
     ChunkGrid grid;
     std::vector<GDALDataType> types;
@@ -62,12 +62,13 @@ class Source {
     std::mutex demand_mutex;
     Demand demand;
 
-    std::array<std::mutex, 4> swaths;  ///< of a remote source, each for some of them
+    /// Keep two threads from fetching the same piece of a remote source. Pieces take them in turn.
+    std::array<std::mutex, 4> fetching;
 
-    // Of a sequential source.
+    // For a source that can only be decoded from the top down.
     std::mutex sequence;
-    std::map<int64_t, int64_t> next_row;  ///< for each column of chunks
-    std::exception_ptr failure;           ///< of a decoder that can't be replaced
+    std::map<int64_t, int64_t> next_row;  ///< to be decoded, for each column of chunks
+    std::exception_ptr failure;           ///< repeated if the source can't be reopened
   };
 
   Storage& storage();
@@ -75,8 +76,9 @@ class Source {
   Demand demand();
   void read_inside(Layer layer, const View& to, const std::stop_token& stop);
 
-  // From here on, a layer is one that `stored_with` gave.
   Layer stored_with(Layer layer);
+
+  // These take a layer that `stored_with` gave.
   [[nodiscard]] ChunkCache::Key key_of(Layer layer, const Rect& rect) const;
   size_t bytes_of_chunk(Layer layer, const Rect& rect);
   View view_of(Layer layer, int band, const Rect& rect, std::byte* chunk);

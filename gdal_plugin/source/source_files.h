@@ -20,7 +20,7 @@ class SourceFiles {
   /// Whether opening the source's name again would give the same pixels.
   [[nodiscard]] bool unchanged() const;
 
-  /// Throws Error if a file that GDAL may only now open has been replaced by another.
+  /// Throws Error if a file that GDAL opens on demand, such as a VRT's source, has been replaced.
   void refuse_if_replaced() const;
 
  private:
@@ -35,7 +35,7 @@ class SourceFiles {
   struct File {
     std::string path;
     Stamp stamp;
-    bool opened_late = false;
+    bool opened_late = false;  ///< whether GDAL opens it on demand
   };
 
   static Stamp stamp_of(const std::string& path);

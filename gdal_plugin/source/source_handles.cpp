@@ -44,7 +44,7 @@ class IdleHandles {
 
 /// Internal handles stay off GDAL's list of open datasets, which it closes at will on shutdown.
 DatasetRef open_internal(const std::string& name, CSLConstList options) {
-  // As in a task, since tasks read it. GeoTIFF settles its threads when it is opened.
+  // Our workers are the parallelism, and GeoTIFF reads this option only when it is opened.
   const CPLConfigOptionSetter alone("GDAL_NUM_THREADS", "1", /*bSetOnlyIfUndefined=*/false);
   return DatasetRef(GDALDataset::Open(
       name.c_str(), GDAL_OF_RASTER | GDAL_OF_INTERNAL | GDAL_OF_VERBOSE_ERROR, nullptr, options));

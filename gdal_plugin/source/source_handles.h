@@ -26,7 +26,7 @@ class SourceHandles {
   /// Gives another handle on the same pixels, or null.
   using Reopen = std::function<DatasetRef()>;
 
-  /// The use of one handle, which no other thread has meanwhile.
+  /// The sole use of one handle: the primary, or a spare that was opened for another thread.
   class Lease {
    public:
     Lease(const Lease&) = delete;
@@ -39,8 +39,8 @@ class SourceHandles {
     /// Whether the handle is the caller's, whose blocks may be dirty or wanted.
     [[nodiscard]] bool borrowed() const { return !spare_ && owner_.borrowed_; }
 
-    /// Says that a read has failed. A decoder that has given up may go on to make cells up without
-    /// a word, so the handle reads no more if another can be had.
+    /// Says that a read has failed. Some decoders then give wrong cells without an error, so the
+    /// handle is not used again if the source can be reopened.
     void spoil();
 
    private:
@@ -69,10 +69,10 @@ class SourceHandles {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] Size size() const { return size_; }
 
-  /// Null for a source that is an earlier part of the chain.
+  /// Null if the source is the result of earlier filters in the same chain.
   [[nodiscard]] const SourceFiles* files() const { return files_.get(); }
 
-  /// Whether a handle that is spoiled can give way to a new one.
+  /// Whether more handles can be opened.
   [[nodiscard]] bool reopens() const { return reopens_; }
 
   /// Whether the source may be read between the caller's own calls.

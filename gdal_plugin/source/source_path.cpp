@@ -44,7 +44,7 @@ class SourcePath final : public GDALSubdatasetInfo {
   void parseFileName() override {
     const size_t offset = source_offset(m_fileName);
     // GDAL replaces the path's first occurrence, which for a file called `mean` or `source` would
-    // be in the filter. Filters have no letter case, so they can get out of the way.
+    // be in the filter. Filter text ignores case, so change its case to avoid the match.
     if (m_fileName.find(path_) < offset) {
       CPLString links(m_fileName.substr(0, offset));
       m_fileName.replace(0, offset, to_lower(path_) == path_ ? links.toupper() : links.tolower());

@@ -32,8 +32,8 @@ class Progress {
   void* data_ = nullptr;
 };
 
-/// Lends a read's callback to the reads that GDAL makes, without one, to resample for it. They can
-/// then be cancelled, and repeat the fraction that GDAL last reported.
+/// To resample, GDAL makes inner reads that have no callback. This gives them one, so that they can
+/// be cancelled. It calls the outer read's callback with the fraction that GDAL last reported.
 class ProgressRelay {
  public:
   /// Takes the callback's place in `extra`.
@@ -70,6 +70,7 @@ class DefaultProgress {
   DefaultProgress& operator=(const DefaultProgress&) = delete;
   ~DefaultProgress() { current() = previous_; }
 
+  /// `own` if it has a callback, and otherwise this thread's default.
   [[nodiscard]] static Progress unless(const Progress& own) {
     return own.can_cancel() ? own : current();
   }

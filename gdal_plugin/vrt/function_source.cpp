@@ -8,10 +8,14 @@
 namespace gpufilter::plugin {
 namespace {
 
-// Weak, so that a note that nobody takes doesn't keep files open.
-thread_local std::weak_ptr<FunctionSource> opened_source;
-thread_local std::weak_ptr<FunctionSource> noted_source;
-thread_local Note pending_note;
+/// What pass-through datasets last did on a thread. The pointers are weak, so that a note that
+/// nobody takes doesn't keep files open.
+struct LastUse {
+  std::weak_ptr<FunctionSource> opened;
+  std::weak_ptr<FunctionSource> read;
+  Note note;  ///< of that read, without its `origin`
+};
+thread_local LastUse last_use;
 
 /// A hash of cells spread over the view. It tells a buffer from a later one at the same address.
 uint64_t fingerprint_of(const View& view) {
@@ -55,30 +59,30 @@ void FunctionSource::read(const Request& request, std::span<const Layer> layers,
     return;
   }
 
-  // Under a filter this copy is wasted, but we can't know that one follows. It comes from chunks
-  // that read-ahead has decoded, and the workers share it, so the reader loses little time.
-  constexpr int64_t kCellsPerPart = int64_t{1} << 19;
+  // A filter ignores these cells, but we can't know that one follows. To lose little time, the
+  // workers help to copy them.
+  constexpr int64_t kCellsPerPiece = int64_t{1} << 19;
   const Rect& window = request.window;
   const int threads = source_->grid().sequential ? 1 : usable_threads(device_->threads());
   const int64_t most =
-      std::clamp<int64_t>(window.area() * std::ssize(layers) / kCellsPerPart, 1, threads);
-  // Parts that share no chunk don't queue for the cache's lock.
+      std::clamp<int64_t>(window.area() * std::ssize(layers) / kCellsPerPiece, 1, threads);
+  // Where possible no two pieces share a chunk, so that threads don't wait for each other.
   const Size chunk = source_->grid().chunk;
   const bool by_columns = window.width / chunk.width >= most;
   const Size size = by_columns
                         ? Size{round_up(divide_up(window.width, most), chunk.width), window.height}
                         : Size{window.width, divide_up(window.height, most)};
-  std::vector<Rect> parts;
-  for_each_piece(window, size, [&](const Rect& part) { parts.push_back(part); });
-  in_parallel(parts.size(), threads, [&](size_t part) {
+  std::vector<Rect> pieces;
+  for_each_piece(window, size, [&](const Rect& piece) { pieces.push_back(piece); });
+  in_parallel(pieces.size(), threads, [&](size_t piece) {
     for (size_t i = 0; i < layers.size(); ++i)
-      source_->read(layers[i], buffer_of(i).clipped(parts[part]));
+      source_->read(layers[i], buffer_of(i).clipped(pieces[piece]));
   });
 }
 
 void FunctionSource::anticipate(const Request& request, std::span<const Layer> layers) {
-  // GDAL gives the functions no progress callback, and this one is gone by the time they run. So
-  // a read that can be cancelled does its waiting here.
+  // GDAL gives a pixel function no progress callback, so it can't be cancelled. This read has one,
+  // and so does the waiting for it.
   const Progress progress(request.extra);
   const auto held = lock();
   if (!progress.can_cancel() || request.resamples() || filtered_.size() != 1) return;
@@ -105,21 +109,21 @@ bool Note::delivered(const View& input) const {
          fingerprint_of(input) == fingerprint;
 }
 
-void leave_note(const std::shared_ptr<FunctionSource>& shared, int band, const Request& request) {
-  noted_source = shared;
-  pending_note = {nullptr, band, request, fingerprint_of(request.buffer)};
-  pending_note.request.extra.pfnProgress = nullptr;
-  pending_note.request.extra.pProgressData = nullptr;
+void leave_note(const std::shared_ptr<FunctionSource>& origin, int band, const Request& request) {
+  last_use.read = origin;
+  last_use.note = {nullptr, band, request, fingerprint_of(request.buffer)};
+  last_use.note.request.extra.pfnProgress = nullptr;
+  last_use.note.request.extra.pProgressData = nullptr;
 }
 
 std::optional<Note> take_note() {
-  Note note = pending_note;
-  note.shared = std::exchange(noted_source, {}).lock();
-  return note.shared ? std::optional(std::move(note)) : std::nullopt;
+  Note note = last_use.note;
+  note.origin = std::exchange(last_use.read, {}).lock();
+  return note.origin ? std::optional(std::move(note)) : std::nullopt;
 }
 
-void note_opening(const std::shared_ptr<FunctionSource>& shared) { opened_source = shared; }
+void note_opening(const std::shared_ptr<FunctionSource>& origin) { last_use.opened = origin; }
 
-std::shared_ptr<FunctionSource> take_opened() { return std::exchange(opened_source, {}).lock(); }
+std::shared_ptr<FunctionSource> take_opened() { return std::exchange(last_use.opened, {}).lock(); }
 
 }  // namespace gpufilter::plugin

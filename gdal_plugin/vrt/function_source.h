@@ -20,7 +20,8 @@
 
 namespace gpufilter::plugin {
 
-/// The part of a pass-through dataset that the functions use.
+/// The source of a GPUFILTER:source: dataset, and the filtered datasets that pixel functions and
+/// processing steps have made of it.
 class FunctionSource {
  public:
   FunctionSource(std::shared_ptr<Source> source, std::shared_ptr<Device> device)
@@ -32,17 +33,19 @@ class FunctionSource {
   /// pass-through dataset to another thread as soon as its own read has returned.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
 
-  /// The source under the filters that `parse` gives. `key` stands for them in later calls.
+  /// The source, filtered by the chain that `parse` gives. It is made once for each `key`.
   [[nodiscard]] FilteredDataset& filtered(const std::string& key,
                                           const std::function<std::vector<FilterSpec>()>& parse);
 
   /// Reads the source unchanged. Each layer's buffer lies `layer_step` bytes after the last.
   void read(const Request& request, std::span<const Layer> layers, int64_t layer_step = 0);
 
-  /// For a request that can be cancelled, waits for the filter that is known to follow.
+  /// If the request can be cancelled and only one filter uses this source, computes that filter's
+  /// result for the window now.
   void anticipate(const Request& request, std::span<const Layer> layers);
 
-  /// For when a step has proved to be the only reader: reads then leave their buffers as they are.
+  /// Makes later reads skip copying the source. For when the only reader is a processing step,
+  /// which ignores its input.
   void stop_filling() { fills_ = false; }
   [[nodiscard]] bool fills() const { return fills_; }
 
@@ -58,20 +61,21 @@ class FunctionSource {
 
 /// A read that a pass-through dataset has just served on this thread.
 struct Note {
-  std::shared_ptr<FunctionSource> shared;
-  int band = 1;     ///< the first that was read
-  Request request;  ///< without its progress callback. Its buffer may have been freed
-  uint64_t fingerprint = 0;
+  std::shared_ptr<FunctionSource> origin;
+  int band = 1;              ///< the first that was read
+  Request request;           ///< without its progress callback. Its buffer may have been freed
+  uint64_t fingerprint = 0;  ///< a hash of some cells that the read left in the buffer
 
   /// Whether `input` is the very buffer that the read filled, and still holds what it left there.
   [[nodiscard]] bool delivered(const View& input) const;
 };
 
-void leave_note(const std::shared_ptr<FunctionSource>& shared, int band, const Request& request);
+/// Each thread has one note. A new one replaces it, and taking it leaves none.
+void leave_note(const std::shared_ptr<FunctionSource>& origin, int band, const Request& request);
 [[nodiscard]] std::optional<Note> take_note();
 
 /// A processing step is set up right after its input is opened, on the same thread.
-void note_opening(const std::shared_ptr<FunctionSource>& shared);
+void note_opening(const std::shared_ptr<FunctionSource>& origin);
 [[nodiscard]] std::shared_ptr<FunctionSource> take_opened();
 
 }  // namespace gpufilter::plugin

@@ -14,7 +14,7 @@ class Reread {
   Reread(const Note& note, Layer layer, GDALDataType type)
       : bytes_(note.request.buffer.rect.area() * GDALGetDataTypeSizeBytes(type)),
         view_(View::packed(note.request.buffer.rect, type, bytes_.data())) {
-    note.shared->read({note.request.window, view_, note.request.extra}, {&layer, 1});
+    note.origin->read({note.request.window, view_, note.request.extra}, {&layer, 1});
   }
 
   [[nodiscard]] const View& view() const { return view_; }
@@ -36,7 +36,7 @@ InputCheck check_input(const Note& note, int band, const View& input, bool unsca
   std::optional<double> nodata;
   bool masked = false;
   {
-    const auto dataset = note.shared->source().handles()->primary();
+    const auto dataset = note.origin->source().handles()->primary();
     GDALRasterBand& source = *dataset->GetRasterBand(band);
     if (unscaled) {
       scale = source.GetScale();

@@ -1,4 +1,4 @@
-// Checks that the buffer which GDAL gave a function is the source, as the note says.
+// Checks that a VRT passed the source's cells to a pixel function or processing step unchanged.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// Hands a filtered band's invalid cells to a VRT that marks them with another value.
+// Rewrites a filtered band's invalid cells for a VRT whose nodata value differs from the band's.
 #pragma once
 
 #include "gdal_plugin/dataset/request.h"

@@ -11,24 +11,26 @@
 namespace gpufilter::plugin {
 namespace {
 
-void serve(const std::shared_ptr<FunctionSource>& shared, const Request& request,
+void serve(const std::shared_ptr<FunctionSource>& origin, const Request& request,
            std::span<const Layer> layers, int64_t layer_step) {
-  if (layers.front().mask) return shared->read(request, layers, layer_step);
-  shared->anticipate(request, layers);
-  if (shared->fills()) shared->read(request, layers, layer_step);
-  leave_note(shared, layers.front().band, request);
+  if (layers.front().mask) return origin->read(request, layers, layer_step);
+  origin->anticipate(request, layers);
+  if (origin->fills()) origin->read(request, layers, layer_step);
+  leave_note(origin, layers.front().band, request);
 }
 
+/// A band that gives the source's cells, and notes the window for the function that GDAL calls
+/// next.
 template <class Base>
 class NotingBand : public Base {
  public:
   template <class... Arguments>
-  NotingBand(std::shared_ptr<FunctionSource> shared, Layer layer, Arguments&&... arguments)
-      : Base(std::forward<Arguments>(arguments)...), shared_(std::move(shared)), layer_(layer) {}
+  NotingBand(std::shared_ptr<FunctionSource> origin, Layer layer, Arguments&&... arguments)
+      : Base(std::forward<Arguments>(arguments)...), origin_(std::move(origin)), layer_(layer) {}
 
-  /// This is all that a VRT calls before it closes its source.
+  /// Also flushes the filtered datasets: a VRT flushes only its source's bands before closing it.
   CPLErr FlushCache(bool at_closing) override {
-    shared_->flush(at_closing);
+    origin_->flush(at_closing);
     return Base::FlushCache(at_closing);
   }
 
@@ -36,14 +38,14 @@ class NotingBand : public Base {
   /// A block says nothing about the window that is wanted, so it leaves no note.
   CPLErr IReadBlock(int column, int row, void* data) override {
     return guarded(
-        [&] { shared_->read(Request::of(block_view(*this, column, row, data)), {&layer_, 1}); });
+        [&] { origin_->read(Request::of(block_view(*this, column, row, data)), {&layer_, 1}); });
   }
 
   CPLErr IRasterIO(GDALRWFlag flag, int x, int y, int width, int height, void* data,
                    int buffer_width, int buffer_height, GDALDataType type, GSpacing cell_step,
                    GSpacing row_step, GDALRasterIOExtraArg* extra) override {
     return guarded([&] {
-      serve(shared_,
+      serve(origin_,
             Request::of(flag, x, y, width, height, data, buffer_width, buffer_height, type,
                         cell_step, row_step, extra),
             {&layer_, 1}, 0);
@@ -51,21 +53,21 @@ class NotingBand : public Base {
   }
 
  private:
-  std::shared_ptr<FunctionSource> shared_;
+  std::shared_ptr<FunctionSource> origin_;
   Layer layer_;
 };
 
-/// A processed dataset inherits it.
-Size block_for(const FunctionSource& shared) {
+/// The pass-through dataset's block size, which a processed VRT takes from its input.
+Size block_for(const FunctionSource& origin) {
   constexpr Size kBlock{kProcessedBlockWidth, 256};
-  const Size size = shared.source().size();
+  const Size size = origin.source().size();
   return {std::min(kBlock.width, size.width), std::min(kBlock.height, size.height)};
 }
 
 class PassThroughMask final : public NotingBand<GDALRasterBand> {
  public:
-  PassThroughMask(const std::shared_ptr<FunctionSource>& shared, GDALRasterBand& band)
-      : NotingBand(shared, {band.GetBand(), true}, /*bForceCachedIO=*/FALSE) {
+  PassThroughMask(const std::shared_ptr<FunctionSource>& origin, GDALRasterBand& band)
+      : NotingBand(origin, {band.GetBand(), true}, /*bForceCachedIO=*/FALSE) {
     poDS = band.GetDataset();
     eDataType = GDT_Byte;
     nRasterXSize = band.GetXSize();
@@ -78,10 +80,10 @@ class PassThroughMask final : public NotingBand<GDALRasterBand> {
 
 class PassThroughBand final : public NotingBand<InheritingBand> {
  public:
-  PassThroughBand(const std::shared_ptr<FunctionSource>& shared, int number)
-      : NotingBand(shared, {number}, *shared->source().handles(), number, std::nullopt,
-                   Likeness{true, true, true, true}, block_for(*shared)),
-        shared_(shared) {}
+  PassThroughBand(const std::shared_ptr<FunctionSource>& origin, int number)
+      : NotingBand(origin, {number}, *origin->source().handles(), number, std::nullopt,
+                   Likeness{true, true, true, true}, block_for(*origin)),
+        origin_(origin) {}
 
   int GetMaskFlags() override {
     return from_source([](GDALRasterBand& band) { return band.GetMaskFlags(); });
@@ -89,12 +91,12 @@ class PassThroughBand final : public NotingBand<InheritingBand> {
 
   /// GDAL's own nodata mask would read this band, and so overwrite the note.
   GDALRasterBand* GetMaskBand() override {
-    if (!mask_) mask_ = std::make_unique<PassThroughMask>(shared_, *this);
+    if (!mask_) mask_ = std::make_unique<PassThroughMask>(origin_, *this);
     return mask_.get();
   }
 
  private:
-  std::shared_ptr<FunctionSource> shared_;
+  std::shared_ptr<FunctionSource> origin_;
   std::unique_ptr<GDALRasterBand> mask_;
 };
 
@@ -102,14 +104,14 @@ class PassThroughDataset final : public InheritingDataset {
  public:
   PassThroughDataset(const std::shared_ptr<Source>& source, const std::shared_ptr<Device>& device)
       : InheritingDataset(source->handles(), device, source->size(), true),
-        shared_(std::make_shared<FunctionSource>(source, device)) {
+        origin_(std::make_shared<FunctionSource>(source, device)) {
     const int count = source->handles()->primary()->GetRasterCount();
     for (int number = 1; number <= count; ++number) {
-      SetBand(number, std::make_unique<PassThroughBand>(shared_, number));
+      SetBand(number, std::make_unique<PassThroughBand>(origin_, number));
     }
     // A processed dataset then reads all bands straight into the buffer that its first step gets.
     if (count > 1) GDALDataset::SetMetadataItem("INTERLEAVE", "PIXEL", "IMAGE_STRUCTURE");
-    note_opening(shared_);
+    note_opening(origin_);
   }
 
  protected:
@@ -120,7 +122,7 @@ class PassThroughDataset final : public InheritingDataset {
     return guarded([&] {
       std::vector<Layer> layers;
       for (const int number : std::span(band_numbers, band_count)) layers.push_back({number});
-      serve(shared_,
+      serve(origin_,
             Request::of(flag, x, y, width, height, data, buffer_width, buffer_height, type,
                         cell_step, row_step, extra),
             layers, band_step);
@@ -128,12 +130,12 @@ class PassThroughDataset final : public InheritingDataset {
   }
 
   int CloseDependentDatasets() override {
-    shared_->flush(true);
+    origin_->flush(true);
     return GDALDataset::CloseDependentDatasets();
   }
 
  private:
-  std::shared_ptr<FunctionSource> shared_;
+  std::shared_ptr<FunctionSource> origin_;
 };
 
 }  // namespace

@@ -8,7 +8,8 @@ class GDALDataset;
 
 namespace gpufilter::plugin {
 
-/// GDAL copies wide blocks faster than square ones, but a small window costs a whole block.
+/// The width of a processed VRT's blocks. GDAL copies wide blocks faster than square ones, but a
+/// small window costs a whole block.
 inline constexpr int kProcessedBlockWidth = 1024;
 
 /// It has no overviews: a processing step would be run on them as if they were the source.

@@ -140,7 +140,7 @@ std::optional<double> marker_for(const Note& note, bool plain, const InputCheck&
   if (plain && own && GDALIsValueExactAs(*own, type)) return {};
 
   const auto source_nodata =
-      declared_nodata(*note.shared->source().handles()->primary()->GetRasterBand(note.band));
+      declared_nodata(*note.origin->source().handles()->primary()->GetRasterBand(note.band));
   const bool integer = GDALDataTypeIsInteger(type) != 0;
   const bool filled = check.filler && (*check.filler != 0 || source_nodata == 0);
   if (!filled && !integer) return {};
@@ -155,7 +155,7 @@ CPLErr filter_pixels(void** sources, int source_count, void* data, int width, in
   return guarded([&] {
     const Call call = call_from(arguments);
     const Note note = matching_note(call, source_count, {width, height});
-    const auto held = note.shared->lock();
+    const auto held = note.origin->lock();
     const View input = View::packed(note.request.buffer.rect, source_type, sources[0]);
     const bool plain = note.delivered(input);
     const InputCheck check = plain ? InputCheck() : check_input(note, note.band, input, false);
@@ -165,7 +165,7 @@ CPLErr filter_pixels(void** sources, int source_count, void* data, int width, in
              "GPUFILTER:source:, or the VRT scales, looks up, masks or converts its values");
     }
 
-    FilteredDataset& dataset = note.shared->filtered(call.key, [&] { return chain_of(call); });
+    FilteredDataset& dataset = note.origin->filtered(call.key, [&] { return chain_of(call); });
 
     Request request = note.request;
     request.buffer = {input.rect, type, static_cast<std::byte*>(data), cell_step, row_step};

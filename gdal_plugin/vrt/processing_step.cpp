@@ -27,14 +27,14 @@ constexpr const char* kStepName = "GPUFilter";
 constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
 
 struct Step {
-  std::weak_ptr<FunctionSource> shared;
-  FilteredDataset* dataset = nullptr;  ///< the shared's
+  std::weak_ptr<FunctionSource> origin;
+  FilteredDataset* dataset = nullptr;  ///< owned by `origin`
   /// Whether GDAL applies the input's scale and offset, so that the steps work on true values.
   bool unscaled = false;
   /// For each band, what its invalid cells are written as, if anything.
   std::vector<std::optional<double>> markers;
   std::shared_ptr<BlockRecycler> recycler = std::make_shared<BlockRecycler>();
-  std::vector<Rect> first_reads;
+  std::vector<Rect> first_reads;  ///< to tell when cells are asked for again
 };
 
 /// While it lives, collects the recyclers of the steps that this thread sets up.
@@ -78,8 +78,8 @@ bool starts_with_our_step(GDALDataset& vrt) {
       "</Input>. For several filters, give the one step a chain: median,size=5 | gaussian,sigma=2");
 }
 
-bool is_unscaled(FunctionSource& shared, int band_count, GDALDataType type) {
-  const auto source = shared.source().handles()->primary();
+bool is_unscaled(FunctionSource& origin, int band_count, GDALDataType type) {
+  const auto source = origin.source().handles()->primary();
   if (band_count != source->GetRasterCount()) refuse();
   bool scaled = false;
   for (GDALRasterBand* band : source->GetBands()) {
@@ -93,13 +93,13 @@ CPLErr set_up(const char* /*name*/, void* /*user*/, CSLConstList arguments, int 
               GDALDataType* output_type, double** output_nodata, const char* /*vrt_path*/,
               VRTPDWorkingDataPtr* working_data) {
   return guarded([&] {
-    const std::shared_ptr<FunctionSource> shared = take_opened();
-    if (!shared) refuse();
-    const auto held = shared->lock();
+    const std::shared_ptr<FunctionSource> origin = take_opened();
+    if (!origin) refuse();
+    const auto held = origin->lock();
     const std::string text = CSLFetchNameValueDef(arguments, "filter", "");
     auto step =
-        std::make_unique<Step>(shared, &shared->filtered(text, [&] { return parse_chain(text); }),
-                               is_unscaled(*shared, input_count, input_type));
+        std::make_unique<Step>(origin, &origin->filtered(text, [&] { return parse_chain(text); }),
+                               is_unscaled(*origin, input_count, input_type));
 
     // GDAL knows the count, and the nodata values, only if this is the last step.
     const int count = step->dataset->GetRasterCount();
@@ -133,8 +133,8 @@ void tear_down(const char* /*name*/, void* /*user*/, VRTPDWorkingDataPtr working
   delete static_cast<Step*>(working_data);
 }
 
-/// A read that gives a band spacing bypasses GDAL's cache. That shows only when cells are asked for
-/// again, and from then on the step caches them itself.
+/// GDAL doesn't cache a processed VRT's cells if the read gives a band spacing. The step can tell
+/// only when it is asked for the same cells again, and from then on it caches them itself.
 void watch_for_repeats(Step& step, const Rect& rect) {
   constexpr size_t kMostReads = 256;
   if (std::ranges::any_of(step.first_reads,
@@ -173,11 +173,11 @@ CPLErr process(const char* /*name*/, void* /*user*/, VRTPDWorkingDataPtr working
     Step& step = *static_cast<Step*>(working_data);
     const Rect rect{std::llround(x), std::llround(y), width, height};
     const std::optional<Note> note = take_note();
-    if (!note || note->shared != step.shared.lock() || note->request.window != rect ||
+    if (!note || note->origin != step.origin.lock() || note->request.window != rect ||
         note->request.resamples()) {
       refuse();
     }
-    const auto held = note->shared->lock();
+    const auto held = note->origin->lock();
     const auto input_band = [&](int i) {
       return band_view(rect, input, input_type, input_count, i);
     };
@@ -186,8 +186,8 @@ CPLErr process(const char* /*name*/, void* /*user*/, VRTPDWorkingDataPtr working
       if (!check_input(*note, i + 1, input_band(i), step.unscaled).unchanged) refuse();
     }
 
-    // A processed dataset opens its input for itself, and only its first step sees the cells.
-    if (delivered) note->shared->stop_filling();
+    // Nothing but this step reads the input, which the processed VRT opened for itself.
+    if (delivered) note->origin->stop_filling();
 
     watch_for_repeats(step, rect);
     const View first = band_view(rect, output, output_type, output_count, 0);

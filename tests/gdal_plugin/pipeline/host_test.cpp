@@ -30,7 +30,7 @@ Strings ways_in(const std::string& source, Size size, const std::string& side = 
 }
 
 /// Reads the first rows, so that the rest is being read ahead.
-void start_sweep(GDALDataset& dataset) {
+void start_pass(GDALDataset& dataset) {
   for (int y = 0; y < 768; y += 256) {
     ASSERT_TRUE(can_read(dataset, Rect{0, y, dataset.GetRasterXSize(), 256}));
   }
@@ -92,7 +92,7 @@ TEST_F(Host, AHundredDatasetsShareOnePoolAndFewHandles) {
   const int64_t threads = count_of("task");
   const int64_t files = count_of("fd");
   std::vector<Dataset> datasets;
-  for (int i = 0; i < 100; ++i) start_sweep(*datasets.emplace_back(filtered("max", source)));
+  for (int i = 0; i < 100; ++i) start_pass(*datasets.emplace_back(filtered("max", source)));
   EXPECT_LE(count_of("task"), threads + 4);
   EXPECT_LE(count_of("fd"), files + 100 + 128 + 4);
 }
@@ -125,7 +125,7 @@ TEST_F(Host, AForkedChildGetsTheRightPixelsWhileItsParentReadsOn) {
   const Cells expected = single_threaded();
   for (const std::string& name : ways_in(source, kSize)) {
     const Dataset inherited = open(name);
-    start_sweep(*inherited);
+    start_pass(*inherited);
     const pid_t child = fork();
     ASSERT_GE(child, 0);
     const bool right = same(expected, read(inherited)) && same(expected, read(open(name)));
@@ -161,7 +161,7 @@ TEST_F(Host, ClosingInTheMiddleOfReadAheadStopsItAndClosesEveryHandle) {
       write_text("mosaic.vrt", vrt(probe.size, plain_band("UInt16", simple_source(probe.name()))));
   for (const std::string& input : {probe.name(), mosaic}) {
     for (const std::string& name : ways_in(input, probe.size)) {
-      start_sweep(*open(name));
+      start_pass(*open(name));
       EXPECT_EQ(probe.open_now, 0) << name;
     }
   }
@@ -240,7 +240,7 @@ TEST_F(HostDeathTest, ExitingWithDatasetsOpenAndBusyIsClean) {
       // GDAL itself crashes if it has to close a processed VRT, whatever the steps.
       if (destroys_drivers) names.pop_back();
       for (const std::string& name : names) {
-        start_sweep(*left_open.emplace_back(open(name).release()));
+        start_pass(*left_open.emplace_back(open(name).release()));
       }
       std::filesystem::remove(path(""));
       if (destroys_drivers) GDALDestroyDriverManager();
