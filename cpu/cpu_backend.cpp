@@ -26,7 +26,8 @@ HostBuffer allocate_aligned(size_t bytes) {
           [](std::byte* memory) { ::operator delete(memory, kAlignment); }};
 }
 
-/// Each thread keeps its scratch from one run to the next, up to the budget.
+/// Each thread keeps its scratch from one run to the next, up to the budget. Allocating it for each
+/// run fragments the heap, which can triple the process's memory.
 HostBuffer scratch_of(size_t bytes) {
   if (bytes > kScratchBudget) return allocate_aligned(bytes + kOverhang);
   thread_local HostBuffer kept;

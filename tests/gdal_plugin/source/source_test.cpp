@@ -1,9 +1,12 @@
 // Reading sources: decoded once, on any thread, with failures reported to the caller.
 #include <atomic>
+#include <deque>
 #include <filesystem>
 #include <mutex>
 #include <thread>
 
+#include "gdal_plugin/pipeline/workers.h"
+#include "gdal_plugin/source/source.h"
 #include "tests/gdal_plugin/probe.h"
 #include "tests/gdal_plugin/support.h"
 #include "tests/gdal_plugin/vrt/vrt_text.h"
@@ -61,6 +64,49 @@ TEST_F(Sources, OneHugeStripIsDecodedOnceEvenWithATinyCache) {
   for (int y = 0; y < 4000; y += 500) EXPECT_TRUE(can_read(*dataset, Rect{0, y, 4500, 10}));
   EXPECT_EQ(probe.decoded_blocks, 1);
   EXPECT_EQ(probe.opened, 1);
+}
+
+TEST_F(Sources, ARowOfBlocksTooLargeForTheSharedCacheIsDecodedOnce) {
+  Probe probe{.size = {3 * 4096, 8192}, .block = {4096, 8192}, .value = nullptr};
+  const Dataset dataset = filtered("max", probe.name());
+  for (const int y : {0, 4000}) EXPECT_TRUE(can_read(*dataset, Rect{0, y, probe.size.width, 1}));
+  EXPECT_EQ(probe.decoded_blocks, 3);
+}
+
+/// Decodes one chunk on a thread of the pool, never on this one.
+void decode_on_a_worker(plugin::Source& source, int64_t y = 0) {
+  const auto task = std::make_shared<plugin::Task>(
+      [&](const std::stop_token& stop) { source.preload({}, {0, y, 1, 1}, stop); });
+  plugin::offer(task, plugin::Urgency::awaited, 4);
+  task->wait();
+  task->report();
+}
+
+TEST_F(Sources, AWorkerWritesNoDirtyBlockEvenIfTheCacheHoldsNothingElse) {
+  std::atomic<int> writes = 0;
+  Probe sink{.size = {1024, 1024}, .value = nullptr, .on_write = [&] { ++writes; }};
+  const Dataset output = open(sink.name(), GDAL_OF_UPDATE);
+  const CacheSize cache(1);
+  fill(*output->GetRasterBand(1), whole(sink.size), 1);
+  writes = 0;
+
+  Probe probe{.size = {512, 512}, .block = {512, 512}};
+  plugin::Source source(plugin::SourceHandles::open(probe.name()));
+  decode_on_a_worker(source);
+  EXPECT_EQ(probe.decoded_blocks, 1);
+  EXPECT_EQ(writes, 0);
+}
+
+TEST_F(Sources, WorkersReuseTheirHandlesButKeepFewOverAllSources) {
+  constexpr int kSources = 200;
+  Probe probe{.size = {512, 512}, .value = nullptr};
+  std::deque<plugin::Source> sources;
+  for (int i = 0; i < kSources; ++i) {
+    plugin::Source& source = sources.emplace_back(plugin::SourceHandles::open(probe.name()));
+    for (const int y : {0, 256}) decode_on_a_worker(source, y);
+  }
+  EXPECT_EQ(probe.opened, 2 * kSources);
+  EXPECT_LE(probe.open_now, kSources + 128);
 }
 
 TEST_F(Sources, ASequentialDecoderNeverHasToGoBack) {
