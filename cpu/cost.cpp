@@ -5,6 +5,7 @@
 
 #include "core/kernels/blur.h"
 #include "core/plan/pass.h"
+#include "cpu/rank/rank_costs.h"
 
 namespace gpufilter {
 namespace {
@@ -38,14 +39,7 @@ double reduce_cost(const Pass& pass) {
   }
 }
 
-double rank_cost(const Pass& pass) {
-  const int bytes = pass.source_codec.bytes;
-  if (pass.suits_network(7)) return 0.035 * static_cast<double>(pass.cells) * bytes;
-  const double sliding = 20 + 2 * (bytes + static_cast<double>(pass.runs.size()));
-  // Generated networks may gain nothing among voids. Their figure is from a 2 GHz Xeon.
-  if (pass.source.may_be_invalid()) return sliding;
-  return std::min(sliding, 0.06 * pass.window().width * pass.window().height * bytes);
-}
+double rank_cost(const Pass& pass) { return cpu::RankCosts(pass).per_pixel(); }
 
 double nanoseconds_per_pixel(const Pass& pass) {
   const Window& window = pass.window();

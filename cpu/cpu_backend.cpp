@@ -84,8 +84,9 @@ class CpuBackend final : public Backend {
   [[nodiscard]] std::string describe(const Pass& pass) const override {
     if (pass.family != KernelFamily::rank) return std::string(name_of(pass.family));
     const RankMethod method = rank_method(pass);
-    if (method == RankMethod::network) return "rank by network";
-    return method == RankMethod::tiles ? "rank by tiled network" : "rank by sliding";
+    if (method == RankMethod::compiled_network) return "rank by network";
+    return method == RankMethod::generated_network ? "rank by generated network"
+                                                   : "rank by sliding";
   }
 };
 

@@ -14,7 +14,7 @@ void stencil(const KernelJob& job, const Worker& worker);
 void rank(const KernelJob& job, const Worker& worker);
 void frequency(const KernelJob& job, const Worker& worker);
 
-enum class RankMethod : uint8_t { network, tiles, sliding };
+enum class RankMethod : uint8_t { compiled_network, generated_network, sliding };
 
 /// How `rank` serves the pass's windows that miss no cell.
 [[nodiscard]] RankMethod rank_method(const Pass& pass);

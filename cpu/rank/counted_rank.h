@@ -1,7 +1,8 @@
 // Medians and percentiles of small windows that miss any number of cells.
 //
-// A network finds every rank that the percentile could have, and each window's count of valid cells
-// picks among them. So its cost doesn't depend on where the voids are.
+// Missing cells sort first. A network finds every rank that the percentile could then have, and
+// each window's count of valid cells picks among them. Groups of windows from anywhere in the
+// piece wait in the network's lanes until those are full.
 #pragma once
 
 #include <cstddef>
@@ -9,43 +10,54 @@
 #include <vector>
 
 #include "cpu/cells/patch.h"
-#include "cpu/rank/tiled_rank.h"
-#include "cpu/reduce/slider.h"
+#include "cpu/cells/span.h"
+#include "cpu/rank/group_network.h"
 
 namespace gpufilter::cpu {
 
 class CountedRank {
  public:
-  /// Whether the pass has voids to meet, and a window so small that this may be quicker than
-  /// sliding.
-  [[nodiscard]] static bool suits(const Pass& pass);
+  CountedRank(const KernelJob& job, const Worker& worker);
 
-  CountedRank(const KernelJob& job, Size largest, const Worker& worker);
+  [[nodiscard]] double exchanges() const { return network_.exchanges(); }
 
-  /// The time for a rectangle of this size, as a share of sliding's.
-  [[nodiscard]] double cost(Size size) const;
-
-  /// Stores the results in `rect`, which is part of the patch. Under `nodata=holes` the window has
-  /// to hold its centre.
-  void fill(const Patch& patch, const Rect& rect);
+  /// Stores the results in `rect`, which is part of the patch, by the next `flush` at the latest.
+  void add(const Patch& patch, const Rect& rect);
+  void flush();
 
  private:
-  /// The keys between which a percentile lies, as `TiledRank::keys_of` gives them.
+  /// A row of groups, in neighbouring lanes.
+  struct Waiting {
+    Rect rect;
+    int lane = 0;
+  };
+
+  /// The network's outputs between which a percentile lies.
   struct Choice {
     const std::byte* low = nullptr;
     const std::byte* high = nullptr;
   };
 
-  /// Left until first needed, as most KernelJobs have no scattered voids.
-  void list_choices();
+  void add_groups(const CellReader& source, const Rect& rect);
+  void sum_columns(const CellReader& source, const Rect& padded);
+  void count_valid(int width);
 
+  void list_choices();
   template <class Key>
-  void store(const Sink& sink, Span span, int tile_row, const int32_t* counts) const;
+  void store_each(const Rect& rect, int lane) const;
+  template <class Key>
+  void store_medians(Span span, int group_row, int lane) const;
 
   const Pass& pass_;
-  TiledRank tiled_;
-  Slider<int32_t> counter_;
-  std::vector<Choice> choices_;   ///< for each count of valid cells, and each window of a tile
+  const Sink& sink_;
+  int lanes_;
+  GroupNetwork network_;
+  uint8_t* valid_;                ///< one row of the groups that are being added, with their halo
+  Matrix<uint16_t> valid_above_;  ///< for each cell of them, how many above it are valid
+  Matrix<uint16_t> counts_;       ///< of each window's valid cells, with the lanes side by side
+  int used_lanes_ = 0;
+  std::vector<Waiting> waiting_;
+  std::vector<Choice> choices_;   ///< for each count of valid cells, and each window of a group
   std::vector<double> percents_;  ///< for each count
 };
 

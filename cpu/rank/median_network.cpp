@@ -36,15 +36,15 @@ HWY_FLATTEN void medians_of(Matrix<const T> cells, Matrix<T> medians) {
   using Column = typename Networks<Lanes<T>>::template Column<Side>;
   using Value = typename Lanes<T>::Value;
   constexpr int kLanes = Lanes<T>::kCount;
-  // A taller band shares more of the sorting, but reads and writes more rows than the cache can
-  // follow at once.
-  constexpr int kBand = Side == 3 ? 2 : 16;
+  // The rows that are done in one sweep from left to right. More share more of the sorting, but
+  // the cache can follow only so many at once.
+  constexpr int kSweepRows = Side == 3 ? 2 : 16;
   for (int next = 0, rows = 0; next < medians.height; next += rows) {
-    // The last band and the last vector overlap the ones before, rather than overhang.
-    // A band of one pair is spelt out so that the compiler drops its inner loop.
-    rows = kBand == 2
+    // The last sweep and the last vector overlap the ones before, rather than overhang.
+    // A sweep of two rows is spelt out so that the compiler drops its inner loop.
+    rows = kSweepRows == 2
                ? 2
-               : std::min({kBand, round_up(medians.height - next, 2), medians.height / 2 * 2});
+               : std::min({kSweepRows, round_up(medians.height - next, 2), medians.height / 2 * 2});
     const int top = std::min(next, medians.height - rows);
     const int following = std::min(top + rows, medians.height - rows);
     // All stores but the first and last are aligned.
@@ -64,10 +64,10 @@ HWY_FLATTEN void medians_of(Matrix<const T> cells, Matrix<T> medians) {
         value += 0;  // turns -0 into +0
         std::memcpy(&medians(x, top + y), &value, sizeof value);
       };
-      // A short band waits on memory, and the processor doesn't foresee the next band's rows.
-      // They stay out of the first-level cache, where they would push out this band's.
+      // A sweep of two rows waits on memory, so the next sweep's rows are fetched ahead.
+      // They stay out of the first-level cache, where they would push out this sweep's.
       constexpr int kSecondLevel = 2;
-      for (int y = 0; kBand == 2 && y < 2; ++y) {
+      for (int y = 0; kSweepRows == 2 && y < 2; ++y) {
         __builtin_prefetch(&cells(x, following + y + 2), 0, kSecondLevel);
         __builtin_prefetch(&medians(x, following + y), 0, kSecondLevel);
       }

@@ -1,32 +1,39 @@
 // Medians and percentiles: compiled networks for small squares, generated ones for middling
-// windows, and sliding for the rest.
+// windows, and sliding for the rest. Both kinds of network take every cell as valid, so the windows
+// that miss a cell are then done again by a method that allows for it.
 #include <algorithm>
 #include <limits>
-#include <optional>
+#include <string_view>
 
 #include "cpu/cells/load.h"
 #include "cpu/cells/nodata_policy.h"
 #include "cpu/cells/patch.h"
 #include "cpu/cells/store.h"
 #include "cpu/kernels.h"
-#include "cpu/rank/counted_rank.h"
+#include "cpu/rank/fallback_rank.h"
+#include "cpu/rank/group_network.h"
+#include "cpu/rank/incomplete_windows.h"
+#include "cpu/rank/lone_holes.h"
 #include "cpu/rank/median_network.h"
-#include "cpu/rank/mender.h"
-#include "cpu/rank/repairs.h"
+#include "cpu/rank/rank_costs.h"
 #include "cpu/rank/sliding_rank.h"
-#include "cpu/rank/tiled_rank.h"
 
 namespace gpufilter::cpu {
 namespace {
 
+Size small_window_patch(const Pass& pass) { return {16384 / pass.source_codec.bytes, 16}; }
+
+void apply_policy(const Sink& sink, const Rect& rect) {
+  for (int row = 0; row < rect.height; ++row) apply_nodata_policy(sink, row_of(rect, row));
+}
+
 /// Fills `rect` straight from the source, if its cells compare as they are stored and need no
 /// conversion. A negative scale reverses the order, which leaves the middle of an odd count alone.
-/// The cells are not settled.
+/// The nodata policy is not applied.
 bool store_directly(const KernelJob& job, int side, const Rect& rect) {
   const Sink& sink = job.sink;
-  if (!sink.keeps_bits || sink.mask != nullptr || sink.policy == NodataPolicy::holes ||
-      rect.width * sink.codec.bytes < kNetworkBytes || rect.height < 2 ||
-      std::max(sink.pitch, job.source.pitch) > std::numeric_limits<int>::max()) {
+  if (!sink.keeps_bits || sink.mask != nullptr || rect.width * sink.codec.bytes < kNetworkBytes ||
+      rect.height < 2 || std::max(sink.pitch, job.source.pitch) > std::numeric_limits<int>::max()) {
     return false;
   }
   const auto run = [&]<class T>(T /*cell*/) {
@@ -53,14 +60,15 @@ bool store_directly(const KernelJob& job, int side, const Rect& rect) {
 }
 
 template <class Key>
-void by_network(const KernelJob& job, const Worker& worker) {
+void by_compiled_network(const KernelJob& job, const Worker& worker) {
   const Pass& pass = *job.pass;
   const int side = pass.window().width;
-  const Patches patches(job, {16384 / sizeof(Key), 16}, worker);
+  const Patches patches(job, small_window_patch(pass), worker);
   const Size largest = patches.largest();
   const auto keys = worker.matrix<Key>(largest.width + side - 1, largest.height + side);
   auto medians = worker.matrix<Key>(largest.width, largest.height + 1);
-  Mender mender(job, largest, worker);
+  IncompleteWindows incomplete(job, largest, worker);
+  FallbackRank fallback(job, largest, worker);
 
   const auto store_by_keys = [&](const Patch& patch, const Rect& rect) {
     const Rect padded = pass.padded(rect);
@@ -81,36 +89,66 @@ void by_network(const KernelJob& job, const Worker& worker) {
     const bool stored = inner.empty() || store_directly(job, side, inner);
     const Patch patch = patches.examine(rect);
     if (stored) {
-      const Rect doubtful = patch.near_invalid.clipped(inner);
-      for (int row = 0; row < doubtful.height; ++row)
-        apply_nodata_policy(patch.sink, row_of(doubtful, row));
+      apply_policy(patch.sink, patch.near_invalid.clipped(inner));
     } else {
       store_by_keys(patch, inner);
     }
-    mender.mend(patch, inner);
+    fallback.add(patch, fallback.choose(incomplete.find(patch, inner)));
   });
+  fallback.flush();
 }
 
-void by_tiles(const KernelJob& job, const Worker& worker) {
-  const Pass& pass = *job.pass;
-  const Patches patches(job, TiledRank::wanted_size(pass), worker);
-  const TiledRank tiled(pass, Ranks::of_full_windows, patches.largest(), worker);
-  SlidingRank sliding(pass, patches.largest(), worker);
-  Repairs repairs(pass, patches.largest(), worker);
-  std::optional<CountedRank> counted;
-  if (CountedRank::suits(pass)) counted.emplace(job, patches.largest(), worker);
+/// For `nodata=holes`, which copies valid cells. Each other window misses its centre, so a network
+/// for full windows is of no use.
+void fill_holes(const KernelJob& job, const Worker& worker) {
+  const Patches patches(job, small_window_patch(*job.pass), worker);
+  LoneHoles lone(job, patches.largest(), worker);
+  IncompleteWindows incomplete(job, patches.largest(), worker);
+  FallbackRank fallback(job, patches.largest(), worker);
   patches.for_each([&](const Patch& patch) {
-    const Size size = patch.rect.size();
-    const double tiled_cost = tiled.cost(size);
-    const Repairs::Found spoilt = repairs.find(patch, 1 - tiled_cost);
-    if (counted && spoilt.scattered &&
-        counted->cost(size) < std::min(tiled_cost + spoilt.share, 1.0)) {
-      return counted->fill(patch, patch.rect);
-    }
-    if (!spoilt.rects) return sliding.fill(patch, patch.rect);
-    tiled.fill(patch);
-    for (const Rect& rect : *spoilt.rects) sliding.fill(patch, rect);
+    apply_policy(patch.sink, patch.rect);
+    if (lone.try_fill(patch)) return;
+    fallback.add(patch, fallback.choose(incomplete.find(patch, patch.rect)));
   });
+  fallback.flush();
+}
+
+/// Whether no window of the patch holds a valid cell.
+bool all_missing(const Pass& pass, const Patch& patch, uint8_t* marks) {
+  if (patch.near_invalid != patch.rect) return false;
+  const Rect padded = pass.padded(patch.rect);
+  for (int row = 0; row < padded.height; ++row) {
+    load_marks(patch.source, row_of(padded, row), kMarkValid, marks);
+    if (line_of(marks, padded.width).find('\1') != std::string_view::npos) return false;
+  }
+  return true;
+}
+
+void by_generated_network(const KernelJob& job, const Worker& worker) {
+  const Pass& pass = *job.pass;
+  const Size wanted{std::max(kGroupSide * GroupNetwork::lanes(pass), 256),
+                    SortedPatch::wanted_size(pass.window()).height};
+  const Patches patches(job, wanted, worker);
+  const Size largest = patches.largest();
+  const RankCosts costs(pass);
+  const GroupNetwork network(pass, Ranks::of_full_windows, largest, worker);
+  IncompleteWindows incomplete(job, largest, worker);
+  FallbackRank fallback(job, largest, worker);
+  auto* const marks = worker.row<uint8_t>(largest.width + pass.window().width);
+
+  patches.for_each([&](const Patch& patch) {
+    const Rect& rect = patch.rect;
+    if (all_missing(pass, patch, marks)) return store_invalid(patch.sink, rect);
+    const Rect inner = patch.source.folds() ? rect : inner_part(rect, pass.window(), patch.source);
+    const FallbackRank::Work rest = fallback.choose(incomplete.find(patch, inner));
+    const FallbackRank::Work all = fallback.choose({rect});
+    if (all.nanoseconds <= costs.generated(network.exchanges(), rect.size()) + rest.nanoseconds) {
+      return fallback.add(patch, all);
+    }
+    network.fill(patch);
+    fallback.add(patch, rest);
+  });
+  fallback.flush();
 }
 
 void by_sliding(const KernelJob& job, const Worker& worker) {
@@ -120,28 +158,24 @@ void by_sliding(const KernelJob& job, const Worker& worker) {
   patches.for_each([&](const Patch& patch) {
     if (pass.filter.nodata != NodataPolicy::holes) return sliding.fill(patch, patch.rect);
     // Valid cells are only copied, so most patches need no sorting.
-    for (int row = 0; row < patch.rect.height; ++row)
-      apply_nodata_policy(patch.sink, row_of(patch.rect, row));
+    apply_policy(patch.sink, patch.rect);
     sliding.fill(patch, patch.near_invalid);
   });
 }
 
 }  // namespace
 
-RankMethod rank_method(const Pass& pass) {
-  if (pass.suits_network(kLargestNetworkSide)) return RankMethod::network;
-  return pass.filter.nodata != NodataPolicy::holes && TiledRank::suits(pass) ? RankMethod::tiles
-                                                                             : RankMethod::sliding;
-}
+RankMethod rank_method(const Pass& pass) { return RankCosts(pass).method(); }
 
 void rank(const KernelJob& job, const Worker& worker) {
   switch (rank_method(*job.pass)) {
-    case RankMethod::network:
+    case RankMethod::compiled_network:
+      if (job.pass->filter.nodata == NodataPolicy::holes) return fill_holes(job, worker);
       return with_storage(job.pass->source.type, [&](auto key) {
-        if constexpr (sizeof key <= 4) by_network<decltype(key)>(job, worker);
+        if constexpr (sizeof key <= 4) by_compiled_network<decltype(key)>(job, worker);
       });
-    case RankMethod::tiles:
-      return by_tiles(job, worker);
+    case RankMethod::generated_network:
+      return by_generated_network(job, worker);
     case RankMethod::sliding:
       return by_sliding(job, worker);
   }

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <deque>
 #include <limits>
+#include <mutex>
 #include <span>
 #include <stdexcept>
 #include <unordered_map>
 #include <utility>
 
 #include "core/kernels/order.h"
-#include "core/text/filter_spec.h"
+#include "core/system/process.h"
 
 namespace gpufilter::cpu {
 namespace {
@@ -118,53 +119,55 @@ class Circuit {
 };
 
 /// All that a network depends on.
-struct Question {
-  Question(const Pass& pass, Ranks ranks)
-      : window(pass.window()), cells(static_cast<int>(pass.cells)) {
+struct NetworkSpec {
+  NetworkSpec(const Pass& pass, Ranks ranks)
+      : window(pass.window()),
+        cells(static_cast<int>(pass.cells)),
+        side(ranks == Ranks::of_one_window ? 1 : kGroupSide) {
     const Quantile at = Quantile::of(pass.filter.parameters.q, cells);
     first_rank = at.rank;
     rank_count = at.percent == 0 ? 1 : 2;
-    if (ranks == Ranks::of_any_windows) rank_count = cells - first_rank;
+    if (ranks != Ranks::of_full_windows) rank_count = cells - first_rank;
   }
 
-  bool operator==(const Question&) const = default;
+  bool operator==(const NetworkSpec&) const = default;
 
   Window window;
   int cells;
+  int side;  ///< of the square of windows whose ranks are wanted
   int first_rank;
   int rank_count;
 };
 
-/// Halves a tile down to single windows. A Rect here is some of the tile's windows.
+/// Halves a group down to single windows. A Rect here is some of the group's windows.
 class Divider {
  public:
-  explicit Divider(const Question& question)
-      : asked_(question),
-        padded_{kSide + question.window.width - 1, kSide + question.window.height - 1},
+  explicit Divider(const NetworkSpec& spec)
+      : spec_(spec),
+        padded_{kGroupSide + spec.window.width - 1, kGroupSide + spec.window.height - 1},
         circuit_(static_cast<Wire>(padded_.area())),
-        results_(kSide * kSide * question.rank_count) {}
+        results_(spec.side * spec.side * spec.rank_count) {}
 
   SelectionNetwork build() {
-    divide({0, 0, kSide, kSide}, {{}, std::vector<bool>(padded_.area()), 0, asked_.cells}, true);
+    divide({0, 0, spec_.side, spec_.side}, {{}, std::vector<bool>(padded_.area()), 0, spec_.cells},
+           true);
     SelectionNetwork network = circuit_.compile(results_);
-    network.first_rank = asked_.first_rank;
-    network.rank_count = asked_.rank_count;
+    network.first_rank = spec_.first_rank;
+    network.rank_count = spec_.rank_count;
     return network;
   }
 
  private:
-  static constexpr int64_t kSide = SelectionNetwork::kTileSide;
-
   /// What is known of the cells that some windows share.
   struct Shared {
     Wires candidates;        ///< sorted
-    std::vector<bool> seen;  ///< for each cell of the padded tile
+    std::vector<bool> seen;  ///< for each cell of the padded group
     int below = 0;           ///< how many were forgotten as too low
     int unseen = 0;          ///< how many more each window has
   };
 
   [[nodiscard]] bool all_hold(const Rect& windows, int64_t x, int64_t y) const {
-    const Window& window = asked_.window;
+    const Window& window = spec_.window;
     for (int64_t row = y - windows.bottom() + 1; row <= y - windows.y; ++row) {
       for (int64_t column = x - windows.right() + 1; column <= x - windows.x; ++column) {
         if (row < 0 || row >= window.height || column < 0 || column >= window.width ||
@@ -176,15 +179,15 @@ class Divider {
     return true;
   }
 
-  /// Sorts the cells that `windows` share and that are not yet seen, which form columns or rows.
-  /// Windows beside these need most of the same lines, so the parts that most share go first.
+  /// Sorts the cells that all of `windows` hold and that are not yet seen, which form columns or
+  /// rows. Those that other windows hold too are sorted first, so that they share the comparisons.
   Wires sort_new(const Rect& windows, bool in_columns, std::vector<bool>& seen) {
     Wires sorted;
     const int64_t least = in_columns ? windows.height : windows.width;
-    for (int64_t span = kSide; span >= least; span /= 2) {
+    for (int64_t side = spec_.side; side >= least; side /= 2) {
       const Rect wider = in_columns
-                             ? Rect{windows.x, windows.y / span * span, windows.width, span}
-                             : Rect{windows.x / span * span, windows.y, span, windows.height};
+                             ? Rect{windows.x, windows.y / side * side, windows.width, side}
+                             : Rect{windows.x / side * side, windows.y, side, windows.height};
       Wires part;
       for (int64_t i = 0; i < padded_.area(); ++i) {
         const int64_t x = in_columns ? i / padded_.height : i % padded_.width;
@@ -204,15 +207,15 @@ class Divider {
     shared.unseen -= static_cast<int>(added.size());
     Wires& candidates = shared.candidates;
     candidates = circuit_.merge(candidates, added);
-    const auto most = static_cast<size_t>(asked_.first_rank + asked_.rank_count - shared.below);
+    const auto most = static_cast<size_t>(spec_.first_rank + spec_.rank_count - shared.below);
     candidates.resize(std::min(candidates.size(), most));
-    const int too_low = std::max(asked_.first_rank - shared.below - shared.unseen, 0);
+    const int too_low = std::max(spec_.first_rank - shared.below - shared.unseen, 0);
     candidates.erase(candidates.begin(), candidates.begin() + too_low);
     shared.below += too_low;
 
     if (windows.area() == 1) {
       std::ranges::copy(candidates,
-                        results_.begin() + (windows.y * kSide + windows.x) * asked_.rank_count);
+                        results_.begin() + (windows.y * kGroupSide + windows.x) * spec_.rank_count);
       return;
     }
     const bool across = windows.width >= windows.height;
@@ -223,23 +226,33 @@ class Divider {
     divide(half, std::move(shared), across);
   }
 
-  const Question& asked_;
+  const NetworkSpec& spec_;
   Size padded_;
   Circuit circuit_;
   Wires results_;
 };
 
+/// The latest networks, oldest first.
+struct KeptNetworks {
+  static constexpr size_t kMost = 64;
+
+  std::mutex mutex;
+  std::deque<std::pair<NetworkSpec, std::shared_ptr<const SelectionNetwork>>> networks;
+};
+
 }  // namespace
 
 std::shared_ptr<const SelectionNetwork> selection_network(const Pass& pass, Ranks ranks) {
-  thread_local std::deque<std::pair<Question, std::shared_ptr<const SelectionNetwork>>> kept;
-  Question question(pass, ranks);
-  for (const auto& [asked, network] : kept) {
-    if (asked == question) return network;
+  NetworkSpec spec(pass, ranks);
+  KeptNetworks& kept = process_wide<KeptNetworks>().get();
+  // Held while a network is generated, since the threads that wait mostly want the same one.
+  const std::scoped_lock lock(kept.mutex);
+  for (const auto& [known, network] : kept.networks) {
+    if (known == spec) return network;
   }
-  if (kept.size() == 2 * kMaxChainLength) kept.pop_front();
-  auto network = std::make_shared<const SelectionNetwork>(Divider(question).build());
-  return kept.emplace_back(std::move(question), std::move(network)).second;
+  if (kept.networks.size() == KeptNetworks::kMost) kept.networks.pop_front();
+  auto network = std::make_shared<const SelectionNetwork>(Divider(spec).build());
+  return kept.networks.emplace_back(std::move(spec), std::move(network)).second;
 }
 
 }  // namespace gpufilter::cpu

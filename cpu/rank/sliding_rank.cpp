@@ -28,13 +28,13 @@ HWY_INLINE int select_bit(uint64_t word, int skip) {
   return std::countr_zero(word);
 }
 
-/// The ranks in a window, with a byte for each: plain stores are cheaper than changing bits.
-/// Missing cells share the byte after the last rank, which no search goes as far as.
+/// The ranks in a window, with a byte for each, since storing a byte is cheaper than changing a
+/// bit. Missing cells share the byte after the last rank, which no search reaches.
 template <bool Complete>
 class RankSet {
  public:
   RankSet(int8_t* held, uint32_t missing) : held_(held), missing_(missing) {
-    std::fill_n(held, missing + kGroup, 0);
+    std::fill_n(held, missing + kWord, 0);
   }
 
   [[nodiscard]] int size() const { return size_; }
@@ -59,21 +59,21 @@ class RankSet {
 
   /// The rank that has `skip` others of the window below it.
   uint32_t select(int skip) {
-    while (below_ > skip) below_ -= std::popcount(group_at(pivot_ -= kGroup));
-    for (;; pivot_ += kGroup) {
-      const uint64_t group = group_at(pivot_);
-      if (below_ + std::popcount(group) > skip) return pivot_ + select_bit(group, skip - below_);
-      below_ += std::popcount(group);
+    while (below_ > skip) below_ -= std::popcount(word_at(pivot_ -= kWord));
+    for (;; pivot_ += kWord) {
+      const uint64_t word = word_at(pivot_);
+      if (below_ + std::popcount(word) > skip) return pivot_ + select_bit(word, skip - below_);
+      below_ += std::popcount(word);
     }
   }
 
  private:
-  static constexpr uint32_t kGroup = 64;
+  static constexpr uint32_t kWord = 64;
 
-  [[nodiscard]] uint64_t group_at(uint32_t first) const {
-    constexpr hn::CappedTag<int8_t, kGroup> kTag;
+  [[nodiscard]] uint64_t word_at(uint32_t first) const {
+    constexpr hn::CappedTag<int8_t, kWord> kTag;
     uint64_t bits = 0;
-    for (size_t i = 0; i < kGroup; i += hn::MaxLanes(kTag)) {
+    for (size_t i = 0; i < kWord; i += hn::MaxLanes(kTag)) {
       bits |= hn::BitsFromMask(kTag, hn::MaskFromVec(hn::LoadU(kTag, held_ + first + i))) << i;
     }
     return bits;
@@ -109,7 +109,7 @@ class RankSet {
   int8_t* held_;
   uint32_t missing_;
   int size_ = 0;
-  uint32_t pivot_ = 0;  ///< the start of the group in which the last search ended
+  uint32_t pivot_ = 0;  ///< the start of the 64 ranks in which the last search ended
   int below_ = 0;       ///< how many of the window's ranks lie below it
 };
 
@@ -145,16 +145,16 @@ HWY_EXPORT(slide);
 SlidingRank::SlidingRank(const Pass& pass, Size largest, const Worker& worker)
     : pass_(pass),
       worker_(worker),
-      piece_(even_cut(largest, SortedPatch::wanted_size(pass.window()))),
-      sorted_(pass, piece_, worker),
+      most_sorted_(even_cut(largest, SortedPatch::wanted_size(pass.window()))),
+      sorted_(pass, most_sorted_, worker),
       walk_(pass, sorted_.labels().pitch),
       held_(worker.row<int8_t>(static_cast<int64_t>(sorted_.capacity()))) {}
 
 void SlidingRank::fill(const Patch& patch, const Rect& rect) {
-  for_each_piece(rect, piece_, [&](const Rect& piece) {
-    sorted_.sort(patch.source, piece, SortedPatch::Ties::differ);
-    if (sorted_.label_count() == 0) return store_invalid(patch.sink, piece);
-    HWY_DYNAMIC_DISPATCH(slide)(sorted_, walk_, piece, pass_.filter.parameters.q, patch.sink,
+  for_each_piece(rect, most_sorted_, [&](const Rect& part) {
+    sorted_.sort(patch.source, part, SortedPatch::Ties::differ);
+    if (sorted_.label_count() == 0) return store_invalid(patch.sink, part);
+    HWY_DYNAMIC_DISPATCH(slide)(sorted_, walk_, part, pass_.filter.parameters.q, patch.sink,
                                 worker_, held_);
   });
 }

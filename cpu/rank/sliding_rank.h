@@ -22,7 +22,7 @@ class SlidingRank {
  private:
   const Pass& pass_;
   Worker worker_;
-  Size piece_;
+  Size most_sorted_;  ///< the most results that one sort serves
   SortedPatch sorted_;
   Walk walk_;
   int8_t* held_;

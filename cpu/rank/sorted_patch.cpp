@@ -32,7 +32,7 @@ const uint32_t* radix_sort(const Key* keys, uint32_t* order, uint32_t* spare, ui
     auto& start = starts[place];
     if (start[digit(keys[order[0]], place)] == count) continue;
     std::exclusive_scan(start.begin(), start.end(), start.begin(), 0U);
-    // Places are found for a run of cells, and only then filled, for load_then_use's reason.
+    // Many places are found before any is filled, so that no load waits for a store's address.
     constexpr uint32_t kRun = 256;
     std::array<uint32_t, kRun> places;
     for (uint32_t first = 0; first < count; first += kRun) {

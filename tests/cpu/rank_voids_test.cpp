@@ -1,11 +1,12 @@
-// The CPU takes small and middling percentiles from networks, with several ways to mind voids.
+// The CPU takes small and middling percentiles from networks, and does the windows that miss a cell
+// again.
 #include "tests/backend/fixture.h"
 #include "tests/reference/check.h"
 
 namespace gpufilter::test {
 namespace {
 
-class CpuRepairTest : public BackendTest {
+class CpuRankVoidsTest : public BackendTest {
  protected:
   void check_every_cell(const Filter& filter, const Raster& source) const {
     EXPECT_EQ(
@@ -15,19 +16,19 @@ class CpuRepairTest : public BackendTest {
   }
 };
 
-TEST_P(CpuRepairTest, EveryPercentileIsExactAmongAFewSmallVoids) {
+TEST_P(CpuRankVoidsTest, EveryPercentileIsExactAmongAFewSmallVoids) {
   for (int round = 0; round < 80 && !failed_enough(); ++round) {
     const DataType type = random().pick(kDataTypes);
     const Filter filter =
         random_filter(random(), random().pick({Kind::median, Kind::percentile}), type, 3);
-    // Two blocks each way, for most types.
+    // Two patches each way, for most types.
     const Rect rect{0, 0, random().between(400, 520), random().between(72, 80)};
     check_every_cell(filter, make_raster(random(), random_encoding(random(), type), rect,
                                          Pattern::noise, Voids::specks));
   }
 }
 
-TEST_P(CpuRepairTest, EveryPercentileIsExactAmongManyVoids) {
+TEST_P(CpuRankVoidsTest, EveryPercentileIsExactAmongManyVoids) {
   for (int round = 0; round < 300 && !failed_enough(); ++round) {
     const DataType type = random().pick(kDataTypes);
     Filter filter =
@@ -46,7 +47,7 @@ TEST_P(CpuRepairTest, EveryPercentileIsExactAmongManyVoids) {
   }
 }
 
-TEST_P(CpuRepairTest, AWideVoidIsFilledOnlyWhereWindowsReachOutOfIt) {
+TEST_P(CpuRankVoidsTest, AWideVoidIsFilledOnlyWhereWindowsReachOutOfIt) {
   Raster source =
       make_raster(random(), with_nodata(DataType::int16), {0, 0, 600, 80}, Pattern::noise);
   for_each_piece({0, 5, 600, 55}, {1, 1},
@@ -57,7 +58,20 @@ TEST_P(CpuRepairTest, AWideVoidIsFilledOnlyWhereWindowsReachOutOfIt) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Cpu, CpuRepairTest, testing::Values(Device::cpu));
+TEST_P(CpuRankVoidsTest, SmallMediansFillFewHolesAndMany) {
+  for (int round = 0; round < 100 && !failed_enough(); ++round) {
+    const DataType type = random().pick(kDataTypes);
+    Filter filter =
+        make_filter(Kind::median, square(random().pick({3, 5, 7})), NodataPolicy::holes);
+    filter.edge = random().pick({EdgePolicy::ignore, EdgePolicy::nearest, EdgePolicy::reflect});
+    const Rect rect{0, 0, random().between(1, 600), random().between(1, 40)};
+    const Voids voids = random().pick({Voids::specks, Voids::scattered, Voids::most});
+    check_every_cell(filter, make_raster(random(), random_encoding(random(), type), rect,
+                                         Pattern::noise, voids));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Cpu, CpuRankVoidsTest, testing::Values(Device::cpu));
 
 }  // namespace
 }  // namespace gpufilter::test

@@ -16,7 +16,7 @@ namespace {
 using cpu::Ranks;
 using cpu::SelectionNetwork;
 
-constexpr int kSide = SelectionNetwork::kTileSide;
+constexpr int kSide = cpu::kGroupSide;
 
 Pass percentile_pass(const Window& window, double q) {
   Filter filter = make_filter(Kind::percentile, window);
@@ -46,7 +46,8 @@ void expect_sorted_ranks(const Pass& pass, Ranks ranks, Random& random) {
   ASSERT_EQ(network->first_rank, at.rank);
   ASSERT_EQ(network->rank_count,
             ranks == Ranks::of_full_windows ? of_full_window : pass.cells - at.rank);
-  for (int i = 0; i < kSide * kSide; ++i) {
+  const int windows = ranks == Ranks::of_one_window ? 1 : kSide * kSide;
+  for (int i = 0; i < windows; ++i) {
     const int centre = (i / kSide + window.radius_y()) * pitch + i % kSide + window.radius_x();
     std::vector<uint64_t> held;
     for (const Run& run : pass.runs) {
@@ -73,7 +74,9 @@ TEST(SelectionNetwork, FindsTheRanksThatSortingFinds) {
     for (const double q : {0.0, 50.0, 100.0, 100 * random.fraction()}) {
       const Pass pass = percentile_pass(window, q);
       expect_sorted_ranks(pass, Ranks::of_full_windows, random);
-      if (pass.cells < 350) expect_sorted_ranks(pass, Ranks::of_any_windows, random);
+      if (pass.cells >= 350) continue;
+      expect_sorted_ranks(pass, Ranks::of_any_windows, random);
+      expect_sorted_ranks(pass, Ranks::of_one_window, random);
     }
   }
 }
