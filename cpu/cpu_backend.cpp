@@ -44,12 +44,26 @@ class CpuKernels final : public Kernels {
  public:
   explicit CpuKernels(const std::stop_token& stop) : stop_(stop) {}
 
-  void reduce(const KernelJob& job, Arena& arena) override { cpu::reduce(job, {arena, stop_}); }
-  void blur(const KernelJob& job, Arena& arena) override { cpu::blur(job, {arena, stop_}); }
-  void stencil(const KernelJob& job, Arena& arena) override { cpu::stencil(job, {arena, stop_}); }
-  void rank(const KernelJob& job, Arena& arena) override { cpu::rank(job, {arena, stop_}); }
-  void frequency(const KernelJob& job, Arena& arena) override {
-    cpu::frequency(job, {arena, stop_});
+  void run(const KernelJob& job, Arena& arena) override {
+    const Worker worker{arena, stop_};
+    switch (job.pass->primitive) {
+      case Primitive::reduce:
+        return reduce(job, worker);
+      case Primitive::blur:
+        return blur(job, worker);
+      case Primitive::stencil:
+        return stencil(job, worker);
+      case Primitive::rank:
+        return rank(job, worker);
+      case Primitive::frequency:
+        return frequency(job, worker);
+      case Primitive::convert:
+        return convert(job, worker);
+    }
+  }
+
+  void find_validity(const KernelJob& job, Arena& arena) override {
+    cpu::find_validity(job, {arena, stop_});
   }
 
  private:
@@ -62,27 +76,26 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] HostBuffer allocate(size_t bytes) override { return allocate_aligned(bytes); }
 
-  void run(const Plan& plan, const ConstTile& source, const Tile& result,
-           const std::stop_token& stop) override {
+  void run(const Plan& plan, const Tiles& tiles, const std::stop_token& stop) override {
     const Size halo = plan.halo();
     CpuKernels kernels(stop);
-    run_in_pieces(result.rect, halo, [&](const Rect& piece) {
-      const Tile part = result.crop(piece);
+    run_in_pieces(tiles.rect(), halo, [&](const Rect& piece) {
+      const Tiles part = tiles.crop(plan, piece);
       Arena measure;
-      execute(plan, source, part, kernels, measure);
+      execute(plan, part, kernels, measure);
       // Pieces much smaller than the halo would save little memory, and repeat much work.
       const bool small = piece.width <= std::max<int64_t>(halo.width / 4, 64) &&
                          piece.height <= std::max<int64_t>(halo.height / 4, 64);
       if (measure.peak() > budget_for(halo) && !small) return false;
       const HostBuffer scratch = scratch_of(measure.peak());
       Arena arena(scratch.get());
-      execute(plan, source, part, kernels, arena);
+      execute(plan, part, kernels, arena);
       return true;
     });
   }
 
   [[nodiscard]] std::string describe(const Pass& pass) const override {
-    if (pass.family != KernelFamily::rank) return std::string(name_of(pass.family));
+    if (pass.primitive != Primitive::rank) return std::string(name_of(pass.primitive));
     const RankMethod method = rank_method(pass);
     if (method == RankMethod::compiled_network) return "rank by network";
     return method == RankMethod::generated_network ? "rank by generated network"

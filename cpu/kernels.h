@@ -1,4 +1,4 @@
-// The CPU's kernels, one for each KernelFamily.
+// The CPU's kernels, one for each Primitive.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,10 @@ void blur(const KernelJob& job, const Worker& worker);
 void stencil(const KernelJob& job, const Worker& worker);
 void rank(const KernelJob& job, const Worker& worker);
 void frequency(const KernelJob& job, const Worker& worker);
+void convert(const KernelJob& job, const Worker& worker);
+
+/// As Kernels::find_validity.
+void find_validity(const KernelJob& job, const Worker& worker);
 
 enum class RankMethod : uint8_t { compiled_network, generated_network, sliding };
 

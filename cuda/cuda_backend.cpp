@@ -61,10 +61,9 @@ class CudaBackend final : public Backend {
     return shared_.pinned->acquire(bytes);
   }
 
-  void run(const Plan& plan, const ConstTile& source, const Tile& result,
-           const std::stop_token& stop) override {
+  void run(const Plan& plan, const Tiles& tiles, const std::stop_token& stop) override {
     refuse_forked_child();
-    shared_.offload.run(plan, source, result, limit_, stop);
+    shared_.offload.run(plan, tiles, limit_, stop);
   }
 
   [[nodiscard]] size_t peak_device_bytes() const override {

@@ -24,8 +24,25 @@ Tile packed_tile(const Rect& rect, const Encoding& encoding, Arena& arena) {
           encoding.masked ? arena.take<uint8_t>(rect.area()) : nullptr, rect.width};
 }
 
+/// A piece's tiles in the device's memory.
+struct DeviceTiles {
+  DeviceTiles(const Plan& plan, const Rect& rect, Arena& arena) {
+    const Rect needed = plan.source_rect(rect);
+    for (const PlaneId id : plan.sources()) {
+      sources.push_back(packed_tile(needed, plan.planes()[id].encoding, arena));
+      tiles.sources.push_back(sources.back().as_const());
+    }
+    for (const PlaneId id : plan.results()) {
+      tiles.results.push_back(packed_tile(rect, plan.planes()[id].encoding, arena));
+    }
+  }
+
+  std::vector<Tile> sources;  ///< to upload into
+  Tiles tiles;
+};
+
 void copy(const ConstTile& from, const Tile& to, cudaMemcpyKind direction, cudaStream_t stream) {
-  const auto plane = [&](const void* source, void* target, size_t cell) {
+  const auto copy_rows = [&](const void* source, void* target, size_t cell) {
     const size_t row = to.rect.width * cell;
     const bool packed = from.pitch == to.rect.width && to.pitch == to.rect.width;
     check(packed ? cudaMemcpyAsync(target, source, row * to.rect.height, direction, stream)
@@ -33,8 +50,8 @@ void copy(const ConstTile& from, const Tile& to, cudaMemcpyKind direction, cudaS
                                      to.rect.height, direction, stream),
           "copying a tile");
   };
-  plane(from.cells, to.cells, bytes_of(to.type));
-  if (from.mask != nullptr && to.mask != nullptr) plane(from.mask, to.mask, 1);
+  copy_rows(from.cells, to.cells, bytes_of(to.type));
+  if (from.mask != nullptr && to.mask != nullptr) copy_rows(from.mask, to.mask, 1);
 }
 
 }  // namespace
@@ -150,10 +167,9 @@ void Gpu::free_with(cudaError_t (*free)(void*), std::byte* memory) const noexcep
 
 size_t Gpu::bytes_for(const Plan& plan, const Rect& rect, const Pacing& pacing) const {
   Arena measure;
-  const Tile source = packed_tile(plan.source_rect(rect), plan.source(), measure);
-  const Tile result = packed_tile(rect, plan.result(), measure);
+  const DeviceTiles device(plan, rect, measure);
   PacedKernels kernels({}, pacing);
-  execute(plan, source.as_const(), result, kernels, measure);
+  execute(plan, device.tiles, kernels, measure);
   return measure.peak();
 }
 
@@ -191,20 +207,23 @@ std::shared_ptr<Gpu::Lane> Gpu::borrow_lane() {
           }};
 }
 
-double Gpu::run(const Plan& plan, const ConstTile& source, const Tile& result, std::byte* memory,
-                const Pacing& pacing) {
+double Gpu::run(const Plan& plan, const Tiles& tiles, std::byte* memory, const Pacing& pacing) {
   const Current current(*this);
   const std::shared_ptr<Lane> lane = borrow_lane();
   PacedKernels kernels(*lane, pacing);
   Arena arena(memory);
-  const Tile device_source = packed_tile(source.rect, plan.source(), arena);
-  const Tile device_result = packed_tile(result.rect, plan.result(), arena);
+  const DeviceTiles device(plan, tiles.rect(), arena);
 
-  copy(source, device_source, cudaMemcpyHostToDevice, lane->stream);
+  for (size_t i = 0; i < tiles.sources.size(); ++i) {
+    copy(tiles.sources[i], device.sources[i], cudaMemcpyHostToDevice, lane->stream);
+  }
   kernels.mark(lane->resumed);
-  execute(plan, device_source.as_const(), device_result, kernels, arena);
+  execute(plan, device.tiles, kernels, arena);
   kernels.mark(lane->computed);
-  copy(device_result.as_const(), result, cudaMemcpyDeviceToHost, lane->stream);
+  for (size_t i = 0; i < tiles.results.size(); ++i) {
+    copy(device.tiles.results[i].as_const(), tiles.results[i], cudaMemcpyDeviceToHost,
+         lane->stream);
+  }
   kernels.wait();
 
   longest_run_ = std::max<double>(longest_run_, kernels.longest);

@@ -30,7 +30,7 @@ class Gpu final : public Accelerator {
                                  const Pacing& pacing) const override;
   [[nodiscard]] double nominal_seconds(const Pass& pass, Size results) const override;
   [[nodiscard]] int64_t least_parallel_results(const Pass& pass) const override;
-  double run(const Plan& plan, const ConstTile& source, const Tile& result, std::byte* memory,
+  double run(const Plan& plan, const Tiles& tiles, std::byte* memory,
              const Pacing& pacing) override;
 
   /// The longest that kernels have run without a pause since the last call.

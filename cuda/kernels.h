@@ -1,4 +1,4 @@
-// The five kernel families on a CUDA stream. Each is defined in kernels/.
+// The primitives on a CUDA stream.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -12,13 +12,17 @@ class StreamKernels : public Kernels {
  public:
   explicit StreamKernels(cudaStream_t stream) : stream_(stream) {}
 
-  void reduce(const KernelJob& job, Arena& arena) override;
-  void blur(const KernelJob& job, Arena& arena) override;
-  void stencil(const KernelJob& job, Arena& arena) override;
-  void rank(const KernelJob& job, Arena& arena) override;
-  void frequency(const KernelJob& job, Arena& arena) override;
+  void run(const KernelJob& job, Arena& arena) override;
+  void find_validity(const KernelJob& job, Arena& arena) override;
 
  private:
+  // Each is defined in its primitive's folder.
+  void reduce(const KernelJob& job, Arena& arena);
+  void blur(const KernelJob& job, Arena& arena);
+  void stencil(const KernelJob& job, Arena& arena);
+  void rank(const KernelJob& job, Arena& arena);
+  void frequency(const KernelJob& job, Arena& arena);
+
   cudaStream_t stream_;
 };
 

@@ -7,7 +7,8 @@
 #include <memory>
 #include <vector>
 
-#include "core/kernels/reduce.h"
+#include "core/kernels/slide.h"
+#include "core/raster/sink.h"
 #include "core/run/arena.h"
 #include "cuda/check.h"
 #include "cuda/reduce/shared_matrix.cuh"
@@ -40,24 +41,24 @@ __device__ __forceinline__ void prefetch_centre(const Sink& sink, int x, int y) 
 /// touch neighbouring addresses, turned or not.
 template <bool Turn, class Produce, class Consume>
 __global__ void __launch_bounds__(kWarp* kWarp / kGroup)
-    sweep_kernel(ColumnGroups sweep, const __grid_constant__ Produce produce,
+    slide_kernel(ColumnGroups groups, const __grid_constant__ Produce produce,
                  const __grid_constant__ Consume consume) {
   using State = typename Produce::State;
   __shared__ SharedMatrix<State, kWarp, kWarp> square;
   const int lane = static_cast<int>(threadIdx.x);
   const int first = static_cast<int>(threadIdx.y) * kGroup;
   const int left = static_cast<int>(blockIdx.x) * kWarp;
-  const int top = static_cast<int>(blockIdx.y) * kWarp - sweep.lead;
+  const int top = static_cast<int>(blockIdx.y) * kWarp - groups.lead;
 
-  if (left + lane < sweep.columns && top + first < sweep.rows) {
+  if (left + lane < groups.columns && top + first < groups.rows) {
     std::array<State, kGroup> states{};
     produce(left + lane, top + first, states);
 #pragma unroll
     for (int i = 0; i < kGroup; ++i) square.set(first + i, lane, states[i]);
   }
-  if constexpr (requires { consume.sink; }) {
-    for (int i = first; i < first + kGroup && consume.sink.centre.may_be_invalid; ++i) {
-      prefetch_centre(consume.sink, (Turn ? top : left) + lane, (Turn ? left : top) + i);
+  if constexpr (requires { consume.output; }) {
+    for (int i = first; i < first + kGroup && consume.output.sink.centre.may_be_invalid; ++i) {
+      prefetch_centre(consume.output.sink, (Turn ? top : left) + lane, (Turn ? left : top) + i);
     }
   }
   __syncthreads();
@@ -66,7 +67,7 @@ __global__ void __launch_bounds__(kWarp* kWarp / kGroup)
   for (int i = first; i < first + kGroup; ++i) {
     const int column = left + (Turn ? i : lane);
     const int row = top + (Turn ? lane : i);
-    if (column < sweep.columns && row >= 0 && row < sweep.rows) {
+    if (column < groups.columns && row >= 0 && row < groups.rows) {
       consume(Turn ? row : column, Turn ? column : row, square.get(row - top, column - left));
     }
   }
@@ -139,10 +140,10 @@ class Launcher {
   }
 
   template <bool Turn, class Produce, class Consume>
-  void sweep(const ColumnGroups& sweep, const Produce& produce, const Consume& consume) const {
-    launch(sweep_kernel<Turn, Produce, Consume>,
-           {blocks_for(sweep.columns, kWarp), blocks_for(sweep.rows + sweep.lead, kWarp)},
-           {kWarp, kWarp / kGroup}, 0, sweep, produce, consume);
+  void slide(const ColumnGroups& groups, const Produce& produce, const Consume& consume) const {
+    launch(slide_kernel<Turn, Produce, Consume>,
+           {blocks_for(groups.columns, kWarp), blocks_for(groups.rows + groups.lead, kWarp)},
+           {kWarp, kWarp / kGroup}, 0, groups, produce, consume);
   }
 
  private:

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "core/kernels/blur.h"
-
 namespace gpufilter::cuda {
 namespace {
 
 Method rank_method(const Pass& pass) {
-  const Window& window = pass.window();
+  const Window& window = pass.window;
   const DataType type = pass.source.type;
   // A window's bits must fit a thread's registers, and all planes a block's shared memory. With 32
   // planes sorting wins sooner, unless the window is too thin for short walks.
@@ -18,13 +16,13 @@ Method rank_method(const Pass& pass) {
   if (std::max(window.width, window.height) > most_side) return Method::sorted_patches;
 
   // Past 11 a network's values no longer fit the registers.
-  const bool network = pass.suits_network(11) && type != DataType::float16 &&
-                       pass.result.type == type && pass.filter.nodata != NodataPolicy::holes;
+  const bool network = pass.suits_network(11) && type != DataType::float16 && pass.keeps_type &&
+                       pass.nodata != NodataPolicy::holes;
   return network ? Method::median_network : Method::bit_planes;
 }
 
 double instructions_per_result(const Pass& pass, double double_cost) {
-  const Window& window = pass.window();
+  const Window& window = pass.window;
   const auto runs = static_cast<double>(pass.runs.size());
   const double bits = 8.0 * bytes_of(pass.source.type);
   const double side = patch_side(pass);
@@ -37,13 +35,12 @@ double instructions_per_result(const Pass& pass, double double_cost) {
     case Method::reduce_runs:
       return 100 + runs * (100 + 30 * double_cost);
     case Method::blur:
-      return 100 + 2 * (window.width + window.height) * (blurs_in_float(pass) ? 1 : double_cost);
+      return 100 + 2 * (window.width + window.height) * (pass.in_floats ? 1 : double_cost);
     case Method::round_blur:
       return 100 + (window.width + window.height) * (8 + 2 * double_cost);
     case Method::stencil:
     case Method::stencil_by_warps: {
-      const bool exponential =
-          pass.filter.kind == Kind::bilateral || pass.filter.kind == Kind::frost;
+      const bool exponential = pass.measure == Measure::adaptive_mean;
       return 100 + static_cast<double>(pass.cells) * (20 + (exponential ? 50 : 5) * double_cost);
     }
     case Method::median_network:
@@ -53,6 +50,8 @@ double instructions_per_result(const Pass& pass, double double_cost) {
       return sorting + 10000 + 100 * runs;
     case Method::histogram:
       return 4000 + 100 * runs;
+    case Method::pointwise:
+      return 50;
     case Method::histogram_or_walk:
       break;
   }
@@ -64,29 +63,31 @@ double instructions_per_result(const Pass& pass, double double_cost) {
 Method reduce_method(const Pass& pass) {
   if (!pass.rectangular()) return Method::reduce_runs;
   // Past this a block of the one kernel is mostly halo, and a pyramid of totals starts to pay.
-  const bool small = std::max(pass.window().width, pass.window().height) <= 63;
+  const bool small = std::max(pass.window.width, pass.window.height) <= 63;
   return small ? Method::reduce_small_rectangle : Method::reduce_rectangle;
 }
 
 Method method_for(const Pass& pass) {
-  switch (pass.family) {
-    case KernelFamily::reduce:
+  switch (pass.primitive) {
+    case Primitive::reduce:
       return reduce_method(pass);
-    case KernelFamily::blur:
+    case Primitive::blur:
       return pass.rectangular() ? Method::blur : Method::round_blur;
-    case KernelFamily::stencil:
+    case Primitive::stencil:
       // A launch can't be shorter than one result takes, so a large window is shared out.
       return pass.cells > 8000 ? Method::stencil_by_warps : Method::stencil;
-    case KernelFamily::rank:
+    case Primitive::rank:
       return rank_method(pass);
-    case KernelFamily::frequency:
+    case Primitive::convert:
+      return Method::pointwise;
+    case Primitive::frequency:
       break;
   }
   return bytes_of(pass.source.type) == 1 ? Method::histogram : Method::histogram_or_walk;
 }
 
 std::string_view name_of(Method method) {
-  constexpr std::array<std::string_view, 12> kNames{"separable reduction in one kernel",
+  constexpr std::array<std::string_view, 13> kNames{"separable reduction in one kernel",
                                                     "separable reduction",
                                                     "reduction by columns",
                                                     "separable convolution",
@@ -97,14 +98,15 @@ std::string_view name_of(Method method) {
                                                     "bit planes",
                                                     "sorted patches",
                                                     "sliding histogram",
-                                                    "sliding histogram or sorted walk"};
+                                                    "sliding histogram or sorted walk",
+                                                    "pointwise"};
   return kNames[static_cast<size_t>(method)];
 }
 
 int patch_side(const Pass& pass) {
-  const int side = std::max(pass.window().width, pass.window().height);
+  const int side = std::max(pass.window.width, pass.window.height);
   // A walk visits the whole patch for each result, so its patches are as small as sorting allows.
-  if (pass.family == KernelFamily::frequency) return side <= 49 ? 16 : 32;
+  if (pass.primitive == Primitive::frequency) return side <= 49 ? 16 : 32;
   // A larger patch sorts less halo per result, but has more cells between those of one window.
   if (side <= 49) return 64;
   return side <= 101 ? 128 : 256;
@@ -122,7 +124,7 @@ double instructions(const Pass& pass, Size results, double double_cost) {
   int64_t columns = results.width;
   if (method == Method::reduce_rectangle || method == Method::blur) columns = padded.width;
   if (method == Method::round_blur) {
-    columns += divide_up<int64_t>(results.width, kRoundStretch) * (pass.window().width - 1);
+    columns += divide_up<int64_t>(results.width, kRoundStretch) * (pass.window.width - 1);
   }
   constexpr double kReadingOneCell = 40;
   return static_cast<double>(columns * results.height) *

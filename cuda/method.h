@@ -21,14 +21,15 @@ enum class Method : uint8_t {
   bit_planes,
   sorted_patches,  ///< pivots, and buckets where they give up
   histogram,
-  histogram_or_walk  ///< the walk is for sources with too many values for a histogram
+  histogram_or_walk,  ///< the walk is for sources with too many values for a histogram
+  pointwise
 };
 
 /// How many results of a row share the columns that `round_blur` sums.
 inline constexpr int kRoundStretch = 512;
 
 [[nodiscard]] Method method_for(const Pass& pass);
-/// For a pass of the reduce family, or the survey of any.
+/// For a pass of Primitive::reduce, or for the validity of any.
 [[nodiscard]] Method reduce_method(const Pass& pass);
 [[nodiscard]] std::string_view name_of(Method method);
 

@@ -42,7 +42,7 @@ class Algorithm : public QgsProcessingAlgorithm {
 
  protected:
   [[nodiscard]] virtual std::vector<Parameter> own_parameters() const = 0;
-  [[nodiscard]] virtual std::vector<FilterSpec> read_chain(const Values& values) const = 0;
+  [[nodiscard]] virtual Chain read_chain(const Values& values) const = 0;
 
   void initAlgorithm(const QVariantMap& /*configuration*/) override {
     addParameter(std::make_unique<QgsProcessingParameterRasterLayer>(kInput, "Input layer"));
@@ -136,8 +136,10 @@ class FilterAlgorithm final : public Algorithm {
 
   [[nodiscard]] QString name() const override { return filter_.name.c_str(); }
   [[nodiscard]] QString displayName() const override { return filter_.title.c_str(); }
-  [[nodiscard]] QString group() const override { return filter_.family->title.c_str(); }
-  [[nodiscard]] QString groupId() const override { return filter_.family->id.c_str(); }
+  [[nodiscard]] QString group() const override {
+    return std::string(filter_.family->title).c_str();
+  }
+  [[nodiscard]] QString groupId() const override { return std::string(filter_.family->id).c_str(); }
   [[nodiscard]] QString shortDescription() const override {
     return QString::fromStdString(filter_.summary + ".");
   }
@@ -157,8 +159,8 @@ class FilterAlgorithm final : public Algorithm {
   [[nodiscard]] std::vector<Parameter> own_parameters() const override {
     return filter_parameters(filter_);
   }
-  [[nodiscard]] std::vector<FilterSpec> read_chain(const Values& values) const override {
-    return {read_filter(filter_, values)};
+  [[nodiscard]] Chain read_chain(const Values& values) const override {
+    return {Stack(read_filter(filter_, values))};
   }
 
  private:
@@ -170,18 +172,21 @@ class ChainAlgorithm final : public Algorithm {
   [[nodiscard]] QString name() const override { return "chain"; }
   [[nodiscard]] QString displayName() const override { return "Chain of filters"; }
   [[nodiscard]] QString shortDescription() const override {
-    return "Several filters, one after another, written as text.";
+    return "Several filters, one after another or as a stack of bands, written as text.";
   }
   [[nodiscard]] QString shortHelpString() const override {
     QStringList names;
     for (const FilterInfo& filter : catalogue()) names.append(filter.name.c_str());
     return "Write one filter to a line, or put | between them, as in median,size=5 | "
-           "gaussian,sigma=2. They run in that order, and the input is read only once. Each "
-           "algorithm's log shows the text for its settings.\nThe filters are " +
+           "gaussian,sigma=2. They run in that order, and the input is read only once.\nPut ; "
+           "between filters to get their results side by side as named bands, or give a list of "
+           "sizes, as in mean,size=[3,7]; stddev,size=7. Each algorithm's log shows the text for "
+           "its settings.\nThe filters are " +
            names.join(", ") + ".\n" + kOutputHelp;
   }
   [[nodiscard]] QStringList tags() const override {
-    return {"pipeline", "sequence", "text", "focal", "neighborhood", "neighbourhood", "gpu"};
+    return {"stack", "features",     "pipeline",      "sequence", "text",
+            "focal", "neighborhood", "neighbourhood", "gpu"};
   }
 
  protected:
@@ -198,7 +203,7 @@ class ChainAlgorithm final : public Algorithm {
     parameters.push_back(std::move(filters));
     return parameters;
   }
-  [[nodiscard]] std::vector<FilterSpec> read_chain(const Values& values) const override {
+  [[nodiscard]] Chain read_chain(const Values& values) const override {
     return parse_chain(values.text(kFilters).toStdString());
   }
 

@@ -45,7 +45,7 @@ DatasetName filtered_name(const AlgorithmRun& job, const QgsProcessingContext& c
 void log_chain(const DatasetName& name, QgsProcessingFeedback& feedback) {
   constexpr int kLongest = 200;  // a kernel may take megabytes
   QStringList filters;
-  for (const FilterSpec& filter : name.chain) {
+  for (const Stack& filter : name.chain) {
     const QString text = QString::fromStdString(filter.without("overviews").text());
     filters.append(text.size() > kLongest ? text.left(kLongest) + "…" : text);
   }

@@ -6,7 +6,7 @@
 #include <QStringList>
 #include <vector>
 
-#include "core/text/filter_spec.h"
+#include "core/text/stack.h"
 #include "qgis_plugin/layer_source.h"
 
 class QgsProcessingContext;
@@ -17,7 +17,7 @@ namespace gpufilter::qgis {
 /// It holds nothing of the layer's, so it can run on any thread. Both functions throw Error.
 struct AlgorithmRun {
   LayerSource input;
-  std::vector<FilterSpec> chain;
+  Chain chain;
   QString output;
   QStringList creation_options;
 

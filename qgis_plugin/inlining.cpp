@@ -43,12 +43,12 @@ std::optional<DatasetName> filtered_behind(const QString& path) {
 
 }  // namespace
 
-DatasetName inlined(std::span<const FilterSpec> chain, const QString& source) {
+DatasetName inlined(std::span<const Stack> chain, const QString& source) {
   std::optional<DatasetName> earlier = filtered_behind(source);
   if (!earlier || earlier->chain.size() + chain.size() > kMaxChainLength) {
     return chained(chain, source.toStdString());
   }
-  for (FilterSpec& filter : earlier->chain) filter = filter.without("overviews");
+  for (Stack& filter : earlier->chain) filter = filter.without("overviews");
   return chained(chain, earlier->text());
 }
 

@@ -11,6 +11,6 @@ namespace gpufilter::qgis {
 
 /// `chain` run on `source`. If that is a VRT as we write them, and has not been edited, its own
 /// filters and source take its place. Only `chain` decides on preview overviews.
-[[nodiscard]] DatasetName inlined(std::span<const FilterSpec> chain, const QString& source);
+[[nodiscard]] DatasetName inlined(std::span<const Stack> chain, const QString& source);
 
 }  // namespace gpufilter::qgis

@@ -27,7 +27,7 @@ namespace {
 
 /// Throws Error.
 Kernel parse_kernel(const QString& text) {
-  const OptionInfo& option = *filter_info(Kind::convolve).option("kernel");
+  const OptionInfo& option = *find_filter("convolve").option("kernel");
   return std::get<Kernel>(parse_value(option, text.toStdString()));
 }
 

@@ -248,7 +248,7 @@ std::vector<Parameter> output_parameters() {
   return std::move(list.all);
 }
 
-FilterSpec with_overviews(const FilterSpec& filter, const Values& values) {
+Stack with_overviews(const Stack& filter, const Values& values) {
   const QString text = values.text(kOverviews).toLower();
   if (text == "false" || text == "0") return filter;
   const bool on = text.isEmpty() || text == "true" || text == "1";

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/text/filter_spec.h"
+#include "core/text/stack.h"
 
 class QgsProcessingContext;
 class QgsProcessingParameterDefinition;
@@ -36,7 +36,7 @@ struct Values {
 
 /// OVERVIEWS and CREATION_OPTIONS.
 [[nodiscard]] std::vector<Parameter> output_parameters();
-[[nodiscard]] FilterSpec with_overviews(const FilterSpec& filter, const Values& values);
+[[nodiscard]] Stack with_overviews(const Stack& filter, const Values& values);
 [[nodiscard]] QStringList read_creation_options(const Values& values);
 
 }  // namespace gpufilter::qgis

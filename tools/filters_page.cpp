@@ -1,4 +1,5 @@
 // Writes the manual's page of filters from the catalogue, or checks that it is current.
+#include <format>
 #include <fstream>
 #include <iostream>
 #include <sstream>
@@ -28,20 +29,20 @@ constexpr std::string_view kOptionHeader =
     "| Option | Meaning | Accepts | Default |\n|---|---|---|---|\n";
 
 /// The median has every shared option and none of its own.
-const FilterInfo& plainest() { return filter_info(Kind::median); }
+const FilterInfo& plainest() { return find_filter("median"); }
 
 std::string window_limit(const FilterInfo& filter) {
   if (filter.option("size") == nullptr) {
     return filter.option("kernel") != nullptr ? std::to_string(kMaxKernelSide) : "always 3";
   }
-  std::string side = std::to_string(filter.max_side);
-  if (filter.max_round_side == filter.max_side) return side;
-  return side + "; round " + std::to_string(filter.max_round_side);
+  std::string side = std::to_string(filter.window.max_side);
+  if (filter.window.max_round_side == filter.window.max_side) return side;
+  return side + "; round " + std::to_string(filter.window.max_round_side);
 }
 
-std::string result_type(Kind kind) {
-  if (selects_values(kind)) return "source's";
-  return counts_cells(kind) ? "Int32" : "float";
+std::string result_type(Quantity result) {
+  if (result == Quantity::source_value) return "source's";
+  return result == Quantity::count ? "Int32" : "float";
 }
 
 std::string overview() {
@@ -50,7 +51,7 @@ std::string overview() {
   for (const FilterInfo& filter : catalogue()) {
     std::string names = "[" + code(filter.name) + "](#" + filter.name + ")";
     for (const std::string& alias : filter.aliases) names += ", " + code(alias);
-    text += row({names, filter.summary, result_type(filter.kind), window_limit(filter),
+    text += row({names, filter.summary, result_type(filter.result), window_limit(filter),
                  filter.needs_centre ? "no" : "yes"});
   }
   return text;
@@ -68,7 +69,7 @@ std::string section(const FilterInfo& filter) {
 
 constexpr std::string_view kIntroduction = R"(# Filters
 
-<!-- Made from core/filters/catalogue_entries.cpp by `./dev docs`. -->
+<!-- Made from core/filters/ by `./dev docs`. -->
 
 Write a filter as its name and options, such as `median,size=15`. [Filter text](filter-text.md)
 explains the windows, missing cells, edges and output types that they share, and
@@ -76,27 +77,13 @@ explains the windows, missing cells, edges and output types that they share, and
 
 )";
 
-constexpr std::string_view kSpeckleFormulas = R"(
-These follow Orfeo Toolbox's definitions. With c the centre, m the mean, s² the sample variance
-(divisor n − 1), Ci² = s²/m² and Cu² = 1/looks, the result is m where n < 2, m = 0 or s² = 0, and,
-but for `frost`, where Ci² ≤ Cu². Elsewhere:
-
-| Filter | Result |
-|---|---|
-| `lee` | m + w(c − m), with w = 1 − Cu²/Ci² |
-| `kuan` | the same, with w divided by 1 + Cu² |
-| `gamma_map` | c where Ci² ≥ 2Cu², else (bm + √(b²m² + 4a·looks·m·c))/2a, with a = (1 + Cu²)/(Ci² − Cu²) and b = a − looks − 1 |
-| `frost` | the mean weighted by exp(−damping·Ci²·d), with d the distance in cells |
-)";
-
 std::string page() {
   std::string text = std::string(kIntroduction) + overview();
-  for (const Family& family : families()) {
-    text += "\n## " + family.title + "\n\n" + family.summary + "\n\n![" + family.title +
-            "](pictures/" + family.id + ".png)\n";
-    if (&family == filter_info(Kind::lee).family) text += kSpeckleFormulas;
+  for (const Family* family : families()) {
+    text += std::format("\n## {0}\n\n{1}\n\n![{0}](pictures/{2}.png)\n{3}", family->title,
+                        family->summary, family->id, family->formulas);
     for (const FilterInfo& filter : catalogue()) {
-      if (filter.family == &family) text += section(filter);
+      if (filter.family == family) text += section(filter);
     }
   }
   text += "\n## Shared options\n\nThe bounds here are " + code(plainest().name) +

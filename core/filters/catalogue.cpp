@@ -1,12 +1,44 @@
-// Looks filters and options up in the catalogue. The entries are in catalogue_entries.cpp.
 #include "core/filters/catalogue.h"
 
 #include <algorithm>
 
+#include "core/filters/options.h"
+#include "core/plan/filter_planner.h"
 #include "core/system/error.h"
 #include "core/text/text.h"
 
 namespace gpufilter {
+namespace {
+
+constexpr std::string_view kCommonTags =
+    "focal, neighborhood, neighbourhood, moving window, filter, gpu";
+
+FilterInfo describe(const Declaration& declared, PlaneId (*plan)(FilterPlanner&)) {
+  FilterInfo info{.name = std::string(declared.name.value),
+                  .family = declared.family.value,
+                  .title = std::string(declared.title.value),
+                  .summary = std::string(declared.summary.value),
+                  .help = std::string(declared.help.value),
+                  .tags = {std::string(declared.name.value)},
+                  .window = declared.window.value,
+                  .needs_centre = declared.centre.value == Centre::needed,
+                  .result = declared.result.value,
+                  .empty_window_is_valid = declared.empty_window_is_valid,
+                  .plan = plan};
+  if (!declared.alias.empty()) {
+    info.aliases.emplace_back(declared.alias);
+    info.tags.emplace_back(declared.alias);
+  }
+  for (const std::string_view list : {declared.tags.value, kCommonTags}) {
+    for (std::optional<std::string_view> rest = list; rest;) {
+      info.tags.emplace_back(trim(take_part(rest, ",")));
+    }
+  }
+  info.options = options_for(info, declared.options);
+  return info;
+}
+
+}  // namespace
 
 std::string OptionInfo::accepts() const {
   switch (type) {
@@ -14,7 +46,7 @@ std::string OptionInfo::accepts() const {
       return "an odd number of cells from 1 to " + format_number(max) + ", or two as WIDTHxHEIGHT";
     case OptionType::distance:
       return "a number of cells from 0 to " + format_number(max) +
-             ", or the map's metres such as 90m";
+             ", or the map's metres such as 90m or 2km";
     case OptionType::number:
       return "a number from " + format_number(min) + " to " + format_number(max);
     case OptionType::choice:
@@ -40,8 +72,21 @@ std::string FilterInfo::example() const {
   return text;
 }
 
-const FilterInfo& filter_info(Kind kind) {
-  return *std::ranges::find(catalogue(), kind, &FilterInfo::kind);
+std::span<const FilterInfo> catalogue() {
+  // Never destroyed: a host may still read datasets while the process exits.
+  static const auto* const all = []<class... Filters>(FilterList<Filters...> /*all*/) {
+    return new std::vector{describe(
+        Filters::kDeclared, [](FilterPlanner& planner) { return Filters::plan(planner); })...};
+  }(AllFilters{});
+  return *all;
+}
+
+std::vector<const Family*> families() {
+  std::vector<const Family*> found;
+  for (const FilterInfo& info : catalogue()) {
+    if (std::ranges::count(found, info.family) == 0) found.push_back(info.family);
+  }
+  return found;
 }
 
 const FilterInfo& find_filter(std::string_view name) {

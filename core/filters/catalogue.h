@@ -1,4 +1,4 @@
-// Every filter and option, described once for the parser, the hosts' dialogs and the manual.
+// The filters' declarations, as the parser, the hosts' dialogs and the manual read them.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/filters/filter.h"
+#include "core/filters/declaration.h"
 
 namespace gpufilter {
 
@@ -16,7 +16,7 @@ inline constexpr int kMaxKernelSide = 301;
 
 enum class OptionType : uint8_t {
   size,      ///< `7` or `7x3`
-  distance,  ///< cells (`3`) or the map's metres (`90m`)
+  distance,  ///< cells (`3`) or the map's metres (`90m`, `2km`)
   number,
   choice,
   kernel,  ///< `[[0,1,0],[1,1,1],[0,1,0]]`
@@ -34,20 +34,17 @@ struct OptionInfo {
   std::string default_value;  ///< as filter text; empty where there is none or others decide it
   std::string example;        ///< a value that works, as filter text
   bool required = false;
-  bool advanced = false;  ///< rarely needed, so a dialog may fold it away
+  bool takes_list = false;  ///< whether a list of values makes a stack
+  bool own = false;         ///< whether it is a NumberOption of the declaration
+  bool advanced = false;    ///< rarely needed, so a dialog may fold it away
 
   /// What the option accepts, as a phrase: "a number from 0 to 100".
   [[nodiscard]] std::string accepts() const;
 };
 
-struct Family {
-  std::string id;  ///< lower case, and stable
-  std::string title;
-  std::string summary;
-};
+class FilterPlanner;
 
 struct FilterInfo {
-  Kind kind = Kind::median;
   std::string name;
   std::vector<std::string> aliases;
   const Family* family = nullptr;
@@ -56,10 +53,21 @@ struct FilterInfo {
   std::string help;     ///< plain text: what it is for
   std::vector<std::string> tags;
   std::vector<OptionInfo> options;  ///< all that it takes, its own first
-  int max_side = 0;                 ///< of a rectangular window
-  int max_round_side = 0;           ///< of a circle or annulus
-  bool needs_centre = false;        ///< so `nodata` offers neither `fill` nor `holes`
-  bool weighted = false;            ///< a kernel gives weights, rather than marking cells
+  WindowRule window;
+  bool needs_centre = false;  ///< so `nodata` offers neither `fill` nor `holes`
+  Quantity result = Quantity::amount;
+  bool empty_window_is_valid = false;
+  PlaneId (*plan)(FilterPlanner&) = nullptr;
+
+  /// Whether a kernel gives weights, rather than marking cells.
+  [[nodiscard]] bool weighted() const { return window.weights == Weights::kernel; }
+  /// Whether the result is divided by the sum of those weights.
+  [[nodiscard]] bool normalises() const { return weighted() && result == Quantity::level; }
+  /// Whether the result lies among the source's values.
+  [[nodiscard]] bool gives_level() const {
+    return result == Quantity::source_value || result == Quantity::level;
+  }
+  [[nodiscard]] bool keeps_units() const { return gives_level() || result == Quantity::amount; }
 
   /// The option with that lower-case key, or null.
   [[nodiscard]] const OptionInfo* option(std::string_view key) const;
@@ -68,10 +76,8 @@ struct FilterInfo {
 };
 
 /// In the order in which to show them. These references stay valid until the process ends.
-[[nodiscard]] std::span<const Family> families();
+[[nodiscard]] std::vector<const Family*> families();
 [[nodiscard]] std::span<const FilterInfo> catalogue();
-
-[[nodiscard]] const FilterInfo& filter_info(Kind kind);
 
 /// By name or alias, in any letter case. Throws Error, with the nearest name, if there is none.
 [[nodiscard]] const FilterInfo& find_filter(std::string_view name);

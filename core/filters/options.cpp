@@ -1,71 +1,45 @@
 // The options that the catalogue's filters are put together from.
 #include "core/filters/options.h"
 
-#include <algorithm>
-
-#include "core/text/text.h"
+#include "core/raster/data_type.h"
 
 namespace gpufilter {
 namespace {
 
 constexpr int kMostBands = 65536;  // GDAL's own limit
 
-/// The bounds keep each formula's squares and quotients within Float32.
-std::vector<OptionInfo> numbers() {
-  return {
-      {.key = "q",
-       .label = "Percentile",
-       .help = "The percentile: 0 is the minimum, 50 the median and 100 the maximum.",
-       .max = 100,
-       .example = "90",
-       .required = true},
-      {.key = "sigma",
-       .label = "Sigma (cells)",
-       .help = "The Gaussian's standard deviation, in cells. Alone, it makes the window reach 3 "
-               "sigma from the centre. Without it, sigma is a sixth of the window's size, or 1 "
-               "if no size is given either.",
-       .min = 0.001,
-       .max = 1e6,
-       .example = "2"},
-      {.key = "sigma_value",
-       .label = "Sigma of values",
-       .help = "How far apart two values may be, in the raster's units, and still be averaged. "
-               "Choose more than the noise and less than the steps to keep.",
-       .min = 1e-15,
-       .max = 1e30,
-       .example = "10",
-       .required = true},
-      {.key = "amount",
-       .label = "Amount",
-       .help = "How much of the detail to add: 1 doubles it.",
-       .min = -1e6,
-       .max = 1e6,
-       .default_value = "1",
-       .example = "1.5"},
-      {.key = "looks",
-       .label = "Number of looks",
-       .help = "The image's equivalent number of looks. Fewer looks mean stronger smoothing.",
-       .min = 0.001,
-       .max = 1e6,
-       .default_value = "1",
-       .example = "4.4"},
-      {.key = "damping",
-       .label = "Damping",
-       .help =
-           "How fast weights fall with distance where the image varies. More keeps more detail.",
-       .max = 1e6,
-       .default_value = "0.1",
-       .example = "1"},
-  };
+constexpr NumberOption kSigma{
+    .key = "sigma",
+    .label = "Sigma (cells)",
+    .help =
+        "The Gaussian's standard deviation, in cells. Alone, it makes the window reach 3 "
+        "sigma from the centre. Without it, sigma is a sixth of the window's size, or 1 "
+        "if no size is given either.",
+    .min = 0.001,
+    .max = 1e6,
+    .example = "2",
+    .takes_list = true};
+
+OptionInfo number_option(const NumberOption& number, bool own) {
+  return {.key = std::string(number.key),
+          .label = std::string(number.label),
+          .help = std::string(number.help),
+          .min = number.min,
+          .max = number.max,
+          .default_value = std::string(number.default_value),
+          .example = std::string(number.example),
+          .required = own && number.default_value.empty(),
+          .takes_list = number.takes_list,
+          .own = own};
 }
 
 OptionInfo kernel_option(const FilterInfo& filter, bool required) {
   return {.key = "kernel",
           .type = OptionType::kernel,
           .label = "Kernel",
-          .help = std::string(filter.weighted ? "The window's weights"
-                                              : "A window of any shape, where cells that are not "
-                                                "zero belong") +
+          .help = std::string(filter.weighted() ? "The window's weights"
+                                                : "A window of any shape, where cells that are not "
+                                                  "zero belong") +
                   ": rows of equal, odd length, top row first, never flipped.",
           .example = required ? "[[0,-1,0],[-1,5,-1],[0,-1,0]]" : "[[0,1,0],[1,1,1],[0,1,0]]",
           .required = required,
@@ -73,24 +47,26 @@ OptionInfo kernel_option(const FilterInfo& filter, bool required) {
 }
 
 std::vector<OptionInfo> window_options(const FilterInfo& filter, bool has_sigma) {
-  const int max_radius = filter.max_side / 2;
-  const int max_round_radius = filter.max_round_side / 2;
+  const int max_radius = filter.window.max_side / 2;
+  const int max_round_radius = filter.window.max_round_side / 2;
   return {
       {.key = "size",
        .type = OptionType::size,
        .label = "Window size (cells)",
        .help = "The window's side in cells, or its width and height as in 7x3. Sides are odd.",
        .min = 1,
-       .max = static_cast<double>(filter.max_side),
+       .max = static_cast<double>(filter.window.max_side),
        .default_value = has_sigma ? "" : "3",
-       .example = "7"},
+       .example = "7",
+       .takes_list = true},
       {.key = "radius",
        .type = OptionType::distance,
        .label = "Radius (cells, or metres as in 90m)",
        .help = "In place of size: how far the window reaches from its centre, in cells or, in a "
                "projected CRS, in the map's metres.",
        .max = static_cast<double>(max_radius),
-       .example = "3"},
+       .example = "3",
+       .takes_list = true},
       {.key = "shape",
        .type = OptionType::choice,
        .label = "Window shape",
@@ -174,17 +150,18 @@ std::vector<OptionInfo> common_options(const FilterInfo& filter) {
 
 }  // namespace
 
-std::vector<OptionInfo> options_for(const FilterInfo& filter, std::string_view own,
-                                    WindowOptions window) {
+std::vector<OptionInfo> options_for(const FilterInfo& filter,
+                                    std::span<const NumberOption* const> own) {
   std::vector<OptionInfo> options;
   const auto append = [&](const std::vector<OptionInfo>& more) {
     options.insert(options.end(), more.begin(), more.end());
   };
-  const std::vector<OptionInfo> known = numbers();
-  for (std::optional<std::string_view> keys = own; keys && !keys->empty();) {
-    options.push_back(*std::ranges::find(known, take_part(keys, " "), &OptionInfo::key));
+  const bool has_sigma = filter.window.weights == Weights::gaussian;
+  if (has_sigma) options.push_back(number_option(kSigma, false));
+  for (const NumberOption* number : own) {
+    if (number != nullptr) options.push_back(number_option(*number, true));
   }
-  const bool has_sigma = std::ranges::count(options, "sigma", &OptionInfo::key) > 0;
+  const WindowOptions window = filter.window.options;
   if (window == WindowOptions::all) append(window_options(filter, has_sigma));
   if (window == WindowOptions::kernel_only) options.push_back(kernel_option(filter, true));
   append(common_options(filter));

@@ -1,4 +1,4 @@
-// What the Gaussian's kernels share: their precision, and the step from sums to a result.
+// What the Gaussian's kernels share: their weights, and the step from sums to a result.
 #pragma once
 
 #include <algorithm>
@@ -6,8 +6,7 @@
 #include <limits>
 #include <vector>
 
-#include "core/plan/pass.h"
-#include "core/raster/sink.h"
+#include "core/kernels/finish.h"
 #include "core/system/portable.h"
 
 namespace gpufilter {
@@ -15,15 +14,6 @@ namespace gpufilter {
 /// Kernels add up this many taps at a time and then add the subtotals, which keeps the rounding of
 /// floats within 2e-6 at the largest windows too.
 inline constexpr int kTapsPerSubtotal = 64;
-
-/// Whether floats are precise enough, and have the range for the smallest weight.
-inline bool blurs_in_float(const Pass& pass) {
-  constexpr double kLeastWeight = 1e-18;
-  const bool amplifies =
-      pass.filter.kind == Kind::unsharp && std::abs(pass.filter.parameters.amount) > 1.5;
-  return fits_float32(pass.source.type) && fits_float32(pass.result.type) && !amplifies &&
-         !pass.source.scaled() && pass.bell_x.front() * pass.bell_y.front() > kLeastWeight;
-}
 
 /// Gives a kernel its taps. Halved, they keep sums of the largest floats finite.
 template <class Real>
@@ -33,32 +23,37 @@ std::vector<Real> taps_of(const std::vector<double>& bell) {
   return taps;
 }
 
-struct BlurFinish {
-  Kind kind = Kind::gaussian;
-  double amount = 1;
+/// Σwv and Σw over the stored values of a window's valid cells. Missing cells are handled by
+/// convolving the cells' weights (1 or 0) beside their values.
+template <class Real>
+struct alignas(2 * sizeof(Real)) Blurred {
+  Real sum;
+  Real weight;
 
-  /// The unscaled result, from Σwv and Σw over the stored values of the valid cells, and the
-  /// centre's stored value, which `gaussian` doesn't need.
-  template <class Real>
-  [[nodiscard]] GPUFILTER_HD Real value(Real sum, Real weight, Real own, const Codec& codec) const {
+  /// Of one cell, which is NaN if it is missing.
+  static GPUFILTER_HD Blurred of(Real value) {
+    return std::isnan(value) ? Blurred{0, 0} : Blurred{value, 1};
+  }
+
+  /// Rounding can't take the mean of finite values past the largest one.
+  [[nodiscard]] GPUFILTER_HD Real mean() const {
     constexpr Real kLargest = std::numeric_limits<Real>::max();
-    Real result = sum / weight;
-    if (std::isinf(result) && !std::isinf(sum)) result = result > 0 ? kLargest : -kLargest;
-    if (kind != Kind::gaussian) {
-      result = own - result;
-      if (kind == Kind::unsharp) result = own + static_cast<Real>(amount) * result;
-    }
-    if constexpr (sizeof(Real) == sizeof(double)) {
-      result = kind == Kind::highpass ? result * codec.scale : codec.unscale(result);
-    }
+    const Real result = sum / weight;
+    if (std::isinf(result) && !std::isinf(sum)) return result > 0 ? kLargest : -kLargest;
     return result;
   }
 
-  /// Stores that result. The cell is not settled.
+  /// What formulas are given: the sums with weights that add up to 1.
+  [[nodiscard]] GPUFILTER_HD Sums<Real> sums(Real centre, const Scaling& scaling) const {
+    return {1, mean(), centre, false, scaling};
+  }
+};
+
+/// For Outputs::finish.
+struct BlurFinisher {
   template <class Real>
-  GPUFILTER_HD void operator()(Real sum, Real weight, const Sink& sink, int x, int y) const {
-    const Real own = kind == Kind::gaussian ? 0 : sink.centre.raw<Real>(x, y);
-    sink.store(x, y, value(sum, weight, own, sink.centre.codec));
+  static GPUFILTER_HD void finish(const Blurred<Real>& window, const Output& output, int x, int y) {
+    finish_sums<Real>(1, window.mean(), false, output, x, y);
   }
 };
 

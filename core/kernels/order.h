@@ -1,11 +1,8 @@
-// What the rank and frequency kernels share: where a percentile lies, and which value wins a count.
+// Where a percentile lies among a window's sorted cells.
 #pragma once
 
 #include <cmath>
-#include <cstdint>
 
-#include "core/filters/filter.h"
-#include "core/raster/sink.h"
 #include "core/system/portable.h"
 
 namespace gpufilter {
@@ -21,37 +18,6 @@ struct Quantile {
     const double position = q * (n - 1);
     const double rank = std::floor(position / 100);
     return {static_cast<int>(rank), std::fmax(position - 100 * rank, 0.0)};
-  }
-};
-
-/// `mode`, `minority` and `variety`, from each distinct value's count in rising order of value.
-/// `Value` is a key, or something that stands for one.
-template <class Value>
-struct Tally {
-  uint32_t best = 0;  ///< the winner's `score`
-  Value winner = 0;
-  int variety = 0;
-
-  /// Higher wins; 0 for an absent value.
-  static GPUFILTER_HD uint32_t score(Kind kind, uint32_t count) {
-    constexpr uint32_t kMoreThanAnyCount = 1U << 17U;
-    return kind == Kind::minority && count != 0 ? kMoreThanAnyCount - count : count;
-  }
-
-  /// A tie goes to the value that came first, which is the smallest.
-  GPUFILTER_HD void add(Kind kind, Value value, uint32_t count) {
-    variety += count != 0 ? 1 : 0;
-    if (const uint32_t points = score(kind, count); points > best) {
-      best = points;
-      winner = value;
-    }
-  }
-
-  /// `winner` is a key by now. The cell is not settled.
-  GPUFILTER_HD void finish(Kind kind, const Sink& sink, int x, int y) const {
-    if (variety == 0) return sink.store_invalid(x, y);
-    if (kind == Kind::variety) return sink.store(x, y, static_cast<double>(variety));
-    sink.store_key(x, y, winner);
   }
 };
 

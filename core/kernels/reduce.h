@@ -1,18 +1,19 @@
-// The reduce family, for any machine that can run a function over a grid.
+// Primitive::reduce, for any machine that can run a function over a grid.
 //
 // A Machine has:
 //   strip_bytes()        how much scratch a strip of columns should take
 //   place(vector, arena) the vector's elements, where functions can read them
 //   each(w, h, f)        calls f(x, y)
-//   sweep<Turn>(sweep, produce, consume)
+//   slide<Turn>(groups, produce, consume)
 //                        for each column and group calls produce(column, first_row, states), then
-//                        consume(column, row, state) for the group's rows within the sweep; with
+//                        consume(column, row, state) for the group's rows that are wanted; with
 //                        Turn, consume(row, column, state). Its first argument varies fastest.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
 #include "core/kernels/reductions.h"
 #include "core/kernels/slide.h"
@@ -20,15 +21,6 @@
 #include "core/run/execute.h"
 
 namespace gpufilter {
-
-/// The first group starts `lead` rows above row 0, on a multiple of kGroup in the raster.
-struct ColumnGroups {
-  int columns = 0;
-  int rows = 0;
-  int lead = 0;
-
-  [[nodiscard]] GPUFILTER_HD int groups() const { return (rows + lead + kGroup - 1) / kGroup; }
-};
 
 namespace reduce_steps {
 
@@ -94,15 +86,52 @@ struct Keep {
   }
 };
 
+/// Stores a window's one result, or keeps its state for FinishAll. A loop over the outputs here
+/// would take registers from every kernel.
 template <class Reduction>
 struct Finish {
+  using State = typename Reduction::Monoid::State;
   Reduction reduction;
-  Sink sink;
+  Output output;
+  Matrix<State> kept;
 
-  GPUFILTER_HD void operator()(int x, int y, const typename Reduction::Monoid::State& state) const {
-    reduction.finish(state, sink, x, y);
+  GPUFILTER_HD void operator()(int x, int y, const State& state) const {
+    if constexpr (std::is_same_v<Reduction, Validity>) {
+      output.sink.validity(x, y) = static_cast<uint8_t>(state);
+    } else if (kept.data != nullptr) {
+      kept(x, y) = state;
+    } else if (!output.sink.policy_decides(x, y)) {
+      reduction.finish(state, output, x, y);
+    }
   }
 };
+
+template <class Reduction>
+struct FinishAll {
+  Reduction reduction;
+  Outputs outputs;
+  Matrix<typename Reduction::Monoid::State> kept;
+
+  GPUFILTER_HD void operator()(int x, int y) const { outputs.finish(reduction, kept(x, y), x, y); }
+};
+
+/// Stores the job's results. `slide(finish)` must give every window's state to that Finish.
+template <class Machine, class Reduction, class Slide>
+void store_results(Machine& machine, const Reduction& reduction, const KernelJob& job, Arena& arena,
+                   const Slide& slide) {
+  Finish<Reduction> finish{reduction, job.outputs.front()};
+  if constexpr (!std::is_same_v<Reduction, Validity>) {
+    if (job.outputs.size() > 1) {
+      finish.kept =
+          arena.matrix<typename Finish<Reduction>::State>(job.rect.width, job.rect.height);
+      slide(finish);
+      const Outputs outputs = Outputs::place(machine, job.outputs, arena);
+      return machine.each(job.sink().width, job.sink().height,
+                          FinishAll<Reduction>{reduction, outputs, finish.kept});
+    }
+  }
+  slide(finish);
+}
 
 /// `rows` with its pyramid. `origin` is its first row's place in the raster.
 template <class Monoid, class Machine, class Element>
@@ -125,7 +154,7 @@ template <class Machine, class Reduction>
 auto source_columns(Machine& machine, const Reduction& reduction, const KernelJob& job, int left,
                     int width, Arena& arena) {
   using Monoid = typename Reduction::Monoid;
-  const Window& window = job.pass->window();
+  const Window& window = job.pass->window;
   const Rect padded = job.pass->padded(job.rect);
   const auto cells = arena.matrix<typename Monoid::Cell>(width, padded.height);
   machine.each(cells.width, cells.height,
@@ -136,14 +165,14 @@ auto source_columns(Machine& machine, const Reduction& reduction, const KernelJo
 
 inline int lead_of(int64_t origin) { return static_cast<int>(floor_mod<int64_t>(origin, kGroup)); }
 
-/// Down the columns, then along the rows. The first sweep turns its results on their side, so the
+/// Down the columns, then along the rows. The first slide turns its results on their side, so the
 /// second runs down columns too.
 template <class Machine, class Reduction>
 void rectangle(Machine& machine, const Reduction& reduction, const KernelJob& job, Arena& arena) {
   using Monoid = typename Reduction::Monoid;
   using Cell = typename Monoid::Cell;
   using State = typename Monoid::State;
-  const Window& window = job.pass->window();
+  const Window& window = job.pass->window;
   const Rect padded = job.pass->padded(job.rect);
   const auto turned = arena.matrix<State>(job.rect.height, padded.width);
 
@@ -153,70 +182,58 @@ void rectangle(Machine& machine, const Reduction& reduction, const KernelJob& jo
     const Arena::Scope scratch(arena);
     const int width = std::min(strip, turned.height - left);
     const auto columns = source_columns(machine, reduction, job, left, width, arena);
-    machine.template sweep<true>({width, job.sink.height, lead_of(job.rect.y)},
+    machine.template slide<true>({width, job.sink().height, lead_of(job.rect.y)},
                                  SlideLine<Monoid, Cell>{columns, window.height},
                                  Keep<State>{turned, left});
   }
   const auto columns = stack<Monoid>(machine, turned, padded.x, window.width, arena);
-  machine.template sweep<true>({job.sink.height, job.sink.width, lead_of(job.rect.x)},
-                               SlideLine<Monoid, State>{columns, window.width},
-                               Finish<Reduction>{reduction, job.sink});
+  store_results(machine, reduction, job, arena, [&](const auto& finish) {
+    machine.template slide<true>({job.sink().height, job.sink().width, lead_of(job.rect.x)},
+                                 SlideLine<Monoid, State>{columns, window.width}, finish);
+  });
 }
 
 template <class Machine, class Reduction>
 void apply(Machine& machine, const Reduction& reduction, const KernelJob& job, Arena& arena) {
   const Pass& pass = *job.pass;
   if (pass.rectangular()) return rectangle(machine, reduction, job, arena);
-  const Window& window = pass.window();
+  const Window& window = pass.window;
   const auto columns =
-      source_columns(machine, reduction, job, 0, job.sink.width + window.width - 1, arena);
-  machine.template sweep<false>(
-      {job.sink.width, job.sink.height, lead_of(job.rect.y)},
-      SlideRuns<typename Reduction::Monoid>{columns, machine.place(pass.runs, arena),
-                                            static_cast<int>(pass.runs.size()), window.radius_x(),
-                                            window.radius_y()},
-      Finish<Reduction>{reduction, job.sink});
+      source_columns(machine, reduction, job, 0, job.sink().width + window.width - 1, arena);
+  const SlideRuns<typename Reduction::Monoid> runs{columns, machine.place(pass.runs, arena),
+                                                   static_cast<int>(pass.runs.size()),
+                                                   window.radius_x(), window.radius_y()};
+  store_results(machine, reduction, job, arena, [&](const auto& finish) {
+    machine.template slide<false>({job.sink().width, job.sink().height, lead_of(job.rect.y)}, runs,
+                                  finish);
+  });
 }
 
 }  // namespace reduce_steps
 
 template <class Use>
-void with_pivoted_moments(const KernelJob& job, const Use& run) {
-  const Formula formula = Formula::of(job.pass->filter);
-  const Codec& codec = job.source.codec;
-  return codec.bytes == 8 && !codec.floating ? run(PivotedMoments<uint64_t>{formula})
-                                             : run(PivotedMoments<double>{formula});
+void with_pivoted_moments(const Pass& pass, const Use& run) {
+  const Codec& codec = pass.source_codec;
+  return codec.bytes == 8 && !codec.floating ? run(PivotedMoments<uint64_t>{})
+                                             : run(PivotedMoments<double>{});
 }
 
-/// Calls `run` with the reduction that serves the job.
+/// Calls `run` with the reduction that serves the pass.
 template <class Use>
-void with_reduction(const KernelJob& job, const Use& run) {
-  const Filter& filter = job.pass->filter;
-  if (job.survey) return run(Survey{filter.nodata == NodataPolicy::propagate});
-
-  const Codec& codec = job.source.codec;
-  const bool wide = codec.bytes == 8;
-  const bool narrow = codec.narrow();
-  const int64_t cells = job.pass->cells;
-  const Formula formula = Formula::of(filter);
-  switch (filter.kind) {
-    case Kind::min:
-    case Kind::max:
-    case Kind::tophat:
-    case Kind::blackhat:
-      return wide ? run(Extreme<uint64_t>{filter.kind}) : run(Extreme<uint32_t>{filter.kind});
-    case Kind::range:
-      return wide ? run(Range<uint64_t>{}) : run(Range<uint32_t>{});
-    case Kind::count:
-    case Kind::sum:
-    case Kind::mean:
-    case Kind::tpi:
-      return narrow && cells <= NarrowSum::kMostCells ? run(NarrowSum{formula})
-                                                      : run(WideSum{formula});
-    default:
-      if (narrow && cells <= NarrowMoments::kMostCells) return run(NarrowMoments{formula});
-      return with_pivoted_moments(job, run);
+void with_reduction(const Pass& pass, const Use& run) {
+  const bool wide = pass.source_codec.bytes == 8;
+  const bool narrow = pass.source_codec.narrow();
+  if (pass.measure == Measure::sums) {
+    return narrow && pass.cells <= NarrowSum::kMostCells ? run(NarrowSum{}) : run(WideSum{});
   }
+  if (pass.measure == Measure::moments) {
+    if (narrow && pass.cells <= NarrowMoments::kMostCells) return run(NarrowMoments{});
+    return with_pivoted_moments(pass, run);
+  }
+  if (pass.measure == Measure::extremes)
+    return wide ? run(Range<uint64_t>{}) : run(Range<uint32_t>{});
+  const uint64_t turn = pass.measure == Measure::least ? ~uint64_t{0} : 0;
+  return wide ? run(Extreme<uint64_t>{turn}) : run(Extreme<uint32_t>{static_cast<uint32_t>(turn)});
 }
 
 }  // namespace gpufilter

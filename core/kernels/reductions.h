@@ -1,33 +1,20 @@
 // Statistics whose partial results combine: extremes, sums and moments.
 //
 // Each has a compact Cell, made once from the source by `prepare`; a State, made from a Cell by
-// `lift`, whose value-initialised form is the empty window; `combine`; and `finish`. It may have
-// `add`, a quicker way to combine a State with one Cell. Nothing is ever subtracted out, so an
-// infinity or a huge value touches only the windows that hold it.
+// `lift`, whose value-initialised form is the empty window; `combine`; and `finish`, for
+// Outputs::finish. It may have `add`, a quicker way to combine a State with one Cell. Nothing is
+// ever subtracted out, so an infinity or a huge value touches only the windows that hold it.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 #include <type_traits>
 
-#include "core/filters/filter.h"
-#include "core/kernels/speckle.h"
+#include "core/kernels/finish.h"
 #include "core/raster/cell_reader.h"
-#include "core/raster/sink.h"
 #include "core/system/portable.h"
 
 namespace gpufilter {
-
-/// The part of a filter that `finish` needs.
-struct Formula {
-  Kind kind = Kind::mean;
-  double looks = 1;
-  double gain = 1;
-
-  static Formula of(const Filter& filter) {
-    return {filter.kind, filter.parameters.looks, filter.parameters.gain};
-  }
-};
 
 template <class Word>
 struct Largest {
@@ -42,28 +29,20 @@ struct Largest {
 template <class Word>
 struct Extreme {
   using Monoid = Largest<Word>;
-  Kind kind;
-
-  [[nodiscard]] GPUFILTER_HD Word turn() const {
-    return kind == Kind::min || kind == Kind::blackhat ? ~Word{0} : 0;
-  }
+  Word turn;  ///< all ones for the least, else 0
 
   [[nodiscard]] GPUFILTER_HD Word prepare(const CellReader& source, int x, int y) const {
     const auto sample = source.at<Word>(x, y);
-    return sample.valid ? source.codec.key(sample.bits) ^ turn() : 0;
+    return sample.valid ? source.codec.key(sample.bits) ^ turn : 0;
   }
 
-  GPUFILTER_HD void finish(Word state, const Sink& sink, int x, int y) const {
-    if (sink.policy_decides(x, y)) return;
-    const Word key = state ^ turn();
-    if (kind == Kind::min || kind == Kind::max) return sink.store_key(x, y, key);
-    const Word own = sink.centre.codec.key(sink.centre.inside<Word>(x, y).bits);
-    const bool top = kind == Kind::tophat;
-    sink.store_difference(x, y, top ? own : key, top ? key : own);
+  GPUFILTER_HD void finish(Word state, const Output& output, int x, int y) const {
+    finish_extremes<Word>(state ^ turn, state ^ turn, output, x, y);
   }
 };
 
-struct Survey {
+/// Finds each WindowValidity.
+struct Validity {
   using Monoid = Largest<uint32_t>;
   bool propagates;
 
@@ -71,10 +50,6 @@ struct Survey {
     const auto sample = source.at<uint64_t>(x, y);
     if (sample.valid) return kUsable;
     return propagates && !sample.outside ? kPropagates : kNoValidCell;
-  }
-
-  static GPUFILTER_HD void finish(uint32_t state, const Sink& sink, int x, int y) {
-    sink.survey(x, y) = static_cast<uint8_t>(state);
   }
 };
 
@@ -98,37 +73,10 @@ struct Range {
     return sample.valid ? Cell{key, ~key} : Cell{};
   }
 
-  static GPUFILTER_HD void finish(State state, const Sink& sink, int x, int y) {
-    if (!sink.policy_decides(x, y)) sink.store_difference<Word>(x, y, state.high, ~state.not_low);
+  static GPUFILTER_HD void finish(State state, const Output& output, int x, int y) {
+    finish_extremes<Word>(~state.not_low, state.high, output, x, y);
   }
 };
-
-/// `count`, `sum`, `mean` and `tpi` from the sum of the stored values.
-GPUFILTER_HD double from_sum(const Formula& formula, double n, double sum, const CellReader& source,
-                             int x, int y) {
-  if (formula.kind == Kind::count) return n * formula.gain;
-  if (n == 0) return kMissing<double>;
-  const Codec& codec = source.codec;
-  if (formula.kind == Kind::sum) return (sum * codec.scale + n * codec.offset) * formula.gain;
-  const double mean = sum / n;
-  if (formula.kind == Kind::mean) return codec.unscale(mean);
-  return (source.raw<double>(x, y) - mean) * codec.scale;
-}
-
-/// The filters that need a variance. `stored` describes the stored values, and `lead` is how far
-/// the centre's lies above their mean.
-GPUFILTER_HD double from_moments(const Formula& formula, const Spread& stored, double lead,
-                                 const CellReader& source, int x, int y) {
-  if (stored.n == 0) return kMissing<double>;
-  const Codec& codec = source.codec;
-  const double variance = stored.variance * codec.scale * codec.scale;
-  if (formula.kind == Kind::variance) return variance;
-  if (formula.kind == Kind::stddev) return std::sqrt(variance);
-  if (formula.kind == Kind::dev)
-    return variance == 0 ? 0 : lead * codec.scale / std::sqrt(variance);
-  return despeckle(formula.kind, {stored.n, codec.unscale(stored.mean), variance},
-                   source.value(x, y), formula.looks);
-}
 
 /// Integers of up to 16 bits. The count and the sum share a word, so one exact addition does both.
 struct NarrowSum {
@@ -137,7 +85,6 @@ struct NarrowSum {
   using State = uint64_t;
   static constexpr unsigned kSumBits = 40;
   static constexpr int64_t kMostCells = (int64_t{1} << (64 - kSumBits)) - 1;
-  Formula formula;
 
   static GPUFILTER_HD State lift(Cell cell) {
     return (static_cast<State>(cell >> 16U) << kSumBits) | (cell & 0xffffU);
@@ -156,10 +103,9 @@ struct NarrowSum {
     return sample.valid ? (sample.bits ^ static_cast<Cell>(source.codec.sign)) | 0x10000U : 0;
   }
 
-  GPUFILTER_HD void finish(State state, const Sink& sink, int x, int y) const {
-    if (sink.policy_decides(x, y)) return;
-    const double total = stored_sum(state, sink.centre.codec);
-    sink.store(x, y, from_sum(formula, count(state), total, sink.centre, x, y));
+  static GPUFILTER_HD void finish(State state, const Output& output, int x, int y) {
+    finish_sums<double>(count(state), stored_sum(state, output.sink.centre.codec),
+                        count(state) == 0, output, x, y);
   }
 };
 
@@ -170,7 +116,6 @@ struct WideSum {
     double sum;
     int64_t n;
   };
-  Formula formula;
 
   static GPUFILTER_HD State lift(Cell cell) { return std::isnan(cell) ? State{} : State{cell, 1}; }
   static GPUFILTER_HD State combine(State a, State b) { return {a.sum + b.sum, a.n + b.n}; }
@@ -179,9 +124,8 @@ struct WideSum {
     return source.raw<double>(x, y);
   }
 
-  GPUFILTER_HD void finish(State state, const Sink& sink, int x, int y) const {
-    if (sink.policy_decides(x, y)) return;
-    sink.store(x, y, from_sum(formula, static_cast<double>(state.n), state.sum, sink.centre, x, y));
+  static GPUFILTER_HD void finish(State state, const Output& output, int x, int y) {
+    finish_sums(static_cast<double>(state.n), state.sum, state.n == 0, output, x, y);
   }
 };
 
@@ -195,7 +139,6 @@ struct NarrowMoments {
   };
   /// The difference is at most n²·2^30. While that fits 64 bits, its terms may wrap around.
   static constexpr int64_t kMostCells = (int64_t{1} << 17) - 1;
-  Formula formula;
 
   static GPUFILTER_HD State lift(Cell cell) {
     const uint64_t value = cell & 0xffffU;
@@ -209,22 +152,21 @@ struct NarrowMoments {
     return NarrowSum::prepare(source, x, y);
   }
 
-  GPUFILTER_HD void finish(State state, const Sink& sink, int x, int y) const {
-    if (sink.policy_decides(x, y)) return;
-    const CellReader& source = sink.centre;
+  static GPUFILTER_HD void finish(State state, const Output& output, int x, int y) {
     const uint32_t count = NarrowSum::count(state.sums);
-    const uint64_t sum = NarrowSum::sum(state.sums);
+    const uint64_t biased = NarrowSum::sum(state.sums);
     const double n = count;
-    const Spread stored{n, NarrowSum::stored_sum(state.sums, source.codec) / n,
-                        static_cast<double>(count * state.squares - sum * sum) / (n * n)};
-    const double lead = formula.kind == Kind::dev ? source.raw<double>(x, y) - stored.mean : 0;
-    sink.store(x, y, from_moments(formula, stored, lead, source, x, y));
+    const double sum = NarrowSum::stored_sum(state.sums, output.sink.centre.codec);
+    const StoredMoments window{
+        n, sum, sum / n, static_cast<double>(count * state.squares - biased * biased) / (n * n)};
+    finish_moments(window, [&](double centre) { return centre - window.mean; }, output, x, y);
   }
 };
 
-/// Sums of powers of the distance from a pivot, which is one of the window's own values. So a
-/// constant window gives exactly 0, and however far the values lie from 0, cancellation costs at
-/// most a factor of n. `Value` is double, or for 64-bit integers their bits with the sign flipped.
+/// Sums of powers of the distance from a pivot, which is one of the window's own values, but never
+/// an infinity. So a constant window gives exactly 0, and however far the values lie from 0,
+/// cancellation costs at most a factor of n. `Value` is double, or for 64-bit integers their bits
+/// with the sign flipped.
 template <class Value>
 struct PivotedMoments {
   using Monoid = PivotedMoments;
@@ -240,7 +182,6 @@ struct PivotedMoments {
     double sum;
     double squares;
   };
-  Formula formula;
 
   static GPUFILTER_HD double distance(Value to, Value from) {
     if constexpr (kFloating) {
@@ -250,26 +191,31 @@ struct PivotedMoments {
     }
   }
 
-  static GPUFILTER_HD State lift(Cell cell) {
-    if constexpr (kFloating) {
-      return {cell, std::isnan(cell) ? 0.0 : 1.0, 0, 0};
-    } else {
-      return {cell.value, cell.valid ? 1.0 : 0.0, 0, 0};
-    }
-  }
+  static GPUFILTER_HD State lift(Cell cell) { return add({}, cell); }
 
+  /// An empty State's pivot is 0, so every shift is finite.
   static GPUFILTER_HD State combine(const State& a, const State& b) {
     const Value pivot = a.n == 0 ? b.pivot : a.pivot;
-    const double shift = b.n == 0 ? 0 : distance(b.pivot, pivot);
+    const double shift = distance(b.pivot, pivot);
     const double shifted = b.sum + b.n * shift;
     return {pivot, a.n + b.n, a.sum + shifted, a.squares + b.squares + shift * (b.sum + shifted)};
   }
 
   static GPUFILTER_HD State add(const State& state, Cell cell) {
-    const State one = lift(cell);
-    const Value pivot = state.n == 0 ? one.pivot : state.pivot;
-    const double shift = one.n == 0 ? 0 : distance(one.pivot, pivot);
-    return {pivot, state.n + one.n, state.sum + shift, state.squares + shift * shift};
+    Value value{};
+    bool valid = false;
+    bool may_be_pivot = false;
+    if constexpr (kFloating) {
+      value = cell;
+      valid = !std::isnan(cell);
+      may_be_pivot = std::fabs(cell) < HUGE_VAL;
+    } else {
+      value = cell.value;
+      valid = may_be_pivot = cell.valid != 0;
+    }
+    const Value pivot = state.n == 0 && may_be_pivot ? value : state.pivot;
+    const double shift = valid ? distance(value, pivot) : 0;
+    return {pivot, state.n + (valid ? 1 : 0), state.sum + shift, state.squares + shift * shift};
   }
 
   static GPUFILTER_HD Cell prepare(const CellReader& source, int x, int y) {
@@ -281,24 +227,28 @@ struct PivotedMoments {
     }
   }
 
-  /// An infinity leaves the variance undefined, whichever cell became the pivot.
-  static GPUFILTER_HD Spread spread(const State& state, Value zero) {
+  /// `zero` is the Value that stands for 0.
+  static GPUFILTER_HD StoredMoments moments(const State& state, Value zero) {
     const double share = 1 / state.n;
     const double rise = state.sum * share;
-    const double mean = distance(state.pivot, zero) + rise;
+    const double pivot = distance(state.pivot, zero);
     const double variance = std::fmax(state.squares * share - rise * rise, 0.0);
-    return {state.n, mean, std::isfinite(mean) ? variance : kMissing<double>};
+    return {state.n, state.n * pivot + state.sum, pivot + rise,
+            std::isfinite(pivot + rise) ? variance : kMissing<double>};
   }
 
-  GPUFILTER_HD void finish(const State& state, const Sink& sink, int x, int y) const {
-    if (sink.policy_decides(x, y)) return;
-    const CellReader& source = sink.centre;
+  static GPUFILTER_HD void finish(const State& state, const Output& output, int x, int y) {
+    const CellReader& source = output.sink.centre;
+    const auto lead = [&](double centre) {
+      if constexpr (kFloating) {
+        return centre - state.pivot - state.sum / state.n;
+      } else {
+        const Value own = source.inside<uint64_t>(x, y).bits ^ source.codec.sign;
+        return distance(own, state.pivot) - state.sum / state.n;
+      }
+    };
     const Value zero = kFloating ? 0 : static_cast<Value>(source.codec.sign);
-    const double lead =
-        formula.kind == Kind::dev
-            ? distance(lift(prepare(source, x, y)).pivot, state.pivot) - state.sum / state.n
-            : 0;
-    sink.store(x, y, from_moments(formula, spread(state, zero), lead, source, x, y));
+    finish_moments(moments(state, zero), lead, output, x, y);
   }
 };
 

@@ -16,6 +16,16 @@ namespace gpufilter {
 
 inline constexpr int kGroup = 8;
 
+/// Columns, cut into groups of kGroup rows. The first group starts `lead` rows above row 0, on a
+/// multiple of kGroup in the raster.
+struct ColumnGroups {
+  int columns = 0;
+  int rows = 0;
+  int lead = 0;
+
+  [[nodiscard]] GPUFILTER_HD int count() const { return (rows + lead + kGroup - 1) / kGroup; }
+};
+
 /// Columns of `Element`, which is the Monoid's Cell or State. `Rows` reads like a Matrix.
 template <class Monoid, class Element, class Rows = Matrix<Element>>
 struct Columns {
@@ -29,7 +39,7 @@ struct Columns {
   int levels = 0;
   int phase = 0;  ///< the first row's place in the raster, modulo kPeriod
 
-  /// Building a level takes a sweep of its own, which pays from about this length.
+  /// Building a level takes a launch of its own, which pays from about this length.
   static constexpr int levels_for(int length) {
     int levels = 0;
     if (length > 64) {
@@ -60,12 +70,12 @@ struct Columns {
     }
   }
 
-  /// Rows beyond the plane reach only windows beyond the tile, so any row may stand in.
+  /// Rows beyond the matrix reach only windows beyond the tile, so any row may stand in.
   [[nodiscard]] GPUFILTER_HD State with_any_row(const State& state, int x, int y) const {
     return with_row(state, x, std::min(std::max(y, 0), rows.height - 1));
   }
 
-  /// Fills a level's entry from the level below. One that overhangs the plane is never used.
+  /// Fills a level's entry from the level below. One that overhangs the matrix is never used.
   GPUFILTER_HD void total(int level, int x, int entry) const {
     const int first = 4 * (first_of(level) + entry) - first_of(level - 1);
     const int last = count_of(level - 1) - 1;
@@ -79,7 +89,7 @@ struct Columns {
     totals(x, start_of(level) + entry) = state;
   }
 
-  /// The rows from `begin` up to `end`, which lie within the plane.
+  /// The rows from `begin` up to `end`, which lie within the matrix.
   [[nodiscard]] GPUFILTER_HD State span(int x, int begin, int end) const {
     State state{};
     if (levels == 0 || end - begin < 16) {
@@ -109,7 +119,7 @@ struct Columns {
   }
 
   /// Combines into `states[i]` the `length` rows from `first + i`. At least one of those runs lies
-  /// within the plane. `Empty` promises that the states are.
+  /// within the matrix. `Empty` promises that the states are.
   template <bool Empty>
   GPUFILTER_HD void slide(int x, int first, int length, std::array<State, kGroup>& states) const {
     if (length < kGroup - 1) {

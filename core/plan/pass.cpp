@@ -6,8 +6,6 @@
 #include <numeric>
 #include <utility>
 
-#include "core/filters/result_encoding.h"
-
 namespace gpufilter {
 namespace {
 
@@ -43,98 +41,76 @@ std::vector<double> bell(int radius, double sigma) {
   return weights;
 }
 
-KernelFamily family_of(const Pass& pass) {
-  switch (pass.filter.kind) {
-    case Kind::median:
-    case Kind::percentile:
-      return KernelFamily::rank;
-    case Kind::mode:
-    case Kind::minority:
-    case Kind::variety:
-      return KernelFamily::frequency;
-    case Kind::gaussian:
-    case Kind::highpass:
-    case Kind::unsharp:
-      return pass.rectangular() || pass.window().shape != Shape::kernel ? KernelFamily::blur
-                                                                        : KernelFamily::stencil;
-    case Kind::mean:
-    case Kind::sum: {
-      const auto marks = [](double weight) { return weight == 0 || weight == 1; };
-      return std::ranges::all_of(pass.window().weights, marks) ? KernelFamily::reduce
-                                                               : KernelFamily::stencil;
-    }
-    case Kind::convolve:
-    case Kind::sobel:
-    case Kind::laplacian:
-    case Kind::bilateral:
-    case Kind::frost:
-      return KernelFamily::stencil;
-    default:
-      return KernelFamily::reduce;
+Primitive primitive_for(const Pass& pass) {
+  switch (pass.measure) {
+    case Measure::sums:
+      break;
+    case Measure::moments:
+    case Measure::least:
+    case Measure::greatest:
+    case Measure::extremes:
+      return Primitive::reduce;
+    case Measure::commonest:
+    case Measure::rarest:
+    case Measure::distinct:
+      return Primitive::frequency;
+    case Measure::neighbours:
+    case Measure::adaptive_mean:
+      return Primitive::stencil;
+    case Measure::percentile:
+      return Primitive::rank;
+    case Measure::cell:
+      return Primitive::convert;
   }
+  if (!pass.bell_x.empty()) return Primitive::blur;
+  const auto marks = [](double weight) { return weight == 0 || weight == 1; };
+  const bool plain = !pass.missing_is_centre && std::ranges::all_of(pass.window.weights, marks);
+  return plain ? Primitive::reduce : Primitive::stencil;
 }
 
-bool needs_survey(const Pass& pass) {
-  const Filter& filter = pass.filter;
+bool lacks_validity(const Pass& pass) {
   const bool gaps = pass.source.may_be_invalid();
-  if (filter.nodata == NodataPolicy::propagate && gaps) return true;
+  if (pass.nodata == NodataPolicy::propagate && gaps) return true;
   // Extremes keep no count, so they can't tell an empty window from one of the lowest keys.
-  const Kind kind = filter.kind;
-  const bool extreme = kind == Kind::min || kind == Kind::max || kind == Kind::range ||
-                       kind == Kind::tophat || kind == Kind::blackhat;
-  return extreme && (!filter.window.holds(0, 0) || (gaps && filter.nodata != NodataPolicy::ignore));
+  const bool extreme = pass.measure == Measure::least || pass.measure == Measure::greatest ||
+                       pass.measure == Measure::extremes;
+  return extreme && (!pass.window.holds(0, 0) || (gaps && pass.nodata != NodataPolicy::ignore));
 }
 
-Pass make_pass(Filter filter, const Encoding& source, const Encoding& result) {
-  Pass pass{.filter = std::move(filter),
-            .source = source,
-            .result = result,
-            .source_codec = make_codec(source),
-            .result_codec = make_codec(result)};
-  pass.runs = runs_of(pass.window());
-  for (const Run& run : pass.runs) pass.cells += run.length;
-  pass.family = family_of(pass);
-  pass.surveyed = needs_survey(pass);
-
-  const Kind kind = pass.filter.kind;
-  if (kind == Kind::median) pass.filter.parameters.q = 50;
-  if (blurs(kind) || kind == Kind::bilateral) {
-    pass.bell_x = bell(pass.window().radius_x(), pass.filter.parameters.sigma_x);
-    pass.bell_y = bell(pass.window().radius_y(), pass.filter.parameters.sigma_y);
+void add_gaussian(Pass& pass) {
+  Window& window = pass.window;
+  std::vector<double> across = bell(window.radius_x(), pass.sigma.x);
+  std::vector<double> down = bell(window.radius_y(), pass.sigma.y);
+  // Floats must also have the range for the smallest weight.
+  constexpr double kLeastFloatWeight = 1e-18;
+  pass.in_floats = pass.in_floats && fits_float32(pass.source.type) && !pass.source.scaled() &&
+                   across.front() * down.front() > kLeastFloatWeight;
+  // A window of any shape can't be taken one axis after the other.
+  if (pass.measure == Measure::sums && window.shape == Shape::kernel && !pass.rectangular()) {
+    for (size_t i = 0; i < window.weights.size(); ++i) {
+      window.weights[i] *= across[i % across.size()] * down[i / across.size()];
+    }
+    return;
   }
-  return pass;
+  pass.bell_x = std::move(across);
+  pass.bell_y = std::move(down);
 }
 
 }  // namespace
 
-std::string_view name_of(KernelFamily family) {
-  constexpr std::array<std::string_view, kKernelFamilies> kNames{"reduce", "blur", "stencil",
-                                                                 "rank", "frequency"};
-  return kNames[static_cast<size_t>(family)];
+std::string_view name_of(Primitive primitive) {
+  constexpr std::array<std::string_view, kPrimitives> kNames{"reduce", "blur",      "stencil",
+                                                             "rank",   "frequency", "convert"};
+  return kNames[static_cast<size_t>(primitive)];
 }
 
-void append_passes(const Filter& filter, const Encoding& source, std::vector<Pass>& passes) {
-  const Encoding result = result_encoding(filter, source);
-  const bool opens = filter.kind == Kind::open || filter.kind == Kind::tophat;
-  const bool closes = filter.kind == Kind::close || filter.kind == Kind::blackhat;
-  if (!opens && !closes) {
-    passes.push_back(make_pass(filter, source, result));
-    return;
-  }
-
-  Filter first = filter;
-  first.kind = opens ? Kind::min : Kind::max;
-  first.type.reset();
-  if (first.nodata == NodataPolicy::holes) first.nodata = NodataPolicy::fill;
-  const Encoding between = result_encoding(first, source);
-  passes.push_back(make_pass(std::move(first), source, between));
-
-  Filter second = filter;
-  if (filter.kind == Kind::open) second.kind = Kind::max;
-  if (filter.kind == Kind::close) second.kind = Kind::min;
-  std::ranges::reverse(second.window.weights);
-  passes.push_back(make_pass(std::move(second), between, result));
-  passes.back().second = true;
+void Pass::prepare() {
+  source_codec = make_codec(source);
+  runs = runs_of(window);
+  for (const Run& run : runs) cells += run.length;
+  if (sigma.x > 0) add_gaussian(*this);
+  primitive = primitive_for(*this);
+  needs_validity = lacks_validity(*this);
 }
 
 }  // namespace gpufilter

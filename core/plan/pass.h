@@ -1,30 +1,31 @@
-// One sweep of a window over a band. Most filters take one pass; `open` and its kin take two.
+// One trip of a window over a plane, worked out as far as kernels need it.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
-#include "core/filters/filter.h"
+#include "core/kernels/measures.h"
 #include "core/raster/codec.h"
 #include "core/raster/encoding.h"
 #include "core/raster/geometry.h"
+#include "core/raster/policies.h"
+#include "core/raster/window.h"
 
 namespace gpufilter {
 
 /// The kernels that a back end provides.
-enum class KernelFamily : uint8_t {
-  reduce,    ///< sums, moments and extremes, whose partial results combine
-  blur,      ///< the Gaussian of a rectangle, circle or annulus, one axis after the other
-  stencil,   ///< whatever must visit each cell of each window
-  rank,      ///< median and percentile
-  frequency  ///< mode, minority and variety
+enum class Primitive : uint8_t {
+  reduce,     ///< sums, moments and extremes, whose partial results combine
+  blur,       ///< Gaussian sums of a rectangle, circle or annulus, one axis after the other
+  stencil,    ///< whatever must visit each cell of each window
+  rank,       ///< a percentile
+  frequency,  ///< counts of each value
+  convert     ///< pointwise: each cell in another encoding
 };
+inline constexpr size_t kPrimitives = 6;
 
-inline constexpr size_t kKernelFamilies = 5;
-
-[[nodiscard]] std::string_view name_of(KernelFamily family);
+[[nodiscard]] std::string_view name_of(Primitive primitive);
 
 /// The window's cells from (dx, dy) downwards.
 struct Run {
@@ -33,42 +34,51 @@ struct Run {
   int length = 0;
 };
 
-struct Pass {
-  KernelFamily family = KernelFamily::reduce;
-  /// For `open` and `close` the kinds are `min` and `max`. `tophat` and `blackhat` are second
-  /// passes.
-  Filter filter;
-  bool second = false;  ///< its centres are those of the pass before it
-  /// Whether Sink::survey must be filled first, since the kernel can't tell all invalid results.
-  bool surveyed = false;
-  Encoding source;
-  Encoding result;
-  Codec source_codec;
-  Codec result_codec;
+/// Which cells a pass sees, and how much each counts. Passes that agree in this can be one.
+struct Neighbourhood {
+  Window window;
+  Ellipse sigma;  ///< of Gaussian weights; 0 if there are none
+  bool missing_is_centre = false;
+  NodataPolicy nodata = NodataPolicy::ignore;
+  EdgePolicy edge = EdgePolicy::ignore;
 
+  bool operator==(const Neighbourhood&) const = default;
+};
+
+struct Pass : Neighbourhood {
+  Measure measure = Measure::sums;
+  double q = 50;  ///< for Measure::percentile
+  Encoding source;
+  bool in_floats = true;   ///< whether floats are precise enough for Primitive::blur
+  bool keeps_type = true;  ///< whether the results have the source's type
+
+  // `prepare` works out the rest.
+  Primitive primitive = Primitive::reduce;
+  /// Whether Sink::validity must be filled first, since the kernel can't tell all invalid results.
+  bool needs_validity = false;
+  Codec source_codec;
   std::vector<Run> runs;  ///< the window, column by column
   int64_t cells = 0;      ///< how many cells the window holds
-  /// The Gaussian's weights along each axis, adding up to 1. Empty for other filters.
+  /// The Gaussian's weights along each axis, adding up to 1. Empty if there is none, or if it is
+  /// already in the window's weights.
   std::vector<double> bell_x;
   std::vector<double> bell_y;
 
-  [[nodiscard]] const Window& window() const { return filter.window; }
-  [[nodiscard]] bool rectangular() const {
-    return cells == int64_t{window().width} * window().height;
-  }
+  void prepare();
+
+  [[nodiscard]] bool rectangular() const { return cells == int64_t{window.width} * window.height; }
+
   /// Whether a back end whose sorting networks reach `most_side` has one for this pass of ranks.
   [[nodiscard]] bool suits_network(int most_side) const {
-    const int side = window().width;
-    return filter.parameters.q == 50 && rectangular() && side == window().height && side >= 3 &&
-           side <= most_side && source_codec.bytes <= 4;
+    const int side = window.width;
+    return q == 50 && rectangular() && side == window.height && side >= 3 && side <= most_side &&
+           source_codec.bytes <= 4;
   }
+
   /// `rect` with the window's reach around it.
   [[nodiscard]] Rect padded(const Rect& rect) const {
-    return rect.grown(window().radius_x(), window().radius_y());
+    return rect.grown(window.radius_x(), window.radius_y());
   }
 };
-
-/// Appends the filter's passes, for a band encoded as `source`.
-void append_passes(const Filter& filter, const Encoding& source, std::vector<Pass>& passes);
 
 }  // namespace gpufilter

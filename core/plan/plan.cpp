@@ -1,60 +1,110 @@
 #include "core/plan/plan.h"
 
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
 #include <utility>
 
-#include "core/plan/pass.h"
+#include "core/plan/planner.h"
 
 namespace gpufilter {
+namespace {
 
-Plan::Plan(std::span<const Filter> chain, const Encoding& source, Size raster) : raster_(raster) {
-  std::vector<Pass> passes;
-  for (const Filter& filter : chain) {
-    const Encoding input = passes.empty() ? source : passes.back().result;
-    append_passes(filter, input, passes);
-  }
-  passes_ = std::make_shared<const std::vector<Pass>>(std::move(passes));
+Plan plan_of_chain(std::span<const Filter> chain, const Encoding& source, Size raster) {
+  Planner planner;
+  PlaneId plane = planner.source(1, source);
+  for (const Filter& filter : chain) plane = planner.apply(filter, plane);
+  return std::move(planner).finish(raster, {plane});
 }
 
-Plan::Plan(Size raster, std::span<const Pass> passes)
+/// Follows the results' `rect` back to every plane, with `reach` for each pass.
+template <class Reach>
+std::vector<Rect> trace_back(const Plan& plan, const Rect& rect, const Reach& reach) {
+  std::vector<Rect> needed(plan.planes().size());
+  for (const PlaneId result : plan.results()) needed[result] = rect;
+  for (const Step& step : std::views::reverse(plan.steps())) {
+    // A pass makes all its planes over the same cells.
+    Rect made;
+    for (const Step::Output& output : step.outputs) made = made.joined(needed[output.plane]);
+    for (const Step::Output& output : step.outputs) needed[output.plane] = made;
+    needed[step.input] = needed[step.input].joined(reach(*step.pass, made));
+    needed[step.centre] = needed[step.centre].joined(made);
+  }
+  return needed;
+}
+
+}  // namespace
+
+Plan::Plan(std::span<const Filter> chain, const Encoding& source, Size raster)
+    : Plan(plan_of_chain(chain, source, raster)) {}
+
+Plan::Plan(Size raster, std::vector<Plane> planes, std::vector<Step> steps,
+           std::vector<PlaneId> results)
     : raster_(raster),
-      passes_(std::make_shared<const std::vector<Pass>>(passes.begin(), passes.end())) {}
-
-const Encoding& Plan::source() const { return passes_->front().source; }
-
-const Encoding& Plan::result() const { return passes_->back().result; }
-
-Size Plan::halo() const {
-  Rect reach;
-  for (const Pass& pass : *passes_) reach = pass.padded(reach);
-  return {-reach.x, -reach.y};
+      planes_(std::move(planes)),
+      steps_(std::move(steps)),
+      results_(std::move(results)) {
+  const std::vector<Rect> around = trace_back(
+      *this, {0, 0, 1, 1}, [](const Pass& pass, const Rect& rect) { return pass.padded(rect); });
+  for (PlaneId id = 0; id < std::ssize(planes_); ++id) {
+    if (planes_[id].step < 0) sources_.push_back(id);
+    halo_ = {std::max(halo_.width, -around[id].x), std::max(halo_.height, -around[id].y)};
+  }
 }
 
-std::vector<Rect> Plan::stages(const Rect& rect) const {
-  std::vector<Rect> rects(passes_->size() + 1, rect);
-  bool wraps = false;
-  for (size_t i = passes_->size(); i-- > 0;) {
-    const Pass& pass = (*passes_)[i];
-    const Rect padded = pass.padded(rects[i + 1]);
-    wraps = wraps || pass.filter.edge == EdgePolicy::wrap;
-    rects[i] = padded.clipped(
-        {wraps ? padded.x : 0, 0, wraps ? padded.width : raster_.width, raster_.height});
+Rect Plan::reach(const Pass& pass, const Rect& rect) const {
+  const Rect padded = pass.padded(rect);
+  if (pass.edge == EdgePolicy::wrap) {
+    return padded.clipped({padded.x, 0, padded.width, raster_.height});
   }
-  return rects;
+  // Where a later pass wraps, `rect` lies in several copies of the raster, side by side.
+  const int64_t left = rect.x - floor_mod(rect.x, raster_.width);
+  return padded.clipped({left, 0, round_up(rect.right() - left, raster_.width), raster_.height});
 }
 
-Rect Plan::source_rect(const Rect& rect) const { return stages(rect).front(); }
+std::vector<Rect> Plan::extents(const Rect& rect) const {
+  return trace_back(*this, rect,
+                    [this](const Pass& pass, const Rect& made) { return reach(pass, made); });
+}
 
-std::vector<Plan> Plan::parts() const {
-  const std::span<const Pass> all = *passes_;
-  std::vector<Plan> parts;
-  size_t first = 0;
-  for (size_t i = 1; i < all.size(); ++i) {
-    if (all[i].second || fuses(all[i].filter)) continue;
-    parts.push_back(Plan(raster_, all.subspan(first, i - first)));
-    first = i;
+Rect Plan::source_rect(const Rect& rect) const {
+  const std::vector<Rect> needed = extents(rect);
+  Rect bounds;
+  for (const PlaneId source : sources_) bounds = bounds.joined(needed[source]);
+  return bounds;
+}
+
+Plan Plan::only(std::span<const int> results) const {
+  std::vector<Plane> planes;
+  std::map<PlaneId, PlaneId> renumbered;
+  std::set<int> used_steps;
+  const auto keep = [&](const auto& self, PlaneId id) -> PlaneId {
+    const auto [entry, is_new] = renumbered.try_emplace(id, static_cast<PlaneId>(planes.size()));
+    if (!is_new) return entry->second;
+    planes.push_back(planes_[id]);
+    if (const int step = planes_[id].step; step >= 0 && used_steps.insert(step).second) {
+      self(self, steps_[step].input);
+      self(self, steps_[step].centre);
+    }
+    return entry->second;
+  };
+  std::vector<PlaneId> kept;
+  for (const int index : results) kept.push_back(keep(keep, results_[index]));
+
+  std::vector<Step> steps;
+  for (const int index : used_steps) {
+    const Step& whole = steps_[index];
+    Step step{whole.pass, renumbered.at(whole.input), renumbered.at(whole.centre)};
+    for (Step::Output output : whole.outputs) {
+      if (!renumbered.contains(output.plane)) continue;
+      output.plane = renumbered.at(output.plane);
+      planes[output.plane].step = static_cast<int>(steps.size());
+      step.outputs.push_back(output);
+    }
+    steps.push_back(std::move(step));
   }
-  parts.push_back(first == 0 ? *this : Plan(raster_, all.subspan(first)));
-  return parts;
+  return {raster_, std::move(planes), std::move(steps), std::move(kept)};
 }
 
 }  // namespace gpufilter

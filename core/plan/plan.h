@@ -1,4 +1,4 @@
-// A chain of filters on one band, worked out into passes that a back end can run.
+// A graph of planes, which are band-sized rasters: sources, results, and those in between.
 #pragma once
 
 #include <memory>
@@ -6,46 +6,75 @@
 #include <vector>
 
 #include "core/filters/filter.h"
-#include "core/raster/encoding.h"
-#include "core/raster/geometry.h"
+#include "core/kernels/formula.h"
+#include "core/plan/pass.h"
 
 namespace gpufilter {
 
-struct Pass;
+struct Plane {
+  Encoding encoding;
+  Codec codec;
+  int step = -1;  ///< that makes it; -1 for a source
+  int band = 0;   ///< for a source: the number that it was given
+};
 
-/// Whether a back end can run a filter in one go with those before it. One that wraps needs their
-/// results from the far side of the raster, which `run_plan` sees to.
-[[nodiscard]] inline bool fuses(const Filter& next) { return next.edge != EdgePolicy::wrap; }
+/// One pass, and the planes that it reads and makes.
+struct Step {
+  struct Output {
+    PlaneId plane = 0;
+    Formula formula;
+    bool empty_window_is_valid = false;
+  };
 
-/// Immutable and cheap to copy. Building one is cheap enough for opening a dataset.
+  std::shared_ptr<const Pass> pass;
+  PlaneId input = 0;   ///< that the window moves over
+  PlaneId centre = 0;  ///< that gives each result's centre, and decides its validity
+  std::vector<Output> outputs;
+};
+
+/// Immutable. A Planner makes one, cheaply enough for opening a dataset.
 class Plan {
  public:
-  /// `chain` is not empty, and runs first to last.
+  /// The plan of one source and one result. `chain` is not empty, and runs first to last.
   Plan(std::span<const Filter> chain, const Encoding& source, Size raster);
 
-  [[nodiscard]] const Encoding& source() const;
-  [[nodiscard]] const Encoding& result() const;
   [[nodiscard]] Size raster() const { return raster_; }
-  [[nodiscard]] const std::vector<Pass>& passes() const { return *passes_; }
+  [[nodiscard]] const std::vector<Plane>& planes() const { return planes_; }
+  /// Each comes after those that make its input. No step reads a plane of one that makes a result.
+  [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
+  [[nodiscard]] const std::vector<PlaneId>& sources() const { return sources_; }
+  [[nodiscard]] const std::vector<PlaneId>& results() const { return results_; }
+  [[nodiscard]] const Plane& source(size_t index = 0) const { return planes_[sources_[index]]; }
+  [[nodiscard]] const Plane& result(size_t index = 0) const { return planes_[results_[index]]; }
 
-  /// How far the whole chain reaches from a cell, on each side.
-  [[nodiscard]] Size halo() const;
+  /// The farthest that any result reaches from its cell, on each side.
+  [[nodiscard]] Size halo() const { return halo_; }
 
-  /// The source cells that the results in `rect` depend on. They lie within the raster, but for
-  /// `edge=wrap`: then x may run past either side, and stands for x modulo the raster's width.
+  /// The cells of each plane that the results in `rect` need. They lie within the raster, but under
+  /// `edge=wrap` x may run past either side, and stands for x modulo the raster's width.
+  [[nodiscard]] std::vector<Rect> extents(const Rect& rect) const;
+
+  /// The bounds of those, over the sources.
   [[nodiscard]] Rect source_rect(const Rect& rect) const;
 
-  /// The cells that each pass reads for the results in `rect`, and then `rect` itself.
-  [[nodiscard]] std::vector<Rect> stages(const Rect& rect) const;
+  /// The cells that a pass reads to make those in `rect`.
+  [[nodiscard]] Rect reach(const Pass& pass, const Rect& rect) const;
 
-  /// The plan, cut before each filter that doesn't fuse.
-  [[nodiscard]] std::vector<Plan> parts() const;
+  /// What it takes to make some of the results, by index. Their bits are the same as in this plan.
+  [[nodiscard]] Plan only(std::span<const int> results) const;
 
  private:
-  Plan(Size raster, std::span<const Pass> passes);
+  friend class Planner;
+
+  Plan(Size raster, std::vector<Plane> planes, std::vector<Step> steps,
+       std::vector<PlaneId> results);
 
   Size raster_;
-  std::shared_ptr<const std::vector<Pass>> passes_;
+  std::vector<Plane> planes_;
+  std::vector<Step> steps_;
+  std::vector<PlaneId> sources_;
+  std::vector<PlaneId> results_;
+  Size halo_;
 };
 
 }  // namespace gpufilter

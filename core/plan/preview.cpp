@@ -58,15 +58,14 @@ Window scaled_kernel(const Window& window, Window scaled, bool weighted) {
 
 bool survives_scaling(const Filter& filter, double factor_x, double factor_y) {
   const auto spans_cells = [](int side, double factor) { return side == 1 || side >= 3 * factor; };
-  return selects_values(filter.kind) || is_level(filter.kind) ||
-         (spans_cells(filter.window.width, factor_x) &&
-          spans_cells(filter.window.height, factor_y));
+  return filter.info->gives_level() || (spans_cells(filter.window.width, factor_x) &&
+                                        spans_cells(filter.window.height, factor_y));
 }
 
 Filter scale_for_preview(const Filter& filter, double factor_x, double factor_y) {
   const Window& window = filter.window;
-  const FilterInfo& info = filter_info(filter.kind);
-  const bool has_weights = window.shape == Shape::kernel && info.weighted;
+
+  const bool has_weights = window.shape == Shape::kernel && filter.info->weighted();
   Filter scaled = filter;
   if (window.shape == Shape::circle || window.shape == Shape::annulus) {
     scaled.window = scaled_round(window, factor_x, factor_y);
@@ -78,13 +77,9 @@ Filter scale_for_preview(const Filter& filter, double factor_x, double factor_y)
     }
   }
 
-  Parameters& parameters = scaled.parameters;
-  if (info.option("sigma") != nullptr) {
-    parameters.sigma_x = scaled_sigma(parameters.sigma_x, factor_x);
-    parameters.sigma_y = scaled_sigma(parameters.sigma_y, factor_y);
-  }
-  if (filter.kind == Kind::count || (filter.kind == Kind::sum && !has_weights)) {
-    parameters.gain *=
+  scaled.sigma = {scaled_sigma(filter.sigma.x, factor_x), scaled_sigma(filter.sigma.y, factor_y)};
+  if (!has_weights) {
+    scaled.gain *=
         static_cast<double>(count_cells(window)) / static_cast<double>(count_cells(scaled.window));
   }
   return scaled;

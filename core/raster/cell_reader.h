@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/filters/filter.h"
 #include "core/raster/codec.h"
+#include "core/raster/policies.h"
 #include "core/system/portable.h"
 
 namespace gpufilter {
@@ -76,9 +76,11 @@ struct CellReader {
     return sample.valid ? codec.raw<Real>(sample.bits) : kMissing<Real>;
   }
 
-  /// The unscaled value, or NaN.
-  [[nodiscard]] GPUFILTER_HD double value(int x, int y) const {
-    return codec.unscale(raw<double>(x, y));
+  /// The same, for a cell within the bounds.
+  template <class Real>
+  [[nodiscard]] GPUFILTER_HD Real raw_inside(int x, int y) const {
+    const auto sample = inside<std::conditional_t<sizeof(Real) == 4, uint32_t, uint64_t>>(x, y);
+    return sample.valid ? codec.raw<Real>(sample.bits) : kMissing<Real>;
   }
 
   /// Whether cells within the bounds stand in for those beyond. Under `wrap` the tile already holds

@@ -91,9 +91,7 @@ Codec make_codec(const Encoding& encoding) {
   }
   if (encoding.nodata) set_nodata(codec, *encoding.nodata);
 
-  codec.scaled = encoding.scaled();
-  codec.scale = encoding.scale;
-  codec.offset = encoding.offset;
+  codec.scaling = {encoding.scale, encoding.offset, encoding.scaled()};
   codec.reversal = encoding.scale < 0 ? codec.ones : 0;
   return codec;
 }

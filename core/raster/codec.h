@@ -21,18 +21,39 @@ namespace gpufilter {
 template <class Real>
 inline constexpr Real kMissing = std::numeric_limits<Real>::quiet_NaN();
 
+/// A stored value stands for `stored * factor + offset`.
+struct Scaling {
+  double factor = 1;
+  double offset = 0;
+  bool applies = false;  ///< whether that changes it
+
+  [[nodiscard]] GPUFILTER_HD double apply(double stored) const {
+    return applies ? stored * factor + offset : stored;
+  }
+  [[nodiscard]] GPUFILTER_HD double undo(double value) const {
+    return applies ? (value - offset) / factor : value;
+  }
+
+  bool operator==(const Scaling&) const = default;
+};
+
+/// Moves a number half away from zero, so that cutting off its fraction then rounds it.
+GPUFILTER_HD double pushed_from_zero(double value) {
+  // With a whole half, the sum for the largest double below a half would round up to 1.
+  constexpr double kNearlyHalf = 0.5 - 0x1p-54;
+  return value + std::copysign(kNearlyHalf, value);
+}
+
 struct Codec {
   DataType type = DataType::uint8;
   int bytes = 1;
   bool floating = false;
-  bool scaled = false;
   uint64_t ones = 0;       ///< every bit of the type
   uint64_t sign = 0;       ///< its sign bit, if it has one
   uint64_t magnitude = 0;  ///< floats: all but the sign. Integers: 0
   uint64_t infinity = 0;   ///< floats: the largest magnitude that isn't NaN
   uint64_t reversal = 0;   ///< `ones` if the scale is negative
-  double scale = 1;
-  double offset = 0;
+  Scaling scaling;
 
   // Cells with `(bits & nodata_mask) - nodata_first <= nodata_span` are nodata. It is a range
   // because GDAL's masks take floats within a few parts in ten million of nodata for nodata.
@@ -96,10 +117,6 @@ struct Codec {
     return bytes == sizeof(float) ? std::bit_cast<float>(low) : half_to_float(low);
   }
 
-  [[nodiscard]] GPUFILTER_HD double unscale(double raw) const {
-    return scaled ? raw * scale + offset : raw;
-  }
-
   /// An integer type's cell nearest to a whole number.
   [[nodiscard]] GPUFILTER_HD uint64_t saturate(bool negative, uint64_t size) const {
     if (negative) return (0 - (size < sign ? size : sign)) & ones;
@@ -112,7 +129,7 @@ struct Codec {
     if (type == DataType::float32) return std::bit_cast<uint32_t>(static_cast<float>(raw));
     if (type == DataType::float64) return std::bit_cast<uint64_t>(raw);
     if (type == DataType::float16) return half_from_double(raw);
-    const double size = std::round(std::fabs(raw));
+    const double size = pushed_from_zero(std::fabs(raw));
     return saturate(raw < 0, size < 0x1p64 ? static_cast<uint64_t>(size) : ~uint64_t{0});
   }
 };

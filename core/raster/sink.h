@@ -6,16 +6,24 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/filters/filter.h"
 #include "core/raster/cell_reader.h"
 #include "core/raster/codec.h"
 #include "core/raster/matrix.h"
+#include "core/raster/policies.h"
 #include "core/system/portable.h"
 
 namespace gpufilter {
 
-/// What a survey finds in a window: the largest of these over its cells.
-enum Finding : uint8_t { kNoValidCell, kUsable, kPropagates };
+/// What a window's cells mean for its result: the largest of these over them.
+enum WindowValidity : uint8_t { kNoValidCell, kUsable, kPropagates };
+
+/// The whole number halfway between two, rounded away from `zero`. All three rise with the value.
+template <class Word>
+GPUFILTER_HD Word halfway_between(Word low, Word high, Word zero) {
+  const Word gap = high - low;
+  const Word below = low + gap / 2;
+  return below + (below >= zero ? gap % 2 : 0);
+}
 
 /// A kernel calls `policy_decides` for each cell, and where that returns false, one of the `store`
 /// family.
@@ -28,10 +36,18 @@ struct Sink {
   Codec codec;
   CellReader centre;  ///< the filter's source, which for a second pass is not the pass's
   NodataPolicy policy = NodataPolicy::ignore;
-  Matrix<uint8_t> survey;       ///< Findings, if the pass needs them
-  bool empty_is_valid = false;  ///< for `count`
+  Matrix<uint8_t> validity;     ///< each WindowValidity, if the pass needs them
+  bool empty_is_valid = false;  ///< whether a window with no valid cell has a result
   bool keeps_bits = false;      ///< a source cell means the same as a result cell
   bool plain_float = false;     ///< Float32 with NaN for invalid, and nothing else to do
+
+  [[nodiscard]] GPUFILTER_HD bool needs_valid_centre() const {
+    return policy == NodataPolicy::ignore || policy == NodataPolicy::propagate;
+  }
+  /// Besides kPropagates, the WindowValidity that leaves a cell without a result.
+  [[nodiscard]] GPUFILTER_HD uint8_t also_invalid() const {
+    return empty_is_valid ? kPropagates : kNoValidCell;
+  }
 
   /// Writes the cell if the nodata policy alone decides it.
   [[nodiscard]] GPUFILTER_HD bool policy_decides(int x, int y) const {
@@ -42,13 +58,12 @@ struct Sink {
         return true;
       }
     }
-    bool lost = (policy == NodataPolicy::ignore || policy == NodataPolicy::propagate) &&
-                centre.may_be_invalid &&
+    bool lost = needs_valid_centre() && centre.may_be_invalid &&
                 !(centre.codec.bytes == 8 ? centre.inside<uint64_t>(x, y).valid
                                           : centre.inside<uint32_t>(x, y).valid);
-    if (survey.data != nullptr) {
-      const uint8_t finding = survey(x, y);
-      lost = lost || finding == kPropagates || (finding == kNoValidCell && !empty_is_valid);
+    if (validity.data != nullptr) {
+      const uint8_t found = validity(x, y);
+      lost = lost || found == kPropagates || found == also_invalid();
     }
     if (lost) store_invalid(x, y);
     return lost;
@@ -62,8 +77,14 @@ struct Sink {
     if (plain_float) {
       row<float>(y)[x] = std::isnan(value) ? kMissing<float> : static_cast<float>(value);
     } else {
-      store_raw(x, y, codec.scaled ? (value - codec.offset) / codec.scale : value);
+      store_raw(x, y, codec.scaling.undo(value));
     }
+  }
+
+  /// The source value that has these bits.
+  GPUFILTER_HD void store_source(int x, int y, uint64_t bits) const {
+    if (keeps_bits) return write(x, y, bits);
+    convert_source(x, y, bits);
   }
 
   /// The source value that has this key.
@@ -97,13 +118,13 @@ struct Sink {
     const Codec& from = centre.codec;
     if (from.floating) {
       return store(x, y,
-                   from.scale * (from.raw<double>(from.bits_of_key(key)) -
-                                 from.raw<double>(from.bits_of_key(minus_key))));
+                   from.scaling.factor * (from.raw<double>(from.bits_of_key(key)) -
+                                          from.raw<double>(from.bits_of_key(minus_key))));
     }
     const bool negative = key < minus_key;
     const Word size = negative ? minus_key - key : key - minus_key;
     if (!codec.floating) return store_integer(x, y, negative != (from.reversal != 0), size, true);
-    const double value = static_cast<double>(size) * std::fabs(from.scale);
+    const double value = static_cast<double>(size) * std::fabs(from.scaling.factor);
     store(x, y, negative ? -value : value);
   }
 
@@ -112,7 +133,7 @@ struct Sink {
     return reinterpret_cast<Storage*>(cells) + y * pitch;
   }
 
-  GPUFILTER_HD void write(int x, int y, uint64_t bits, uint8_t validity = 255) const {
+  GPUFILTER_HD void write(int x, int y, uint64_t bits, uint8_t flag = 255) const {
     if (codec.bytes == 2) {
       row<uint16_t>(y)[x] = static_cast<uint16_t>(bits);
     } else if (codec.bytes == 4) {
@@ -122,7 +143,7 @@ struct Sink {
     } else {
       row<uint64_t>(y)[x] = bits;
     }
-    if (mask != nullptr) mask[y * pitch + x] = validity;
+    if (mask != nullptr) mask[y * pitch + x] = flag;
   }
 
  private:
@@ -141,15 +162,10 @@ struct Sink {
     write_valid(x, y, codec.saturate(negative, size), above);
   }
 
-  GPUFILTER_HD void store_source(int x, int y, uint64_t bits) const {
-    if (keeps_bits) return write(x, y, bits);
-    convert_source(x, y, bits);
-  }
-
   GPUFILTER_RARE void convert_source(int x, int y, uint64_t bits) const {
     const Codec& from = centre.codec;
-    if (from.scale != codec.scale || from.offset != codec.offset) {
-      store(x, y, from.unscale(from.raw<double>(bits)));
+    if (from.scaling != codec.scaling) {
+      store(x, y, from.scaling.apply(from.raw<double>(bits)));
     } else if (from.floating || codec.floating) {
       store_raw(x, y, from.raw<double>(bits));
     } else {
@@ -162,20 +178,19 @@ struct Sink {
                                              double percent) const {
     const uint64_t zero = centre.codec.sign;  // with the sign flipped, bits rise with the value
     const uint64_t gap = (high ^ zero) - (low ^ zero);
-    uint64_t value = (low ^ zero) + gap / 2;
-    double fraction = gap % 2 == 0 ? 0 : 0.5;
+    uint64_t below = (low ^ zero) + gap / 2;
+    uint64_t value = halfway_between(low ^ zero, high ^ zero, zero);
     if (percent != 50) {
       const uint64_t hundreds = gap / 100;
       const double whole_percent = std::floor(percent);
       const double rest = static_cast<double>(hundreds) * (percent - whole_percent) +
                           static_cast<double>(gap % 100) * percent / 100;
-      fraction = rest - std::floor(rest);
-      value = (low ^ zero) + hundreds * static_cast<uint64_t>(whole_percent) +
+      const double fraction = rest - std::floor(rest);
+      below = (low ^ zero) + hundreds * static_cast<uint64_t>(whole_percent) +
               static_cast<uint64_t>(rest);
+      value = below + (fraction > 0.5 || (fraction == 0.5 && below >= zero) ? 1 : 0);
     }
-    const bool round_up = fraction > 0.5 || (fraction == 0.5 && value >= zero);
-    if (round_up) ++value;
-    store_integer(x, y, value < zero, value < zero ? zero - value : value - zero, !round_up);
+    store_integer(x, y, value < zero, value < zero ? zero - value : value - zero, value == below);
   }
 };
 

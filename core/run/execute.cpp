@@ -8,123 +8,145 @@
 namespace gpufilter {
 namespace {
 
-/// What `pass` reads of `tile`, which is `needed`, with coordinates that count from `origin`.
-CellReader view_of(const Pass& pass, const ConstTile& tile, const Rect& needed,
-                   const Rect& origin) {
-  const ConstTile from = tile.crop(origin);
+/// Reads the cells of `tile` within `needed`, with coordinates that count from `origin`'s corner.
+CellReader reader_of(const Plane& plane, EdgePolicy edge, const Tile& tile, const Rect& needed,
+                     const Rect& origin) {
+  const Tile from = tile.crop(origin);
   return {.cells = from.cells,
-          .mask = pass.source.masked ? from.mask : nullptr,
+          .mask = plane.encoding.masked ? from.mask : nullptr,
           .pitch = tile.pitch,
           .left = static_cast<int>(needed.x - origin.x),
           .top = static_cast<int>(needed.y - origin.y),
           .right = static_cast<int>(needed.right() - origin.x),
           .bottom = static_cast<int>(needed.bottom() - origin.y),
-          .edge = pass.filter.edge,
-          .may_be_invalid = pass.source.may_be_invalid(),
-          .codec = pass.source_codec};
+          .edge = edge,
+          .may_be_invalid = plane.encoding.may_be_invalid(),
+          .codec = plane.codec};
 }
 
-Sink sink_of(const Pass& pass, const Tile& tile, const CellReader& centre) {
+Sink sink_of(const Plane& plane, const Tile& tile, const CellReader& centre, NodataPolicy policy,
+             bool empty_is_valid) {
   const Codec& from = centre.codec;
-  const Codec& to = pass.result_codec;
+  const Codec& to = plane.codec;
+  const bool masked = plane.encoding.masked;
   const bool nodata_is_shared = to.nodata_mask == 0 || (from.nodata_mask == to.nodata_mask &&
                                                         from.nodata_first == to.nodata_first);
   return {.cells = tile.cells,
-          .mask = pass.result.masked ? tile.mask : nullptr,
+          .mask = masked ? tile.mask : nullptr,
           .pitch = tile.pitch,
           .width = static_cast<int>(tile.rect.width),
           .height = static_cast<int>(tile.rect.height),
           .codec = to,
           .centre = centre,
-          .policy = pass.filter.nodata,
-          .empty_is_valid = pass.filter.kind == Kind::count,
-          .keeps_bits = from.type == to.type && from.scale == to.scale &&
-                        from.offset == to.offset && nodata_is_shared,
-          .plain_float = to.type == DataType::float32 && !to.scaled && !pass.result.masked &&
+          .policy = policy,
+          .empty_is_valid = empty_is_valid,
+          .keeps_bits = from.type == to.type && from.scaling == to.scaling && nodata_is_shared,
+          .plain_float = to.type == DataType::float32 && !to.scaling.applies && !masked &&
                          to.invalid == quiet_nan_bits(DataType::float32)};
 }
 
 void run(KernelJob job, Kernels& kernels, Arena& arena) {
   const Arena::Scope scratch(arena);
-  if (job.pass->surveyed) {
-    job.sink.survey = arena.matrix<uint8_t>(job.rect.width, job.rect.height);
-    KernelJob survey = job;
-    survey.survey = true;
-    const Arena::Scope survey_scratch(arena);
-    kernels.reduce(survey, arena);
+  if (job.pass->needs_validity) {
+    const auto validity = arena.matrix<uint8_t>(job.rect.width, job.rect.height);
+    for (Output& output : job.outputs) output.sink.validity = validity;
+    const Arena::Scope own_scratch(arena);
+    kernels.find_validity(job, arena);
   }
-  switch (job.pass->family) {
-    case KernelFamily::reduce:
-      return kernels.reduce(job, arena);
-    case KernelFamily::blur:
-      return kernels.blur(job, arena);
-    case KernelFamily::stencil:
-      return kernels.stencil(job, arena);
-    case KernelFamily::rank:
-      return kernels.rank(job, arena);
-    case KernelFamily::frequency:
-      return kernels.frequency(job, arena);
-  }
+  kernels.run(job, arena);
 }
 
-/// Room for the results between passes. A second pass reads the two before it, so three buffers
-/// in turn serve a chain of any length.
-class Relay {
- public:
-  Relay(const Plan& plan, const std::vector<Rect>& stages, Arena& arena) {
-    const std::vector<Pass>& passes = plan.passes();
-    for (size_t turn = 0; turn < kBuffers; ++turn) {
-      size_t bytes = 0;
-      for (size_t i = turn; i + 1 < passes.size(); i += kBuffers) {
-        Arena measure;
-        (void)lay_out(passes[i], stages[i + 1], measure);
-        bytes = std::max(bytes, measure.peak());
-      }
-      buffers_.push_back(arena.take<std::byte>(bytes));
+/// A tile for every plane. One between steps takes the memory of another that is no longer read.
+std::vector<Tile> lay_out(const Plan& plan, const Tiles& given, const std::vector<Rect>& extents,
+                          Arena& arena) {
+  const std::vector<Plane>& planes = plan.planes();
+  std::vector<int> last_read(planes.size(), -1);
+  for (int index = 0; const Step& step : plan.steps()) {
+    last_read[step.input] = last_read[step.centre] = index++;
+  }
+
+  struct Buffer {
+    size_t bytes = 0;
+    std::vector<PlaneId> tenants;
+  };
+  std::vector<Buffer> buffers;
+  const auto place = [&](PlaneId id, Arena& memory) {
+    return memory.tile(extents[id], planes[id].encoding.type, planes[id].encoding.masked);
+  };
+  for (const Step& step : plan.steps()) {
+    for (const Step::Output& output : step.outputs) {
+      if (last_read[output.plane] < 0) continue;
+      auto buffer = std::ranges::find_if(buffers, [&](const Buffer& candidate) {
+        return last_read[candidate.tenants.back()] < planes[output.plane].step;
+      });
+      if (buffer == buffers.end()) buffer = buffers.emplace(buffer);
+      Arena measure;
+      (void)place(output.plane, measure);
+      buffer->bytes = std::max(buffer->bytes, measure.peak());
+      buffer->tenants.push_back(output.plane);
     }
   }
 
-  [[nodiscard]] Tile tile(size_t index, const Pass& pass, const Rect& rect) const {
-    Arena buffer(buffers_[index % kBuffers]);
-    return lay_out(pass, rect, buffer);
+  std::vector<Tile> tiles(planes.size());
+  for (const Buffer& buffer : buffers) {
+    std::byte* const start = arena.take<std::byte>(buffer.bytes);
+    for (const PlaneId id : buffer.tenants) {
+      Arena memory(start);
+      tiles[id] = place(id, memory);
+    }
   }
-
- private:
-  static constexpr size_t kBuffers = 3;
-
-  static Tile lay_out(const Pass& pass, const Rect& rect, Arena& arena) {
-    return arena.tile(rect, pass.result.type, pass.result.masked);
+  for (size_t i = 0; i < given.sources.size(); ++i) {
+    // No step writes to a source.
+    const ConstTile& source = given.sources[i];
+    tiles[plan.sources()[i]] = {source.rect, source.type, const_cast<std::byte*>(source.cells),
+                                const_cast<uint8_t*>(source.mask), source.pitch};
   }
+  for (size_t i = 0; i < given.results.size(); ++i) tiles[plan.results()[i]] = given.results[i];
+  return tiles;
+}
 
-  std::vector<std::byte*> buffers_;
-};
+/// The step's job for `rect` of the raster, whose cells the tiles hold `shift` columns further on.
+KernelJob job_for(const Plan& plan, const Step& step, const std::vector<Tile>& tiles,
+                  const Rect& rect, int64_t shift) {
+  const Pass& pass = *step.pass;
+  const auto tile_of = [&](PlaneId id) {
+    Tile tile = tiles[id];
+    tile.rect.x -= shift;
+    return tile;
+  };
+  const auto read = [&](PlaneId id, const Rect& needed) {
+    return reader_of(plan.planes()[id], pass.edge, tile_of(id), needed, rect);
+  };
+  KernelJob job{&pass, rect, read(step.input, plan.reach(pass, rect))};
+  const CellReader centre = step.centre == step.input ? job.source : read(step.centre, rect);
+  for (const auto& [id, formula, empty_is_valid] : step.outputs) {
+    job.outputs.push_back({formula, sink_of(plan.planes()[id], tile_of(id).crop(rect), centre,
+                                            pass.nodata, empty_is_valid)});
+  }
+  return job;
+}
 
 }  // namespace
 
-void execute(const Plan& plan, const ConstTile& source, const Tile& result, Kernels& kernels,
-             Arena& arena) {
+void execute(const Plan& plan, const Tiles& given, Kernels& kernels, Arena& arena) {
   const Arena::Scope intermediates(arena);
-  const std::vector<Pass>& passes = plan.passes();
-  const std::vector<Rect> stages = plan.stages(result.rect);
-  const Relay relay(plan, stages, arena);
-
-  ConstTile input = source;
-  ConstTile earlier;
-  for (size_t i = 0; i < passes.size(); ++i) {
-    const Pass& pass = passes[i];
-    const Rect& rect = stages[i + 1];
-    const Tile output = i + 1 < passes.size() ? relay.tile(i, pass, rect) : result;
-    const Size reach{pass.window().radius_x(), pass.window().radius_y()};
-    run_in_pieces(rect, reach, [&](const Rect& part) {
-      if (!kernels.takes(pass, part.size())) return false;
-      const CellReader read = view_of(pass, input, pass.padded(part).clipped(stages[i]), part);
-      const CellReader centre = pass.second ? view_of(passes[i - 1], earlier, part, part) : read;
-      run({&pass, part, read, sink_of(pass, output.crop(part), centre)}, kernels, arena);
-      if (part != rect && !arena.measuring()) kernels.pause();
-      return true;
-    });
-    earlier = input;
-    input = output.as_const();
+  const std::vector<Rect> extents = plan.extents(given.rect());
+  const std::vector<Tile> tiles = lay_out(plan, given, extents, arena);
+  const int64_t width = plan.raster().width;
+  for (const Step& step : plan.steps()) {
+    const Pass& pass = *step.pass;
+    const Rect& all = extents[step.outputs.front().plane];
+    // For a later pass that wraps, cells past the raster's sides are those of its far side.
+    for (int64_t shift = all.x - floor_mod(all.x, width); shift < all.right(); shift += width) {
+      const Rect rect =
+          Rect{all.x - shift, all.y, all.width, all.height}.clipped(whole(plan.raster()));
+      run_in_pieces(rect, {pass.window.radius_x(), pass.window.radius_y()}, [&](const Rect& piece) {
+        if (!kernels.takes(pass, piece.size())) return false;
+        run(job_for(plan, step, tiles, piece, shift), kernels, arena);
+        if (piece != rect && !arena.measuring()) kernels.pause();
+        return true;
+      });
+    }
   }
 }
 

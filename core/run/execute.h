@@ -1,12 +1,14 @@
-// Runs a plan's passes, one after the other, on a back end's kernels.
+// Runs a plan's steps, one after the other, on a back end's kernels.
 #pragma once
 
-#include "core/plan/pass.h"
+#include <vector>
+
+#include "core/kernels/outputs.h"
 #include "core/plan/plan.h"
 #include "core/raster/cell_reader.h"
 #include "core/raster/sink.h"
-#include "core/raster/tile.h"
 #include "core/run/arena.h"
+#include "core/run/tiles.h"
 
 namespace gpufilter {
 
@@ -15,8 +17,11 @@ struct KernelJob {
   const Pass* pass = nullptr;
   Rect rect;  ///< the results, in the raster's coordinates
   CellReader source;
-  Sink sink;
-  bool survey = false;  ///< for `reduce`: find each window's Finding instead of the pass's result
+  /// They differ only in formula and encoding. There are several only for the measures that a
+  /// Planner shares: sums, moments, extremes and frequencies.
+  std::vector<Output> outputs;
+
+  [[nodiscard]] const Sink& sink() const { return outputs.front().sink; }
 };
 
 /// A back end's kernels. They take scratch from the arena, and touch no cell while it is measuring.
@@ -27,11 +32,10 @@ class Kernels {
   Kernels& operator=(const Kernels&) = delete;
   virtual ~Kernels() = default;
 
-  virtual void reduce(const KernelJob& job, Arena& arena) = 0;
-  virtual void blur(const KernelJob& job, Arena& arena) = 0;
-  virtual void stencil(const KernelJob& job, Arena& arena) = 0;
-  virtual void rank(const KernelJob& job, Arena& arena) = 0;
-  virtual void frequency(const KernelJob& job, Arena& arena) = 0;
+  /// Runs the pass's Primitive.
+  virtual void run(const KernelJob& job, Arena& arena) = 0;
+  /// Fills the matrix that the job's sinks have for their `validity`.
+  virtual void find_validity(const KernelJob& job, Arena& arena) = 0;
 
   /// Whether that many results may be one job. If not, the pass is cut into several. It must take a
   /// single result, and answer alike while the arena is measuring.
@@ -41,9 +45,8 @@ class Kernels {
   virtual void pause() {}
 };
 
-/// Fills `result` from `source`, both in the kernels' memory. While the arena is measuring, only
-/// the tiles' rectangles matter.
-void execute(const Plan& plan, const ConstTile& source, const Tile& result, Kernels& kernels,
-             Arena& arena);
+/// Fills the results from the sources, both in the kernels' memory. While the arena is measuring,
+/// only the tiles' rectangles matter.
+void execute(const Plan& plan, const Tiles& given, Kernels& kernels, Arena& arena);
 
 }  // namespace gpufilter

@@ -10,7 +10,7 @@
 namespace gpufilter {
 namespace {
 
-/// Until a family has been timed, the device is taken to be far slower than its specification.
+/// Until a primitive has been timed, the device is taken to be far slower than its specification.
 constexpr double kFirstSlowness = 16;
 /// Easy data, such as a sea of nodata, must not teach that hard data will be quick too.
 constexpr double kLeastSlowness = 2;
@@ -59,16 +59,15 @@ Offload::Offload(std::shared_ptr<Accelerator> accelerator, std::chrono::millisec
   for (std::atomic<double>& value : slowness_) value = kFirstSlowness;
 }
 
-void Offload::run(const Plan& plan, const ConstTile& source, const Tile& result, size_t limit,
-                  const std::stop_token& stop) {
+void Offload::run(const Plan& plan, const Tiles& tiles, size_t limit, const std::stop_token& stop) {
   const Size halo = plan.halo();
-  run_in_pieces(result.rect, halo, [&](const Rect& piece) {
+  run_in_pieces(tiles.rect(), halo, [&](const Rect& piece) {
     if (stop.stop_requested()) throw Cancelled();
     if (std::max(piece.width, piece.height) > kLongestSide || piece.area() > kMostResults) {
       return false;
     }
     const Estimate expected = estimate(plan, piece);
-    if (expected.nominal_seconds * slowness(expected.longest->family) > kPieceSeconds &&
+    if (expected.nominal_seconds * slowness(expected.longest->primitive) > kPieceSeconds &&
         piece.area() > accelerator_->least_parallel_results(*expected.longest) &&
         !mostly_halo(piece, plan)) {
       return false;
@@ -83,19 +82,19 @@ void Offload::run(const Plan& plan, const ConstTile& source, const Tile& result,
       if (divisible) return false;
       refuse(bytes, limit);
     }
-    learn(expected, accelerator_->run(plan, source.crop(plan.source_rect(piece)),
-                                      result.crop(piece), memory.get(), pace));
+    learn(expected, accelerator_->run(plan, tiles.crop(plan, piece), memory.get(), pace));
     return true;
   });
 }
 
 Offload::Estimate Offload::estimate(const Plan& plan, const Rect& rect) const {
-  const std::vector<Rect> stages = plan.stages(rect);
+  const std::vector<Rect> extents = plan.extents(rect);
   Estimate total;
   double longest = -1;
-  for (size_t i = 0; i < plan.passes().size(); ++i) {
-    const Pass& pass = plan.passes()[i];
-    const double seconds = accelerator_->nominal_seconds(pass, stages[i + 1].size());
+  for (const Step& step : plan.steps()) {
+    const Pass& pass = *step.pass;
+    const double seconds =
+        accelerator_->nominal_seconds(pass, extents[step.outputs.front().plane].size());
     total.nominal_seconds += seconds;
     if (seconds > longest) {
       longest = seconds;
@@ -107,23 +106,23 @@ Offload::Estimate Offload::estimate(const Plan& plan, const Rect& rect) const {
 
 Pacing Offload::pacing(const std::stop_token& stop) const {
   // A copy, since the run must be cut just as it was measured.
-  std::array<double, kKernelFamilies> known{};
+  std::array<double, kPrimitives> known{};
   std::ranges::copy(slowness_, known.begin());
   return {[this, known](const Pass& pass, Size results) {
             return results.area() <= accelerator_->least_parallel_results(pass) ||
                    accelerator_->nominal_seconds(pass, results) *
-                           known.at(static_cast<size_t>(pass.family)) <=
+                           known.at(static_cast<size_t>(pass.primitive)) <=
                        kPieceSeconds;
           },
           stop};
 }
 
-std::atomic<double>& Offload::slowness(KernelFamily family) {
-  return slowness_.at(static_cast<size_t>(family));
+std::atomic<double>& Offload::slowness(Primitive primitive) {
+  return slowness_.at(static_cast<size_t>(primitive));
 }
 
 void Offload::learn(const Estimate& estimate, double seconds) {
-  std::atomic<double>& known = slowness(estimate.longest->family);
+  std::atomic<double>& known = slowness(estimate.longest->primitive);
   const double before = known;
   // A short piece's time is mostly overhead, and says little about a long one's.
   if (std::max(seconds, estimate.nominal_seconds * before) < kPieceSeconds / 4) return;

@@ -12,8 +12,8 @@
 
 #include "core/plan/pass.h"
 #include "core/plan/plan.h"
-#include "core/raster/tile.h"
 #include "core/run/memory_pool.h"
+#include "core/run/tiles.h"
 
 namespace gpufilter {
 
@@ -46,9 +46,9 @@ class Accelerator {
   /// A piece of fewer results than this leaves the device idle, and ends no sooner.
   [[nodiscard]] virtual int64_t least_parallel_results(const Pass& pass) const = 0;
 
-  /// Fills `result` from `source`, both in host memory. Returns the time that its kernels took.
-  virtual double run(const Plan& plan, const ConstTile& source, const Tile& result,
-                     std::byte* memory, const Pacing& pacing) = 0;
+  /// For tiles in host memory. Returns the time that its kernels took.
+  virtual double run(const Plan& plan, const Tiles& tiles, std::byte* memory,
+                     const Pacing& pacing) = 0;
 };
 
 /// One for each device, shared by all its users. Thread-safe.
@@ -60,8 +60,7 @@ class Offload {
   Offload(std::shared_ptr<Accelerator> accelerator, std::chrono::milliseconds idle_time);
 
   /// As Backend::run, with the process holding at most `limit` bytes on the device.
-  void run(const Plan& plan, const ConstTile& source, const Tile& result, size_t limit,
-           const std::stop_token& stop);
+  void run(const Plan& plan, const Tiles& tiles, size_t limit, const std::stop_token& stop);
 
   [[nodiscard]] const MemoryPool& memory() const { return *memory_; }
 
@@ -73,13 +72,13 @@ class Offload {
 
   [[nodiscard]] Estimate estimate(const Plan& plan, const Rect& rect) const;
   [[nodiscard]] Pacing pacing(const std::stop_token& stop) const;
-  [[nodiscard]] std::atomic<double>& slowness(KernelFamily family);
+  [[nodiscard]] std::atomic<double>& slowness(Primitive primitive);
   void learn(const Estimate& estimate, double seconds);
 
   std::shared_ptr<Accelerator> accelerator_;
   std::shared_ptr<MemoryPool> memory_;
-  /// Measured time over nominal time, for each family.
-  std::array<std::atomic<double>, kKernelFamilies> slowness_;
+  /// Measured time over nominal time, for each primitive.
+  std::array<std::atomic<double>, kPrimitives> slowness_;
 };
 
 }  // namespace gpufilter

@@ -17,7 +17,10 @@ constexpr std::string_view kPassThrough = "source";
 /// Removes the outermost link from `name` and returns its filter text, if there is a whole one.
 std::optional<std::string_view> take_link(std::string_view& name) {
   if (!is_dataset_name(name)) return std::nullopt;
-  const size_t colon = name.find(':', kPrefix.size());
+  std::optional<std::string_view> rest = name.substr(kPrefix.size());
+  const size_t length = take_part(rest, ":").size();
+  // After a bracket that is never closed, the filter's own error says more than ours would.
+  const size_t colon = rest ? kPrefix.size() + length : name.find(':', kPrefix.size());
   if (colon == std::string_view::npos) return std::nullopt;
   const std::string_view link = name.substr(kPrefix.size(), colon - kPrefix.size());
   name.remove_prefix(colon + 1);
@@ -42,8 +45,9 @@ DatasetName DatasetName::parse(std::string_view name) {
     if (passes_through(*link)) {
       result.pass_through = result.pass_through || result.chain.empty();
     } else {
-      check_chain_length(result.chain.size() + 1);
-      result.chain.push_back(FilterSpec::parse(*link));
+      const Chain inner = parse_chain(*link, LineEnds::are_spaces);
+      result.chain.insert(result.chain.begin(), inner.begin(), inner.end());
+      check_chain_length(result.chain.size());
     }
   }
   if (rest.empty() || is_dataset_name(rest)) {
@@ -51,7 +55,7 @@ DatasetName DatasetName::parse(std::string_view name) {
                 " lacks a filter or a source; write GPUFILTER:filter:source, as in "
                 "GPUFILTER:median,size=5:in.tif");
   }
-  std::ranges::reverse(result.chain);
+
   result.source = rest;
   return result;
 }
@@ -60,11 +64,11 @@ std::string DatasetName::text() const {
   std::string name;
   const auto add_link = [&](std::string_view link) { name.append(kPrefix).append(link) += ':'; };
   if (pass_through) add_link(kPassThrough);
-  for (const FilterSpec& filter : std::views::reverse(chain)) add_link(filter.text());
+  for (const Stack& filter : std::views::reverse(chain)) add_link(filter.text());
   return name + source;
 }
 
-DatasetName chained(std::span<const FilterSpec> chain, std::string_view source) {
+DatasetName chained(std::span<const Stack> chain, std::string_view source) {
   DatasetName name = DatasetName::parse(source);
   name.pass_through = false;
   name.chain.insert(name.chain.end(), chain.begin(), chain.end());

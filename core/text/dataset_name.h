@@ -8,13 +8,13 @@
 #include <string_view>
 #include <vector>
 
-#include "core/text/filter_spec.h"
+#include "core/text/stack.h"
 
 namespace gpufilter {
 
 struct DatasetName {
   /// In the order in which they run, so the innermost first. `source` links are left out.
-  std::vector<FilterSpec> chain;
+  Chain chain;
   /// Whether the outermost link is `source`.
   bool pass_through = false;
   /// What follows the last link, byte for byte. Not empty, and not itself a GPUFILTER: name.
@@ -28,7 +28,7 @@ struct DatasetName {
 };
 
 /// `chain` run on any dataset name, after that name's own filters if it has some.
-[[nodiscard]] DatasetName chained(std::span<const FilterSpec> chain, std::string_view source);
+[[nodiscard]] DatasetName chained(std::span<const Stack> chain, std::string_view source);
 
 /// Whether the name starts with `GPUFILTER:`, in any letter case.
 [[nodiscard]] bool is_dataset_name(std::string_view name);

@@ -1,4 +1,4 @@
-// Reads filter text, and settles a filter's options once the raster is known.
+// Reads filter text, and decides a filter's options once the raster is known.
 #include "core/text/filter_spec.h"
 
 #include <algorithm>
@@ -17,13 +17,6 @@ auto naming(const FilterInfo& info, const Work& work) {
     return work();
   } catch (const Error& error) {
     throw Error(info.name + ": " + error.what());
-  }
-}
-
-void check_length(size_t bytes) {
-  if (bytes > kMaxFilterTextBytes) {
-    throw Error("a filter text of " + std::to_string(bytes) + " bytes is past the limit of " +
-                std::to_string(kMaxFilterTextBytes >> 20) + " MB");
   }
 }
 
@@ -81,20 +74,13 @@ Policy policy(const FilterInfo& info, const OptionValues& values, std::string_vi
   return static_cast<Policy>(chosen - choices.begin());
 }
 
-Parameters parameters_of(const FilterInfo& info, const OptionValues& values, const Window& window) {
-  Parameters result;
-  result.q = setting(info, values, "q", result.q);
-  result.sigma_value = setting(info, values, "sigma_value", result.sigma_value);
-  result.amount = setting(info, values, "amount", result.amount);
-  result.looks = setting(info, values, "looks", result.looks);
-  result.damping = setting(info, values, "damping", result.damping);
-  if (info.option("sigma") != nullptr) {
-    const bool sized =
-        values.contains("size") || values.contains("radius") || values.contains("kernel");
-    result.sigma_x = setting(info, values, "sigma", sized ? window.width / 6.0 : 1.0);
-    result.sigma_y = setting(info, values, "sigma", sized ? window.height / 6.0 : 1.0);
-  }
-  return result;
+/// Without the option, sigma follows from a window whose size is given.
+Ellipse sigma_of(const FilterInfo& info, const OptionValues& values, const Window& window) {
+  if (info.window.weights != Weights::gaussian) return {};
+  const bool sized =
+      values.contains("size") || values.contains("radius") || values.contains("kernel");
+  return {setting(info, values, "sigma", sized ? window.width / 6.0 : 1.0),
+          setting(info, values, "sigma", sized ? window.height / 6.0 : 1.0)};
 }
 
 std::optional<DataType> type_of(const OptionValues& values, DataType source) {
@@ -119,7 +105,7 @@ FilterSpec::FilterSpec(const FilterInfo& info, OptionValues values)
 }
 
 FilterSpec FilterSpec::parse(std::string_view text) {
-  check_length(text.size());
+  check_text_length(text.size());
   std::optional<std::string_view> rest = text;
   const FilterInfo& info = find_filter(take_part(rest, ","));
   return naming(info, [&] {
@@ -137,7 +123,7 @@ FilterSpec FilterSpec::parse(std::string_view text) {
 FilterSpec FilterSpec::from_options(std::string_view name, const OptionTexts& options) {
   size_t length = name.size();
   for (const auto& [key, value] : options) length += key.size() + value.size() + 2;
-  check_length(length);
+  check_text_length(length);
   const FilterInfo& info = find_filter(name);
   return naming(info, [&] {
     OptionValues values;
@@ -162,7 +148,7 @@ std::string FilterSpec::text() const {
 }
 
 FilterSpec FilterSpec::with(std::string_view key, std::string_view value) const {
-  check_length(value.size());
+  check_text_length(value.size());
   return naming(*info_, [&] {
     OptionValues values = values_;
     values.erase(find_option(*info_, key).key);
@@ -190,35 +176,22 @@ bool FilterSpec::preview() const {
 bool FilterSpec::needs_cell_size() const { return in_metres(values_); }
 
 Filter FilterSpec::resolve(DataType source, std::optional<CellSize> cell) const {
-  Window window = naming(*info_, [&] { return make_window(*info_, values_, cell); });
-  const Parameters parameters = parameters_of(*info_, values_, window);
-  return {.kind = info_->kind,
-          .window = std::move(window),
-          .parameters = parameters,
-          .nodata = policy<NodataPolicy>(*info_, values_, "nodata"),
-          .edge = policy<EdgePolicy>(*info_, values_, "edge"),
-          .type = type_of(values_, source),
-          .bands = bands(),
-          .preview = preview()};
-}
-
-std::vector<FilterSpec> parse_chain(std::string_view text) {
-  std::vector<FilterSpec> chain;
-  std::optional<std::string_view> rest = text;
-  while (rest) {
-    const std::string_view link = trim(take_part(rest, "|\r\n"));
-    if (link.empty()) continue;
-    check_chain_length(chain.size() + 1);
-    chain.push_back(FilterSpec::parse(link));
+  Filter filter{.info = info_,
+                .window = naming(*info_, [&] { return make_window(*info_, values_, cell); }),
+                .nodata = policy<NodataPolicy>(*info_, values_, "nodata"),
+                .edge = policy<EdgePolicy>(*info_, values_, "edge"),
+                .type = type_of(values_, source)};
+  filter.sigma = sigma_of(*info_, values_, filter.window);
+  for (const OptionInfo& option : info_->options) {
+    if (option.own) filter.numbers[option.key] = setting(*info_, values_, option.key, 0.0);
   }
-  if (chain.empty()) throw Error("no filter is given; write one such as median,size=5");
-  return chain;
+  return filter;
 }
 
-void check_chain_length(size_t filters) {
-  if (filters > kMaxChainLength) {
-    throw Error("the chain is past the limit of " + std::to_string(kMaxChainLength) +
-                " filters; write part of it to a file first");
+void check_text_length(size_t bytes) {
+  if (bytes > kMaxFilterTextBytes) {
+    throw Error("a filter text of " + std::to_string(bytes) + " bytes is past the limit of " +
+                std::to_string(kMaxFilterTextBytes >> 20) + " MB");
   }
 }
 

@@ -15,7 +15,6 @@
 namespace gpufilter {
 
 inline constexpr size_t kMaxFilterTextBytes = size_t{4} << 20;
-inline constexpr size_t kMaxChainLength = 16;
 
 /// The ground length, in metres, of one step along a row (x) and down a column (y).
 struct CellSize {
@@ -65,10 +64,7 @@ class FilterSpec {
   OptionValues values_;
 };
 
-/// Filters in the order in which they run, one to a line or with `|` between them.
-[[nodiscard]] std::vector<FilterSpec> parse_chain(std::string_view text);
-
-/// Throws Error if a chain of that many filters is past the limit.
-void check_chain_length(size_t filters);
+/// Throws Error if a filter text of that size is past the limit.
+void check_text_length(size_t bytes);
 
 }  // namespace gpufilter

@@ -19,13 +19,6 @@ constexpr double kLargestWeight = 1e30;
   throw Error(option.key + " must be " + option.accepts() + ", not " + quote(text) + remark);
 }
 
-/// What stands between the brackets, if the text is one bracketed list.
-std::optional<std::string_view> inside_brackets(std::string_view text) {
-  text = trim(text);
-  if (text.size() < 2 || text.front() != '[' || text.back() != ']') return std::nullopt;
-  return text.substr(1, text.size() - 2);
-}
-
 Size parse_size(const OptionInfo& option, std::string_view text) {
   const auto side = [&](std::string_view part) {
     const std::optional<int64_t> cells = parse_integer(part);
@@ -44,11 +37,14 @@ Size parse_size(const OptionInfo& option, std::string_view text) {
 }
 
 Distance parse_distance(const OptionInfo& option, std::string_view text) {
-  const bool metres = text.ends_with('m') || text.ends_with('M');
-  const std::optional<double> length = parse_number(text.substr(0, text.size() - (metres ? 1 : 0)));
+  const std::string lower = to_lower(text);
+  const bool kilometres = lower.ends_with("km");
+  const bool metres = lower.ends_with('m');
+  const size_t unit = (kilometres ? 1 : 0) + (metres ? 1 : 0);
+  const std::optional<double> length = parse_number(text.substr(0, text.size() - unit));
   // The upper limit depends on the shape and the cell size, so the window checks it.
   if (!length || *length < option.min) refuse(option, text);
-  return {*length, metres};
+  return {*length, metres, kilometres};
 }
 
 double parse_bounded(const OptionInfo& option, std::string_view text) {
@@ -138,7 +134,8 @@ struct Formatter {
     return size.width == size.height ? width : width + "x" + std::to_string(size.height);
   }
   std::string operator()(const Distance& distance) const {
-    return format_number(distance.length) + (distance.metres ? "m" : "");
+    return format_number(distance.length) + (distance.kilo ? "k" : "") +
+           (distance.metres ? "m" : "");
   }
   std::string operator()(double number) const { return format_number(number); }
   std::string operator()(const std::string& choice) const { return choice; }

@@ -16,6 +16,10 @@ namespace gpufilter {
 struct Distance {
   double length = 0;
   bool metres = false;  ///< else cells
+  bool kilo = false;
+
+  /// In cells or in metres.
+  [[nodiscard]] double plain() const { return kilo ? 1000 * length : length; }
 
   bool operator==(const Distance&) const = default;
 };

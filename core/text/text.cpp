@@ -71,9 +71,9 @@ std::string_view take_part(std::optional<std::string_view>& rest, std::string_vi
   const std::string_view text = rest.value_or("");
   size_t depth = 0;
   for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '[') {
+    if (text[i] == '[' || text[i] == '(') {
       ++depth;
-    } else if (text[i] == ']' && depth > 0) {
+    } else if ((text[i] == ']' || text[i] == ')') && depth > 0) {
       --depth;
     } else if (depth == 0 && separators.find(text[i]) != std::string_view::npos) {
       rest = text.substr(i + 1);
@@ -82,6 +82,12 @@ std::string_view take_part(std::optional<std::string_view>& rest, std::string_vi
   }
   rest.reset();
   return text;
+}
+
+std::optional<std::string_view> inside_brackets(std::string_view text) {
+  text = trim(text);
+  if (text.size() < 2 || text.front() != '[' || text.back() != ']') return std::nullopt;
+  return text.substr(1, text.size() - 2);
 }
 
 std::optional<double> parse_number(std::string_view text) {

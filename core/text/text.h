@@ -18,10 +18,14 @@ inline constexpr std::string_view kSpaces = " \t\r\n\f\v";
 [[nodiscard]] bool equal_ignoring_case(std::string_view a, std::string_view b);
 [[nodiscard]] bool starts_ignoring_case(std::string_view text, std::string_view prefix);
 
-/// Cuts `rest` after the first of `separators` that stands outside square brackets, and returns
-/// what came before it. `rest` is left empty (not just blank) once its last part has been taken.
+/// Cuts `rest` after the first of `separators` that stands outside brackets and parentheses, and
+/// returns what came before it. `rest` is left empty (not just blank) once its last part has been
+/// taken.
 [[nodiscard]] std::string_view take_part(std::optional<std::string_view>& rest,
                                          std::string_view separators);
+
+/// What stands between the brackets, if the text is one bracketed list.
+[[nodiscard]] std::optional<std::string_view> inside_brackets(std::string_view text);
 
 /// A finite decimal number that is the whole of the text, spaces aside.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);

@@ -36,7 +36,7 @@ Ellipse in_cells(const OptionValues& values, const std::string& key, std::option
                 "CRS; reproject the raster, or give " +
                 key + " in cells");
   }
-  return {snapped(distance.length / cell->x), snapped(distance.length / cell->y)};
+  return {snapped(distance.plain() / cell->x), snapped(distance.plain() / cell->y)};
 }
 
 struct Reach {
@@ -114,7 +114,7 @@ void check_window_options(const FilterInfo& info, const OptionValues& values) {
   if (kernel != nullptr && shape != Shape::square) {
     throw Error("kernel and shape each set the window's shape; give only one of them");
   }
-  if (kernel != nullptr && info.kind == Kind::mean && adds_up_to_zero(*kernel)) {
+  if (kernel != nullptr && info.normalises() && adds_up_to_zero(*kernel)) {
     throw Error("kernel weights add up to zero, and a mean divides by their sum; use convolve");
   }
 
@@ -125,7 +125,7 @@ void check_window_options(const FilterInfo& info, const OptionValues& values) {
   }
   if (shape != Shape::annulus && inner != nullptr) throw Error("inner needs shape=annulus");
   if (radius == nullptr) return;
-  if (inner != nullptr && inner->metres == radius->metres && inner->length >= radius->length) {
+  if (inner != nullptr && inner->metres == radius->metres && inner->plain() >= radius->plain()) {
     throw Error(as_given(values, "inner") + " must be less than " + as_given(values, "radius"));
   }
   if (shape == Shape::square && !radius->metres && radius->length != std::floor(radius->length)) {
@@ -136,10 +136,11 @@ void check_window_options(const FilterInfo& info, const OptionValues& values) {
 
 Window make_window(const FilterInfo& info, const OptionValues& values,
                    std::optional<CellSize> cell) {
-  if (info.kind == Kind::laplacian)
-    return kernel_window({3, 3, {0, 1, 0, 1, -4, 1, 0, 1, 0}}, true);
+  if (const std::span<const double> fixed = info.window.fixed; !fixed.empty()) {
+    return kernel_window({3, 3, {fixed.begin(), fixed.end()}}, true);
+  }
   if (const auto* kernel = find_value<Kernel>(values, "kernel")) {
-    return kernel_window(*kernel, info.weighted);
+    return kernel_window(*kernel, info.weighted());
   }
 
   Window window{.shape = shape_of(values)};
@@ -147,7 +148,7 @@ Window make_window(const FilterInfo& info, const OptionValues& values,
   const double width = 2 * std::floor(radius.x) + 1;
   const double height = 2 * std::floor(radius.y) + 1;
   const bool round = window.shape != Shape::square;
-  const int limit = round ? info.max_round_side : info.max_side;
+  const int limit = round ? info.window.max_round_side : info.window.max_side;
   if (std::max(width, height) > limit) {
     throw Error(option + " gives a window of " + format_number(width) + "x" +
                 format_number(height) + " cells, past the limit of " + std::to_string(limit) +

@@ -23,16 +23,16 @@ void set_mask(const Sink& sink, Span span, const uint8_t* marks, uint8_t validit
 
 template <class Storage>
 void drop_lost(const Sink& sink, Span span, uint8_t* HWY_RESTRICT lost) {
-  if (sink.policy == NodataPolicy::ignore || sink.policy == NodataPolicy::propagate) {
+  if (sink.needs_valid_centre()) {
     load_marks(sink.centre, span, kMarkMissing, lost);
   } else {
     std::fill_n(lost, span.count, 0);
   }
-  if (sink.survey.data != nullptr) {
-    const uint8_t* findings = &sink.survey(span.x, span.y);
-    const uint8_t also_lost = sink.empty_is_valid ? kPropagates : kNoValidCell;
+  if (sink.validity.data != nullptr) {
+    const uint8_t* found = &sink.validity(span.x, span.y);
+    const uint8_t also_lost = sink.also_invalid();
     for (int i = 0; i < span.count; ++i) {
-      lost[i] |= findings[i] == kPropagates || findings[i] == also_lost ? 1 : 0;
+      lost[i] |= found[i] == kPropagates || found[i] == also_lost ? 1 : 0;
     }
   }
   if (std::memchr(lost, 1, span.count) == nullptr) return;
@@ -75,8 +75,8 @@ namespace gpufilter::cpu {
 HWY_EXPORT(apply_policy_to_row);
 
 void apply_nodata_policy(const Sink& sink, Span span) {
-  const bool by_centre = sink.centre.may_be_invalid && sink.policy != NodataPolicy::fill;
-  if (by_centre || sink.policy == NodataPolicy::holes || sink.survey.data != nullptr) {
+  const bool by_centre = sink.centre.may_be_invalid && sink.needs_valid_centre();
+  if (by_centre || sink.policy == NodataPolicy::holes || sink.validity.data != nullptr) {
     HWY_DYNAMIC_DISPATCH(apply_policy_to_row)(sink, span);
   }
 }

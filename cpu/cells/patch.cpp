@@ -44,7 +44,7 @@ Patches::Patches(const KernelJob& job, Size wanted, const Worker& worker)
     : job_(job),
       worker_(worker),
       size_(even_cut(job.rect.size(), wanted)),
-      marks_(worker.row<uint8_t>(size_.width + job.pass->window().width)) {}
+      marks_(worker.row<uint8_t>(size_.width + job.pass->window.width)) {}
 
 Patch Patches::examine(const Rect& rect) const {
   worker_.check_stop();
@@ -54,11 +54,11 @@ Patch Patches::examine(const Rect& rect) const {
   const Rect inside = padded.clipped(bounds_of(source));
 
   // A cell that an edge policy brings in lies nearer than the place that it stands in for.
-  Patch patch{rect, {}, {}, source, job_.sink};
+  Patch patch{rect, {}, {}, source, job_.sink()};
   Rect missing = invalid_in(source, inside, marks_);
   if (missing.empty()) {
     patch.source.may_be_invalid = false;
-    if (!pass.second) patch.sink.centre.may_be_invalid = false;
+    if (patch.sink.centre.cells == source.cells) patch.sink.centre.may_be_invalid = false;
   } else {
     patch.near_invalid = pass.padded(missing).clipped(rect);
   }

@@ -14,7 +14,13 @@ struct Patch {
   Rect touched;
   Rect near_invalid;  ///< the same for invalid cells alone, without those beyond the raster
   CellReader source;  ///< the KernelJob's, but spared the test of validity where no cell fails it
-  Sink sink;
+  Sink sink;          ///< the first output's, likewise
+
+  /// One of the job's outputs, spared that test too.
+  [[nodiscard]] Output spared(Output output) const {
+    output.sink.centre.may_be_invalid = sink.centre.may_be_invalid;
+    return output;
+  }
 
   /// Fills `out` for a row of `rect` with `usual`, but for `touched`, which `near` covers.
   template <class T>

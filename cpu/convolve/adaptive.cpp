@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/kernels/speckle.h"
+#include "core/kernels/stencil.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/convolve/adaptive.cpp"
@@ -22,10 +22,6 @@ constexpr hn::ScalableTag<double> kTag;
 constexpr int kLanes = hn::MaxLanes(kTag);
 using Vector = hn::Vec<hn::ScalableTag<double>>;
 
-HWY_INLINE Vector cell_of(const Taps& taps, size_t tap, int x) {
-  return hn::LoadU(kTag, taps.cells[tap] + taps.skip + x);
-}
-
 /// Below this, weights are denormal: slow, and too small to matter.
 constexpr double kLeastExponent = -700;
 
@@ -34,59 +30,69 @@ HWY_INLINE Vector decayed(Vector exponent) {
   return hn::IfThenZeroElse(hn::Lt(exponent, least), hn::Exp(kTag, hn::Max(exponent, least)));
 }
 
-void bilateral_means(const Taps& taps, const double* centres, double per_step, double* out) {
-  for (int x = 0; x < taps.count; x += kLanes) {
-    const Vector centre = hn::LoadU(kTag, centres + x);
-    Vector sum = hn::Zero(kTag);
-    Vector total = hn::Zero(kTag);
-    for (size_t tap = 0; tap < taps.cells.size(); ++tap) {
-      const Vector value = cell_of(taps, tap, x);
-      const Vector z = hn::Mul(hn::Sub(value, centre), hn::Set(kTag, per_step));
-      const Vector weight = hn::Mul(hn::Set(kTag, taps.factors[tap]),
-                                    decayed(hn::Mul(hn::Mul(z, z), hn::Set(kTag, -0.5))));
-      sum = hn::MulAdd(weight, value, sum);
-      total = hn::Add(total, weight);
-    }
-    hn::StoreU(hn::Div(sum, total), kTag, out + x);
-  }
-}
+using Lanes = std::array<double, kLanes>;
 
-/// Each window's `damping` times Ci². Differences from its first cell keep the variance accurate.
-Vector decay_of(const Taps& taps, int x, const Codec& codec, double damping) {
+/// Differences from each window's first cell keep the variance accurate.
+template <class Type>
+HWY_INLINE Lanes strengths(const Type& formula, const Scaling& scaling, const Taps& taps, int x) {
   const auto n = static_cast<double>(taps.cells.size());
-  const Vector pivot = cell_of(taps, 0, x);
+  const Vector pivot = hn::LoadU(kTag, taps.cells.front() + x);
   Vector sum = hn::Zero(kTag);
   Vector squares = hn::Zero(kTag);
-  for (size_t tap = 1; tap < taps.cells.size(); ++tap) {
-    const Vector rise = hn::Sub(cell_of(taps, tap, x), pivot);
+  for (const double* cells : taps.cells) {
+    const Vector rise = hn::Sub(hn::LoadU(kTag, cells + x), pivot);
     sum = hn::Add(sum, rise);
     squares = hn::MulAdd(rise, rise, squares);
   }
   const Vector rise = hn::Div(sum, hn::Set(kTag, n));
-  std::array<double, kLanes> means;
-  std::array<double, kLanes> decays;
+  Lanes means;
+  Lanes found;
   hn::StoreU(hn::Add(pivot, rise), kTag, means.data());
-  hn::StoreU(hn::NegMulAdd(rise, rise, hn::Div(squares, hn::Set(kTag, n))), kTag, decays.data());
+  hn::StoreU(hn::NegMulAdd(rise, rise, hn::Div(squares, hn::Set(kTag, n))), kTag, found.data());
   for (int lane = 0; lane < kLanes; ++lane) {
-    const Spread window{n, codec.unscale(means[lane]), decays[lane] * codec.scale * codec.scale};
-    decays[lane] = window.degenerate() ? 0 : damping * window.variation();
+    found[lane] = formula.strength(Moments{n, means[lane], found[lane]}.unscaled(scaling));
   }
-  return hn::LoadU(kTag, decays.data());
+  return found;
 }
 
-void frost_means(const Taps& taps, const Codec& codec, double damping, double* out) {
-  const double nearest = *std::min_element(taps.factors, taps.factors + taps.cells.size());
-  for (int x = 0; x < taps.count; x += kLanes) {
-    const Vector decay = decay_of(taps, x, codec, damping);
-    Vector sum = hn::Sub(decay, decay);  // NaN unless the decay is finite
+template <class Type>
+HWY_INLINE void means_by(Type formula, Scaling scaling, const Taps& taps, int skip, int count,
+                         double* out) {
+  for (int x = skip; x < skip + count; x += kLanes) {
+    Lanes strength{};
+    if constexpr (stencil_steps::AdaptiveMean<Type>::kHasStrength) {
+      strength = strengths(formula, scaling, taps, x);
+    }
+    const Vector centre = hn::LoadU(kTag, taps.centre + x);
+    const Vector own = hn::LoadU(kTag, strength.data());
+    Vector sum = hn::Sub(own, own);  // NaN unless the strength is finite
     Vector total = hn::Zero(kTag);
     for (size_t tap = 0; tap < taps.cells.size(); ++tap) {
-      const Vector weight = decayed(hn::Mul(decay, hn::Set(kTag, nearest - taps.factors[tap])));
-      sum = hn::MulAdd(weight, cell_of(taps, tap, x), sum);
+      const Vector value = hn::LoadU(kTag, taps.cells[tap] + x);
+      // The compiler turns the loop over the formula's plain arithmetic back into vectors.
+      Lanes lanes;
+      hn::StoreU(hn::Mul(hn::Sub(value, centre), hn::Set(kTag, scaling.factor)), kTag,
+                 lanes.data());
+      const double distance = taps.distances[tap];
+#pragma GCC unroll 1
+      for (int lane = 0; lane < kLanes; ++lane) {
+        lanes[lane] = formula.exponent({lanes[lane], distance, strength[lane]});
+      }
+      const Vector weight =
+          hn::Mul(hn::Set(kTag, taps.weights[tap]), decayed(hn::LoadU(kTag, lanes.data())));
+      sum = hn::MulAdd(weight, value, sum);
       total = hn::Add(total, weight);
     }
-    hn::StoreU(hn::Div(sum, total), kTag, out + x);
+    const auto enough = hn::Ge(total, hn::Set(kTag, stencil_steps::kLeastAdaptiveWeight));
+    hn::StoreU(hn::IfThenElse(enough, hn::Div(sum, total), hn::NaN(kTag)), kTag, out + x - skip);
   }
+  for (int i = 0; i < count; ++i) out[i] = scaling.apply(out[i]);
+}
+
+HWY_FLATTEN void adaptive_means(const Formula& formula, const Scaling& scaling, const Taps& taps,
+                                int skip, int count, double* out) {
+  with_formula<Measure::adaptive_mean>(
+      formula, [&](const auto& own) { means_by(own, scaling, taps, skip, count, out); });
 }
 
 }  // namespace
@@ -96,15 +102,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gpufilter::cpu {
 
-HWY_EXPORT(bilateral_means);
-HWY_EXPORT(frost_means);
+HWY_EXPORT(adaptive_means);
 
-void bilateral_means(const Taps& taps, const double* centres, double per_step, double* out) {
-  HWY_DYNAMIC_DISPATCH(bilateral_means)(taps, centres, per_step, out);
-}
-
-void frost_means(const Taps& taps, const Codec& codec, double damping, double* out) {
-  HWY_DYNAMIC_DISPATCH(frost_means)(taps, codec, damping, out);
+void adaptive_means(const Formula& formula, const Scaling& scaling, const Taps& taps, int skip,
+                    int count, double* out) {
+  HWY_DYNAMIC_DISPATCH(adaptive_means)(formula, scaling, taps, skip, count, out);
 }
 
 }  // namespace gpufilter::cpu

@@ -1,26 +1,25 @@
-// Means whose weights depend on the values, for a row of windows with no missing cell.
-// A window that has one, or an infinity, gives a result that is not finite.
+// Measure::adaptive_mean for a row of windows with no missing cell.
 #pragma once
 
-#include <span>
+#include <vector>
 
+#include "core/kernels/formula.h"
 #include "core/raster/codec.h"
 
 namespace gpufilter::cpu {
 
-/// `count` windows side by side. The first has its cells at `cells[i][skip]`. All rows, and the
-/// results, need kOverhang.
+/// The cells of a job's first window, in rows of stored values that have kOverhang.
 struct Taps {
-  std::span<const double* const> cells;
-  const double* factors = nullptr;  ///< one for each cell
-  int skip = 0;
-  int count = 0;
+  const double* centre = nullptr;
+  std::vector<const double*> cells;
+  std::vector<double> weights;
+  std::vector<double> distances;
+  double total_weight = 0;
 };
 
-/// The factors are the Gaussian's weights. `per_step` turns stored differences into sigmas.
-void bilateral_means(const Taps& taps, const double* centres, double per_step, double* out);
-
-/// The factors are distances from the centre.
-void frost_means(const Taps& taps, const Codec& codec, double damping, double* out);
+/// Unscaled results for `count` windows side by side, from `skip` cells after the first. One with a
+/// missing cell, an infinity or vanishing weights is not finite. `out` needs kOverhang.
+void adaptive_means(const Formula& formula, const Scaling& scaling, const Taps& taps, int skip,
+                    int count, double* out);
 
 }  // namespace gpufilter::cpu

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "cpu/cells/apply_formulas.h"
 #include "cpu/cells/load.h"
 #include "cpu/cells/patch.h"
-#include "cpu/cells/store.h"
 #include "cpu/convolve/round_convolver.h"
 #include "cpu/kernels.h"
 #include "cpu/reduce/fold.h"
@@ -89,7 +89,7 @@ template <class Convolver>
 void blur_by(const KernelJob& job, const Worker& worker) {
   using Real = typename Convolver::Real;
   const Pass& pass = *job.pass;
-  const Patches patches(job, Convolver::wanted_size(pass.window()), worker);
+  const Patches patches(job, Convolver::wanted_size(pass.window), worker);
   const Size largest = patches.largest();
   Convolver convolver(pass, largest, worker);
   const auto partial_weights = worker.matrix<Real>(largest.width, largest.height);
@@ -108,12 +108,13 @@ void blur_by(const KernelJob& job, const Worker& worker) {
     }
     convolver.convolve(
         patch.rect, [&](Span span, Real* out) { load_values(patch.source, span, Real{0}, out); });
+    std::vector<Output> outputs;
+    for (const Output& output : job.outputs) outputs.push_back(patch.spared(output));
     for (int row = 0; row < patch.rect.height; ++row) {
       const Span span = row_of(patch.rect, row);
       convolver.row(row, span.count, sums);
       patch.merged_row(row, full_weight, partial_weights, weights);
-      store_blurred(patch.sink, span, {pass.filter.kind, pass.filter.parameters.amount}, sums,
-                    weights);
+      for (const Output& output : outputs) store_blurred(output, span, sums, weights);
     }
   });
 }
@@ -122,7 +123,7 @@ void blur_by(const KernelJob& job, const Worker& worker) {
 
 void blur(const KernelJob& job, const Worker& worker) {
   if (!job.pass->rectangular()) return blur_by<RoundConvolver>(job, worker);
-  if (blurs_in_float(*job.pass)) return blur_by<SeparableConvolver<float>>(job, worker);
+  if (job.pass->in_floats) return blur_by<SeparableConvolver<float>>(job, worker);
   blur_by<SeparableConvolver<double>>(job, worker);
 }
 

@@ -48,7 +48,7 @@ void RoundConvolver::row(int row, int count, double* out) const {
 
 double RoundConvolver::full_weight() {
   if (worker_.arena.measuring()) return 0;
-  std::fill_n(cells_.data, pass_.window().width, 1.0);
+  std::fill_n(cells_.data, pass_.window.width, 1.0);
   run({.data = cells_.data, .pitch = 0}, {1, 1});
   return sums_(0, 0);
 }
@@ -63,8 +63,8 @@ void RoundConvolver::run(const Matrix<double>& cells, Size size) {
 }
 
 void RoundConvolver::grow_columns(const RoundStep& step, const Matrix<double>& cells, Size size) {
-  const int radius = pass_.window().radius_y();
-  const int width = size.width + pass_.window().width - 1;
+  const int radius = pass_.window.radius_y();
+  const int width = size.width + pass_.window.width - 1;
   for (int y = 0; y < size.height; ++y) {
     if (step.restarts) std::fill_n(columns_.row(y), width, 0.0);
     for (int dy = step.nearest; dy <= step.farthest; ++dy) {
@@ -74,7 +74,7 @@ void RoundConvolver::grow_columns(const RoundStep& step, const Matrix<double>& c
 }
 
 void RoundConvolver::add_columns(int dx, Size size) {
-  const int radius = pass_.window().radius_x();
+  const int radius = pass_.window.radius_x();
   for (int y = 0; y < size.height; ++y) {
     add_mirrored(taps_x_, dx, columns_.row(y) + radius, 1, size.width, sums_.row(y));
   }

@@ -5,9 +5,11 @@
 // depends on its window alone, and never on the tile.
 #include "core/kernels/stencil.h"
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
+#include "cpu/cells/apply_formulas.h"
 #include "cpu/cells/load.h"
 #include "cpu/cells/store.h"
 #include "cpu/convolve/adaptive.h"
@@ -18,65 +20,54 @@
 namespace gpufilter::cpu {
 namespace {
 
-using stencil_steps::Stencil;
+using stencil_steps::AdaptiveMean;
+using stencil_steps::Alone;
+using stencil_steps::EachWindow;
+using stencil_steps::KernelSums;
 
 /// Results are made this many at a time, so that the window's rows stay in the nearest cache.
-constexpr int kBatch = 128;
+constexpr int kSpanCells = 128;
 
-class WholeWindows {
- public:
-  WholeWindows(const Pass& pass, const Stencil& stencil)
-      : stencil_(stencil), bell_(!pass.bell_x.empty()) {
-    const Window& window = pass.window();
-    for (const Run& run : pass.runs) {
-      for (int dy = run.dy; dy < run.dy + run.length; ++dy) {
-        const int column = run.dx + window.radius_x();
-        const int row = dy + window.radius_y();
-        cells_.push_back(&stencil.values(column, row));
-        if (stencil.kind == Kind::frost) {
-          factors_.push_back(std::hypot(run.dx, dy));
-        } else {
-          factors_.push_back(bell_ ? pass.bell_x[column] * pass.bell_y[row]
-                                   : window.weight(run.dx, dy));
-        }
-        total_ += factors_.back();
-      }
+Taps taps_of(const Pass& pass, const Matrix<double>& values) {
+  const Window& window = pass.window;
+  Taps taps{.centre = &values(window.radius_x(), window.radius_y())};
+  for (const Run& run : pass.runs) {
+    for (int dy = run.dy; dy < run.dy + run.length; ++dy) {
+      const int column = run.dx + window.radius_x();
+      const int row = dy + window.radius_y();
+      taps.cells.push_back(&values(column, row));
+      taps.weights.push_back(pass.bell_x.empty() ? window.weight(run.dx, dy)
+                                                 : pass.bell_x[column] * pass.bell_y[row]);
+      taps.distances.push_back(std::sqrt(run.dx * run.dx + dy * dy));
+      taps.total_weight += taps.weights.back();
     }
   }
+  return taps;
+}
 
-  /// Unscaled results. One that is not finite may be wrong. `out` needs kOverhang.
-  void compute(Span span, double* out) const {
-    const Stencil& stencil = stencil_;
-    const Codec& codec = stencil.sink.centre.codec;
-    const int skip = span.y * stencil.values.pitch + span.x;
-    const double* centres = &stencil.values(stencil.radius_x(), stencil.radius_y()) + skip;
-    if (stencil.kind == Kind::sobel) {
-      for (int i = 0; i < span.count; ++i) out[i] = stencil.sobel(span.x + i, span.y, centres[i]);
-    } else if (stencil.kind == Kind::bilateral || stencil.kind == Kind::frost) {
-      const Taps taps{cells_, factors_.data(), skip, span.count};
-      if (stencil.kind == Kind::frost) {
-        frost_means(taps, codec, stencil.parameters.damping, out);
-      } else {
-        bilateral_means(taps, centres, codec.scale / stencil.parameters.sigma_value, out);
-      }
-      for (int i = 0; i < span.count; ++i) out[i] = codec.unscale(out[i]);
-    } else {
-      weigh_rows<double>(cells_, factors_.data(), skip, span.count, out);
-      const BlurFinish blur{stencil.kind, stencil.parameters.amount};
-      for (int i = 0; i < span.count; ++i) {
-        out[i] = bell_ ? blur.value(out[i], total_, centres[i], codec)
-                       : stencil.linear({out[i], total_, true});
-      }
-    }
-  }
+// Each of these stores a span as if its windows were whole, and leaves in `trace` a number for
+// each that is finite if it was. `skip` is where the span starts in the taps' rows.
 
- private:
-  const Stencil& stencil_;
-  bool bell_;
-  std::vector<const double*> cells_;  ///< of the first window
-  std::vector<double> factors_;       ///< weights, or for `frost` distances
-  double total_ = 0;
-};
+void store_whole(const KernelSums& /*kernel*/, const KernelJob& job, const Taps& taps, Span span,
+                 int skip, double* trace) {
+  weigh_rows<double>(taps.cells, taps.weights.data(), skip, span.count, trace);
+  for (const Output& output : job.outputs) store_weighted(output, span, taps.total_weight, trace);
+}
+
+template <class Type>
+void store_whole(const EachWindow<Type>& kernel, const KernelJob& job, const Taps& /*taps*/,
+                 Span span, int /*skip*/, double* trace) {
+  for (int i = 0; i < span.count; ++i) trace[i] = kernel.value(span.x + i, span.y);
+  store_values(job.sink(), span, trace);
+}
+
+template <class Type>
+void store_whole(const AdaptiveMean<Type>& /*kernel*/, const KernelJob& job, const Taps& taps,
+                 Span span, int skip, double* trace) {
+  adaptive_means(job.outputs.front().formula, job.source.codec.scaling, taps, skip, span.count,
+                 trace);
+  store_values(job.sink(), span, trace);
+}
 
 /// Pads the source a row at a time.
 struct RowMachine : Machine {
@@ -91,22 +82,22 @@ struct RowMachine : Machine {
 }  // namespace
 
 void stencil(const KernelJob& job, const Worker& worker) {
-  auto* const results = worker.row<double>(kBatch);
+  auto* const trace = worker.row<double>(kSpanCells);
   const RowMachine machine{{worker}};
-  const Stencil stencil = prepare_stencil(machine, job, worker.arena);
-  if (worker.arena.measuring()) return;
-
-  const WholeWindows windows(*job.pass, stencil);
-  for_each_piece({0, 0, job.rect.width, job.rect.height}, {kBatch, 1}, [&](const Rect& batch) {
-    worker.check_stop();
-    const Span span = row_of(batch, 0);
-    windows.compute(span, results);
-    store_values(stencil.sink, span, results);
-    for (int i = 0; i < span.count; ++i) {
-      if (std::isfinite(results[i])) continue;
+  with_stencil(machine, job, worker.arena, [&](const auto& kernel) {
+    if (worker.arena.measuring()) return;
+    const Matrix<double>& values = kernel.windows.values;
+    const Taps taps = taps_of(*job.pass, values);
+    for_each_piece(whole(job.rect.size()), {kSpanCells, 1}, [&](const Rect& cells) {
       worker.check_stop();
-      stencil(span.x + i, span.y);
-    }
+      const Span span = row_of(cells, 0);
+      store_whole(kernel, job, taps, span, span.y * values.pitch + span.x, trace);
+      for (int i = 0; i < span.count; ++i) {
+        if (std::isfinite(trace[i])) continue;
+        worker.check_stop();
+        kernel.template compute<Alone>(span.x + i, span.y);
+      }
+    });
   });
 }
 

@@ -1,8 +1,9 @@
-// Mode, minority and variety of any window in any type, at a cost that grows with the window's rim.
+// How often each value occurs in any window in any type, at a cost that grows with the window's
+// rim.
 #include <algorithm>
 #include <array>
 
-#include "core/kernels/order.h"
+#include "core/kernels/tally.h"
 #include "cpu/cells/nodata_policy.h"
 #include "cpu/cells/patch.h"
 #include "cpu/kernels.h"
@@ -23,7 +24,7 @@ class FewCounts {
  public:
   static constexpr uint32_t kMostLabels = 256;
 
-  FewCounts(Kind kind, uint32_t missing) : kind_(kind), missing_(missing) {}
+  FewCounts(Measure measure, uint32_t missing) : measure_(measure), missing_(missing) {}
 
   void add(uint32_t label) { ++counts_[label]; }
 
@@ -34,27 +35,27 @@ class FewCounts {
     });
   }
 
-  [[nodiscard]] Tally<uint64_t> tally() {
+  [[nodiscard]] Frequencies tally() {
     counts_[missing_] = 0;
     namespace hn = hwy::HWY_NAMESPACE;
     constexpr hn::ScalableTag<uint32_t> kTag;
     // Negated, the least count that isn't 0 becomes the largest. With its label in the low bits,
     // one maximum then gives the best count and its first holder.
-    const auto step = hn::Set(kTag, kind_ == Kind::minority ? 0 - kMostLabels : kMostLabels);
+    const auto step = hn::Set(kTag, measure_ == Measure::rarest ? 0 - kMostLabels : kMostLabels);
     auto best = hn::Zero(kTag);
-    size_t variety = 0;
+    size_t distinct = 0;
     for (uint32_t first = 0; first < missing_; first += hn::Lanes(kTag)) {
       const auto counts = hn::LoadU(kTag, &counts_[first]);
       const auto places = hn::Sub(hn::Set(kTag, kMostLabels - 1), hn::Iota(kTag, first));
       best = hn::Max(best, hn::MulAdd(counts, step, places));
-      variety += hn::CountTrue(kTag, hn::Ne(counts, hn::Zero(kTag)));
+      distinct += hn::CountTrue(kTag, hn::Ne(counts, hn::Zero(kTag)));
     }
     return {.winner = kMostLabels - 1 - hn::ReduceMax(kTag, best) % kMostLabels,
-            .variety = static_cast<int>(variety)};
+            .distinct = static_cast<int>(distinct)};
   }
 
  private:
-  Kind kind_;
+  Measure measure_;
   uint32_t missing_;
   std::array<uint32_t, kMostLabels + 1> counts_{};
 };
@@ -65,8 +66,8 @@ class FewCounts {
 /// a search runs into it, and most never are.
 class ManyCounts {
  public:
-  ManyCounts(Kind kind, size_t capacity, Arena& arena)
-      : kind_(kind), counts_(arena.take<uint32_t>(capacity + 1)) {
+  ManyCounts(Measure measure, size_t capacity, Arena& arena)
+      : measure_(measure), counts_(arena.take<uint32_t>(capacity + 1)) {
     for (uint32_t*& level : scores_) {
       level = arena.take<uint32_t>(round_up<size_t>(capacity + 1, kFanOut));
       capacity /= kFanOut;
@@ -76,7 +77,7 @@ class ManyCounts {
   /// Empties the window, for labels up to `missing`.
   void reset(uint32_t missing) {
     missing_ = missing;
-    variety_ = 0;
+    distinct_ = 0;
     std::fill_n(counts_, missing + 1, 0);
     top_ = 0;
     for (uint32_t last = missing;; last /= kFanOut, ++top_) {
@@ -95,8 +96,9 @@ class ManyCounts {
     });
   }
 
-  [[nodiscard]] Tally<uint64_t> tally() {
-    return {.winner = kind_ != Kind::variety && variety_ > 0 ? winner() : 0, .variety = variety_};
+  [[nodiscard]] Frequencies tally() {
+    return {.winner = measure_ != Measure::distinct && distinct_ > 0 ? winner() : 0,
+            .distinct = distinct_};
   }
 
  private:
@@ -127,49 +129,55 @@ class ManyCounts {
   void change(uint32_t label, int by) {
     if (label == missing_) return;
     const uint32_t count = counts_[label] += by;
-    variety_ += count == (by > 0 ? 1U : 0U) ? by : 0;
-    if (kind_ == Kind::variety) return;
-    const uint32_t score = Tally<uint64_t>::score(kind_, count);
+    distinct_ += count == (by > 0 ? 1U : 0U) ? by : 0;
+    if (measure_ == Measure::distinct) return;
+    const uint32_t score = Tally<uint64_t>::score(measure_, count);
     scores_[0][label] = score;
     for (int level = 1; level <= top_ && scores_[level][label /= kFanOut] < score; ++level) {
       scores_[level][label] = score;
     }
   }
 
-  Kind kind_;
+  Measure measure_;
   uint32_t* counts_;
   std::array<uint32_t*, kMostLevels> scores_{};
   int top_ = 0;
   uint32_t missing_ = 0;
-  int variety_ = 0;
+  int distinct_ = 0;
 };
 
 template <class Counts>
-HWY_FLATTEN void count(const SortedPatch& sorted, const Walk& walk, const Patch& patch, Kind kind,
-                       const Worker& worker, Counts counts) {
-  walk.over(patch.rect, sorted.labels(), worker, counts, [&](int x, int y) {
-    if (patch.sink.policy_decides(x, y)) return;
-    Tally<uint64_t> tally = counts.tally();
-    if (tally.variety > 0) tally.winner = sorted.key_of(tally.winner);
-    tally.finish(kind, patch.sink, x, y);
+HWY_FLATTEN void count(const SortedPatch& sorted, const Walk& walk, const Rect& rect,
+                       const Outputs& outputs, const Worker& worker, Counts counts) {
+  walk.over(rect, sorted.labels(), worker, counts, [&](int x, int y) {
+    if (outputs.policy_decides(x, y)) return;
+    Frequencies found = counts.tally();
+    if (found.distinct > 0) found.winner = sorted.key_of(found.winner);
+    outputs.finish_undecided(FrequencyFinisher{}, found, x, y);
   });
 }
 
 void frequency(const KernelJob& job, const Worker& worker) {
   const Pass& pass = *job.pass;
-  const Kind kind = pass.filter.kind;
-  const Patches patches(job, SortedPatch::wanted_size(pass.window()), worker);
+  const Measure measure = pass.measure;
+  const Patches patches(job, SortedPatch::wanted_size(pass.window), worker);
   SortedPatch sorted(pass, patches.largest(), worker);
   const Walk walk(pass, sorted.labels().pitch);
-  ManyCounts many(kind, sorted.capacity(), worker.arena);
+  ManyCounts many(measure, sorted.capacity(), worker.arena);
 
   patches.for_each([&](const Patch& patch) {
     sorted.sort(patch.source, patch.rect, SortedPatch::Ties::share);
-    if (sorted.label_count() == 0) return store_invalid(patch.sink, patch.rect);
+    if (sorted.label_count() == 0) {
+      for (const Output& output : job.outputs) store_invalid(output.sink, patch.rect);
+      return;
+    }
+    const Outputs outputs{patch.spared(job.outputs.front()), job.outputs.data() + 1,
+                          static_cast<int>(job.outputs.size()) - 1};
     if (sorted.label_count() <= FewCounts::kMostLabels)
-      return count(sorted, walk, patch, kind, worker, FewCounts(kind, sorted.label_count()));
+      return count(sorted, walk, patch.rect, outputs, worker,
+                   FewCounts(measure, sorted.label_count()));
     many.reset(sorted.label_count());
-    count(sorted, walk, patch, kind, worker, many);
+    count(sorted, walk, patch.rect, outputs, worker, many);
   });
 }
 

@@ -20,12 +20,12 @@ constexpr int64_t kStep = 32;
 
 CountedRank::CountedRank(const KernelJob& job, const Worker& worker)
     : pass_(*job.pass),
-      sink_(job.sink),
+      sink_(job.sink()),
       lanes_(GroupNetwork::lanes(pass_)),
       network_(pass_, Ranks::of_any_windows, {kGroupSide * lanes_ + kStep, kGroupSide}, worker),
-      valid_(worker.row<uint8_t>(kGroupSide * lanes_ + kStep + pass_.window().width)),
-      valid_above_(worker.matrix<uint16_t>(kGroupSide * lanes_ + kStep + pass_.window().width,
-                                           kGroupSide + pass_.window().height)),
+      valid_(worker.row<uint8_t>(kGroupSide * lanes_ + kStep + pass_.window.width)),
+      valid_above_(worker.matrix<uint16_t>(kGroupSide * lanes_ + kStep + pass_.window.width,
+                                           kGroupSide + pass_.window.height)),
       counts_(worker.matrix<uint16_t>(kGroupSide * lanes_, kGroupSide)) {
   if (!worker.arena.measuring()) std::fill_n(valid_above_.data, valid_above_.width, 0);
 }
@@ -88,8 +88,7 @@ void CountedRank::count_valid(int width) {
     return counts;
   };
   const ptrdiff_t pitch = valid_above_.pitch;
-  const uint16_t* const centre =
-      &valid_above_(pass_.window().radius_x(), pass_.window().radius_y());
+  const uint16_t* const centre = &valid_above_(pass_.window.radius_x(), pass_.window.radius_y());
   for (int x = 0; x < width; x += sizeof(Counts) / sizeof(uint16_t)) {
     std::array<Counts, kGroupSide> counts{};
     for (const Run& run : pass_.runs) {
@@ -112,7 +111,7 @@ void CountedRank::flush() {
   with_storage(pass_.source.type, [&](auto key) {
     for (const auto& [rect, lane] : waiting_) {
       // A median lies on a value or halfway between two, so a row of them can be stored at once.
-      if (pass_.filter.parameters.q == 50 && rect.width > kGroupSide) {
+      if (pass_.q == 50 && rect.width > kGroupSide) {
         for (int y = 0; y < rect.height; ++y)
           store_medians<decltype(key)>(row_of(rect, y), y, lane);
       } else {
@@ -128,7 +127,7 @@ void CountedRank::list_choices() {
   const auto cells = static_cast<int>(pass_.cells);
   for (int count = 0; count <= cells; ++count) {
     const int valid = std::max(count, 1);  // an empty window's keys go unused
-    const Quantile at = Quantile::of(pass_.filter.parameters.q, valid);
+    const Quantile at = Quantile::of(pass_.q, valid);
     percents_.push_back(at.percent);
     const int low = cells - valid + at.rank;
     const int high = at.percent == 0 ? low : low + 1;

@@ -89,8 +89,8 @@ class Groups {
 
   /// Copies `count` groups of the split rows into the lanes from `lane` on, and keeps the others.
   void load_slots(int first_group, int top, int lane, int count) const {
-    const int width = pass_.window().width + kGroupSide - 1;
-    const int height = pass_.window().height + kGroupSide - 1;
+    const int width = pass_.window.width + kGroupSide - 1;
+    const int height = pass_.window.height + kGroupSide - 1;
     const int whole = count / kLanes * kLanes;
     const auto rest = hn::FirstN(kTag, count - whole);
     Key* to = slot(0) + lane;
@@ -119,7 +119,7 @@ class Groups {
   }
 
   void store(const Sink& sink, const Rect& rect) const {
-    const Quantile at = Quantile::of(pass_.filter.parameters.q, static_cast<int>(pass_.cells));
+    const Quantile at = Quantile::of(pass_.q, static_cast<int>(pass_.cells));
     for (int y = 0; y < rect.height; ++y) {
       for (int rank = 0; rank < network_.rank_count; ++rank) interleave(y, rank);
       if (network_.rank_count == 1) {

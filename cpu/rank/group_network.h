@@ -61,7 +61,7 @@ template <class Key, class Note>
 void GroupNetwork::load_lane(const CellReader& source, const Rect& padded, int lane,
                              const Note& note) const {
   constexpr int kLanes = kSlotBytes / sizeof(Key);
-  const int pitch = pass_.window().width + kGroupSide - 1;
+  const int pitch = pass_.window.width + kGroupSide - 1;
   Key* const keys = reinterpret_cast<Key*>(scratch_.slots) + lane;
   const Codec codec = source.codec;
   const auto put = [&](int x, int y, Key bits, bool valid) {

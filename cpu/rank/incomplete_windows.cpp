@@ -20,8 +20,8 @@ size_t reach(size_t width, size_t window_width) {
 }  // namespace
 
 IncompleteWindows::IncompleteWindows(const KernelJob& job, Size largest, const Worker& worker)
-    : policy_(job.pass->filter.nodata),
-      window_width_(job.pass->window().width),
+    : policy_(job.pass->nodata),
+      window_width_(job.pass->window.width),
       slider_(job, largest, worker),
       row_(worker.row<uint8_t>(largest.width)) {}
 

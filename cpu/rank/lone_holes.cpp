@@ -40,7 +40,7 @@ bool LoneHoles::try_fill(const Patch& patch) {
 template <class Key>
 void LoneHoles::fill(const Patch& patch, const Hole* holes, int count) const {
   constexpr int kLanes = GroupNetwork::kSlotBytes / sizeof(Key);
-  const int side = pass_.window().width;
+  const int side = pass_.window.width;
   std::array<int, kLanes> counts;
   for (int lane = 0; lane < count; ++lane) {
     const Rect window = pass_.padded({holes[lane].x, holes[lane].y, 1, 1});

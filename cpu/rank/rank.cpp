@@ -31,7 +31,7 @@ void apply_policy(const Sink& sink, const Rect& rect) {
 /// conversion. A negative scale reverses the order, which leaves the middle of an odd count alone.
 /// The nodata policy is not applied.
 bool store_directly(const KernelJob& job, int side, const Rect& rect) {
-  const Sink& sink = job.sink;
+  const Sink& sink = job.sink();
   if (!sink.keeps_bits || sink.mask != nullptr || rect.width * sink.codec.bytes < kNetworkBytes ||
       rect.height < 2 || std::max(sink.pitch, job.source.pitch) > std::numeric_limits<int>::max()) {
     return false;
@@ -62,7 +62,7 @@ bool store_directly(const KernelJob& job, int side, const Rect& rect) {
 template <class Key>
 void by_compiled_network(const KernelJob& job, const Worker& worker) {
   const Pass& pass = *job.pass;
-  const int side = pass.window().width;
+  const int side = pass.window.width;
   const Patches patches(job, small_window_patch(pass), worker);
   const Size largest = patches.largest();
   const auto keys = worker.matrix<Key>(largest.width + side - 1, largest.height + side);
@@ -84,7 +84,7 @@ void by_compiled_network(const KernelJob& job, const Worker& worker) {
   };
 
   patches.for_each_rect([&](const Rect& rect) {
-    const Rect inner = inner_part(rect, pass.window(), job.source);
+    const Rect inner = inner_part(rect, pass.window, job.source);
     // The network goes first, since it hides the wait for memory and a search for voids doesn't.
     const bool stored = inner.empty() || store_directly(job, side, inner);
     const Patch patch = patches.examine(rect);
@@ -127,19 +127,19 @@ bool all_missing(const Pass& pass, const Patch& patch, uint8_t* marks) {
 void by_generated_network(const KernelJob& job, const Worker& worker) {
   const Pass& pass = *job.pass;
   const Size wanted{std::max(kGroupSide * GroupNetwork::lanes(pass), 256),
-                    SortedPatch::wanted_size(pass.window()).height};
+                    SortedPatch::wanted_size(pass.window).height};
   const Patches patches(job, wanted, worker);
   const Size largest = patches.largest();
   const RankCosts costs(pass);
   const GroupNetwork network(pass, Ranks::of_full_windows, largest, worker);
   IncompleteWindows incomplete(job, largest, worker);
   FallbackRank fallback(job, largest, worker);
-  auto* const marks = worker.row<uint8_t>(largest.width + pass.window().width);
+  auto* const marks = worker.row<uint8_t>(largest.width + pass.window.width);
 
   patches.for_each([&](const Patch& patch) {
     const Rect& rect = patch.rect;
     if (all_missing(pass, patch, marks)) return store_invalid(patch.sink, rect);
-    const Rect inner = patch.source.folds() ? rect : inner_part(rect, pass.window(), patch.source);
+    const Rect inner = patch.source.folds() ? rect : inner_part(rect, pass.window, patch.source);
     const FallbackRank::Work rest = fallback.choose(incomplete.find(patch, inner));
     const FallbackRank::Work all = fallback.choose({rect});
     if (all.nanoseconds <= costs.generated(network.exchanges(), rect.size()) + rest.nanoseconds) {
@@ -153,10 +153,10 @@ void by_generated_network(const KernelJob& job, const Worker& worker) {
 
 void by_sliding(const KernelJob& job, const Worker& worker) {
   const Pass& pass = *job.pass;
-  const Patches patches(job, SortedPatch::wanted_size(pass.window()), worker);
+  const Patches patches(job, SortedPatch::wanted_size(pass.window), worker);
   SlidingRank sliding(pass, patches.largest(), worker);
   patches.for_each([&](const Patch& patch) {
-    if (pass.filter.nodata != NodataPolicy::holes) return sliding.fill(patch, patch.rect);
+    if (pass.nodata != NodataPolicy::holes) return sliding.fill(patch, patch.rect);
     // Valid cells are only copied, so most patches need no sorting.
     apply_policy(patch.sink, patch.rect);
     sliding.fill(patch, patch.near_invalid);
@@ -170,7 +170,7 @@ RankMethod rank_method(const Pass& pass) { return RankCosts(pass).method(); }
 void rank(const KernelJob& job, const Worker& worker) {
   switch (rank_method(*job.pass)) {
     case RankMethod::compiled_network:
-      if (job.pass->filter.nodata == NodataPolicy::holes) return fill_holes(job, worker);
+      if (job.pass->nodata == NodataPolicy::holes) return fill_holes(job, worker);
       return with_storage(job.pass->source.type, [&](auto key) {
         if constexpr (sizeof key <= 4) by_compiled_network<decltype(key)>(job, worker);
       });

@@ -30,7 +30,7 @@ RankCosts::RankCosts(const Pass& pass)
       exchange_per_pixel_(exchange_per_pixel(pass)),
       sliding_per_pixel_(37.5 + 6 * pass.source_codec.bytes +
                          1.5 * static_cast<double>(pass.runs.size())) {
-  const Size sorted = SortedPatch::wanted_size(pass.window());
+  const Size sorted = SortedPatch::wanted_size(pass.window);
   sorts_per_cell_ = 1 / static_cast<double>(sorted.width);
   sliding_per_step_ =
       sliding_per_pixel_ * static_cast<double>(sorted.area()) / sliding_steps(sorted);
@@ -39,8 +39,8 @@ RankCosts::RankCosts(const Pass& pass)
 RankMethod RankCosts::method() const {
   if (pass_.suits_network(kLargestNetworkSide)) return RankMethod::compiled_network;
   // Valid cells are only copied, and sliding can skip them.
-  if (pass_.filter.nodata == NodataPolicy::holes) return RankMethod::sliding;
-  const Window& window = pass_.window();
+  if (pass_.nodata == NodataPolicy::holes) return RankMethod::sliding;
+  const Window& window = pass_.window;
   // Neighbours share few cells of a ragged window, whose network would be huge.
   const bool ragged = std::ssize(pass_.runs) > 2 * window.width;
   // The slots for more cells would crowd the second-level cache.
@@ -61,7 +61,7 @@ double RankCosts::per_pixel() const {
 }
 
 bool RankCosts::counting_may_pay() const {
-  return pass_.window().width * pass_.window().height * pass_.source_codec.bytes <= 340;
+  return pass_.window.width * pass_.window.height * pass_.source_codec.bytes <= 340;
 }
 
 bool RankCosts::counting_always_pays(double exchanges) const {
@@ -73,7 +73,7 @@ bool RankCosts::counting_always_pays(double exchanges) const {
 /// For a network that has not been generated yet.
 double RankCosts::generated_per_pixel() const {
   constexpr double kExchangesPerCell = 22;
-  return exchange_per_pixel_ * kExchangesPerCell * pass_.window().width * pass_.window().height;
+  return exchange_per_pixel_ * kExchangesPerCell * pass_.window.width * pass_.window.height;
 }
 
 double RankCosts::generated(double exchanges, Size size) const {
@@ -83,7 +83,7 @@ double RankCosts::generated(double exchanges, Size size) const {
 
 double RankCosts::counting_per_pixel(double exchanges) const {
   // Only medians are stored by vectors.
-  const double count_and_store = pass_.filter.parameters.q == 50 ? 3 : 16;
+  const double count_and_store = pass_.q == 50 ? 3 : 16;
   return exchange_per_pixel_ * exchanges + count_and_store;
 }
 

@@ -43,7 +43,7 @@ class RankCosts {
       const auto cells = static_cast<double>(length);
       return cells + (window - 1) * std::max(cells * sorts_per_cell_, 1.0);
     };
-    return padded(size.width, pass_.window().width) * padded(size.height, pass_.window().height) +
+    return padded(size.width, pass_.window.width) * padded(size.height, pass_.window.height) +
            static_cast<double>(size.area()) + 100;
   }
 

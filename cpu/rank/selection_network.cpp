@@ -121,10 +121,10 @@ class Circuit {
 /// All that a network depends on.
 struct NetworkSpec {
   NetworkSpec(const Pass& pass, Ranks ranks)
-      : window(pass.window()),
+      : window(pass.window),
         cells(static_cast<int>(pass.cells)),
         side(ranks == Ranks::of_one_window ? 1 : kGroupSide) {
-    const Quantile at = Quantile::of(pass.filter.parameters.q, cells);
+    const Quantile at = Quantile::of(pass.q, cells);
     first_rank = at.rank;
     rank_count = at.percent == 0 ? 1 : 2;
     if (ranks != Ranks::of_full_windows) rank_count = cells - first_rank;

@@ -145,7 +145,7 @@ HWY_EXPORT(slide);
 SlidingRank::SlidingRank(const Pass& pass, Size largest, const Worker& worker)
     : pass_(pass),
       worker_(worker),
-      most_sorted_(even_cut(largest, SortedPatch::wanted_size(pass.window()))),
+      most_sorted_(even_cut(largest, SortedPatch::wanted_size(pass.window))),
       sorted_(pass, most_sorted_, worker),
       walk_(pass, sorted_.labels().pitch),
       held_(worker.row<int8_t>(static_cast<int64_t>(sorted_.capacity()))) {}
@@ -154,8 +154,7 @@ void SlidingRank::fill(const Patch& patch, const Rect& rect) {
   for_each_piece(rect, most_sorted_, [&](const Rect& part) {
     sorted_.sort(patch.source, part, SortedPatch::Ties::differ);
     if (sorted_.label_count() == 0) return store_invalid(patch.sink, part);
-    HWY_DYNAMIC_DISPATCH(slide)(sorted_, walk_, part, pass_.filter.parameters.q, patch.sink,
-                                worker_, held_);
+    HWY_DYNAMIC_DISPATCH(slide)(sorted_, walk_, part, pass_.q, patch.sink, worker_, held_);
   });
 }
 

@@ -13,7 +13,7 @@ Walk::Walk(const Pass& pass, int pitch)
 
 /// Each run of cells in the step's direction loses its first cell, and gains one after its last.
 Step Walk::make_step(int dx, int dy, int pitch) const {
-  const Window& window = pass_.window();
+  const Window& window = pass_.window;
   const auto holds = [&](int x, int y) {
     return std::abs(x) <= window.radius_x() && std::abs(y) <= window.radius_y() &&
            window.holds(x, y);

@@ -44,7 +44,7 @@ class Walk {
   template <class Tracker, class Visit>
   void over(const Rect& rect, const Matrix<uint32_t>& labels, const Worker& worker,
             Tracker& tracker, const Visit& visit) const {
-    const uint32_t* centre = &labels(pass_.window().radius_x(), pass_.window().radius_y());
+    const uint32_t* centre = &labels(pass_.window.radius_x(), pass_.window.radius_y());
     for (const Run& run : pass_.runs) {
       for (int i = 0; i < run.length; ++i)
         tracker.add(centre[(run.dy + i) * labels.pitch + run.dx]);

@@ -43,26 +43,26 @@ void fold_rows(std::span<const T* const> rows, int count, T* out) {
 
 /// The compiler vectorises the shared arithmetic, given a plain array for each part of the totals.
 template <>
-void fold_rows(std::span<const Moments::State* const> rows, int count, Moments::State* out) {
+void fold_rows(std::span<const Pivoted::State* const> rows, int count, Pivoted::State* out) {
   constexpr int kBatch = 128;
   for (int x = 0; x < count; x += kBatch) {
-    constexpr int kStep = kOverhang / sizeof(Moments::State);
+    constexpr int kStep = kOverhang / sizeof(Pivoted::State);
     const int size = round_up(std::min(kBatch, count - x), kStep);
     std::array<std::array<double, kBatch>, 4> parts;
     const auto total = [&](int i) {
-      return Moments::State{parts[0][i], parts[1][i], parts[2][i], parts[3][i]};
+      return Pivoted::State{parts[0][i], parts[1][i], parts[2][i], parts[3][i]};
     };
-    const auto keep = [&](int i, const Moments::State& state) {
+    const auto keep = [&](int i, const Pivoted::State& state) {
       parts[0][i] = state.pivot;
       parts[1][i] = state.n;
       parts[2][i] = state.sum;
       parts[3][i] = state.squares;
     };
     for (int i = 0; i < size; ++i) keep(i, rows[0][x + i]);
-    for (const Moments::State* row : rows.subspan(1)) {
+    for (const Pivoted::State* row : rows.subspan(1)) {
       for (int i = 0; i < size; ++i) {
-        const Moments::State next = row[x + i];
-        keep(i, Moments::combine(total(i), next));
+        const Pivoted::State next = row[x + i];
+        keep(i, Pivoted::combine(total(i), next));
       }
     }
     for (int i = 0; i < size; ++i) out[x + i] = total(i);
@@ -129,7 +129,7 @@ template void fold_rows(std::span<const uint32_t* const>, int, uint32_t*);
 template void fold_rows(std::span<const uint64_t* const>, int, uint64_t*);
 template void fold_rows(std::span<const int32_t* const>, int, int32_t*);
 template void fold_rows(std::span<const double* const>, int, double*);
-template void fold_rows(std::span<const Moments::State* const>, int, Moments::State*);
+template void fold_rows(std::span<const Pivoted::State* const>, int, Pivoted::State*);
 template void weigh_rows(std::span<const float* const>, const float*, int, int, float*);
 template void weigh_rows(std::span<const double* const>, const double*, int, int, double*);
 template int weighed_at_once<float>();

@@ -10,10 +10,10 @@
 
 namespace gpufilter::cpu {
 
-using Moments = PivotedMoments<double>;
+using Pivoted = PivotedMoments<double>;
 
 /// Keys, which are unsigned, fold to their largest; `int32_t` and `double` to their sum;
-/// `Moments::State` to the moments of all. `out` may be one of the rows.
+/// `Pivoted::State` to the moments of all. `out` may be one of the rows.
 template <class T>
 void fold_rows(std::span<const T* const> rows, int count, T* out);
 

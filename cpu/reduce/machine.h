@@ -1,4 +1,4 @@
-// Runs the kernels of core/math, which are written a cell at a time, on the calling thread.
+// Runs the kernels of core/kernels, which are written a cell at a time, on the calling thread.
 #pragma once
 
 #include <algorithm>
@@ -30,12 +30,12 @@ struct Machine {
   }
 
   template <bool Turn, class Produce, class Consume>
-  void sweep(const ColumnGroups& sweep, const Produce& produce, const Consume& consume) const {
-    each(sweep.columns, sweep.groups(), [&](int column, int group) {
-      const int first = group * kGroup - sweep.lead;
+  void slide(const ColumnGroups& groups, const Produce& produce, const Consume& consume) const {
+    each(groups.columns, groups.count(), [&](int column, int group) {
+      const int first = group * kGroup - groups.lead;
       std::array<typename Produce::State, kGroup> states{};
       produce(column, first, states);
-      for (int row = std::max(first, 0); row < std::min(first + kGroup, sweep.rows); ++row) {
+      for (int row = std::max(first, 0); row < std::min(first + kGroup, groups.rows); ++row) {
         consume(Turn ? row : column, Turn ? column : row, states[row - first]);
       }
     });

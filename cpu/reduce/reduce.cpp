@@ -5,9 +5,9 @@
 #include <limits>
 #include <optional>
 
+#include "cpu/cells/apply_formulas.h"
 #include "cpu/cells/load.h"
 #include "cpu/cells/patch.h"
-#include "cpu/cells/store.h"
 #include "cpu/kernels.h"
 #include "cpu/reduce/fold.h"
 #include "cpu/reduce/machine.h"
@@ -19,62 +19,41 @@ namespace {
 /// Patches grow with the window so that the halo stays a fraction of the work, until memory
 /// forbids.
 Patches patches_for(const KernelJob& job, const Worker& worker) {
-  const Window& window = job.pass->window();
+  const Window& window = job.pass->window;
   return {job,
           {std::clamp(4 * window.width, 512, 2048), std::clamp(4 * window.height, 32, 1024)},
           worker};
 }
 
-void survey(const KernelJob& job, const Worker& worker) {
-  const bool propagates = job.pass->filter.nodata == NodataPolicy::propagate;
-  const Marks findings{kUsable, propagates ? kPropagates : kNoValidCell, kNoValidCell};
-  const Patches patches = patches_for(job, worker);
-  Slider<uint8_t> slider(job, patches.largest(), worker);
-  patches.for_each([&](const Patch& patch) {
-    const auto& found = slider.slide(patch.touched, [&](Span span, uint8_t* out) {
-      load_marks(patch.source, span, findings, out);
-    });
-    for (int row = 0; row < patch.rect.height; ++row) {
-      const Span span = row_of(patch.rect, row);
-      patch.merged_row<uint8_t>(row, kUsable, found, &job.sink.survey(span.x, span.y));
-    }
-  });
+/// Calls `store(output, span, row)` for each output and each row of the patch.
+template <class Store>
+void for_each_row(const KernelJob& job, const Patch& patch, const Store& store) {
+  for (const Output& given : job.outputs) {
+    const Output output = patch.spared(given);
+    for (int row = 0; row < patch.rect.height; ++row) store(output, row_of(patch.rect, row), row);
+  }
 }
 
 /// The least key is the complement of the largest complement.
 template <class Key>
 void extremes(const KernelJob& job, const Worker& worker) {
   constexpr Key kComplement = std::numeric_limits<Key>::max();
-  const Kind kind = job.pass->filter.kind;
-  const Key turn = kind == Kind::max || kind == Kind::tophat ? 0 : kComplement;
+  const Measure measure = job.pass->measure;
   const Patches patches = patches_for(job, worker);
-  Slider<Key> slider(job, patches.largest(), worker);
-  std::optional<Slider<Key>> top_of_range;
-  if (kind == Kind::range) top_of_range.emplace(job, patches.largest(), worker);
-  Key* const centres = worker.row<Key>(patches.largest().width);
-
+  std::optional<Slider<Key>> for_least;
+  std::optional<Slider<Key>> for_greatest;
+  if (measure != Measure::greatest) for_least.emplace(job, patches.largest(), worker);
+  if (measure != Measure::least) for_greatest.emplace(job, patches.largest(), worker);
   patches.for_each([&](const Patch& patch) {
-    const auto slide = [&](Slider<Key>& with, Key turned) {
+    const auto slide = [&](Slider<Key>& with, Key turn) {
       return with.slide(patch.rect,
-                        [&](Span span, Key* out) { load_keys(patch.source, span, turned, out); });
+                        [&](Span span, Key* out) { load_keys(patch.source, span, turn, out); });
     };
-    const Matrix<Key> found = slide(slider, turn);
-    const Matrix<Key> tops = top_of_range ? slide(*top_of_range, 0) : Matrix<Key>{};
-    for (int row = 0; row < patch.rect.height; ++row) {
-      const Span span = row_of(patch.rect, row);
-      Key* const keys = found.row(row);
-      if (kind == Kind::min || kind == Kind::max) {
-        store_keys(patch.sink, span, turn, keys);
-        continue;
-      }
-      for (int i = 0; i < span.count; ++i) keys[i] ^= turn;
-      if (kind != Kind::range) load_keys<Key>(patch.sink.centre, span, 0, centres);
-      if (kind == Kind::blackhat) {
-        store_differences(patch.sink, span, keys, centres);
-      } else {
-        store_differences(patch.sink, span, kind == Kind::range ? tops.row(row) : centres, keys);
-      }
-    }
+    const Matrix<Key> lows = for_least ? slide(*for_least, kComplement) : Matrix<Key>{};
+    const Matrix<Key> highs = for_greatest ? slide(*for_greatest, 0) : lows;
+    for_each_row(job, patch, [&](const Output& output, Span span, int row) {
+      store_extremes<Key>(output, span, (for_least ? lows : highs).row(row), highs.row(row));
+    });
   });
 }
 
@@ -105,7 +84,6 @@ class Counter {
 
 template <class Sum>
 void sums(const KernelJob& job, const Worker& worker) {
-  const Formula formula = Formula::of(job.pass->filter);
   const Patches patches = patches_for(job, worker);
   Counter counter(job, patches.largest(), worker);
   Slider<Sum> adder(job, patches.largest(), worker);
@@ -114,10 +92,9 @@ void sums(const KernelJob& job, const Worker& worker) {
     counter.count(patch);
     const auto& totals = adder.slide(
         patch.rect, [&](Span span, Sum* out) { load_values(patch.source, span, Sum{0}, out); });
-    for (int row = 0; row < patch.rect.height; ++row) {
-      store_sums(patch.sink, row_of(patch.rect, row), formula, counter.row(patch, row),
-                 totals.row(row));
-    }
+    for_each_row(job, patch, [&](const Output& output, Span span, int row) {
+      store_sums(output, span, counter.row(patch, row), totals.row(row));
+    });
   });
 }
 
@@ -125,7 +102,6 @@ void sums(const KernelJob& job, const Worker& worker) {
 constexpr int64_t kMostExactSquares = 1 << 20;
 
 void narrow_moments(const KernelJob& job, const Worker& worker) {
-  const Formula formula = Formula::of(job.pass->filter);
   const Patches patches = patches_for(job, worker);
   Counter counter(job, patches.largest(), worker);
   Slider<double> adder(job, patches.largest(), worker);
@@ -139,30 +115,28 @@ void narrow_moments(const KernelJob& job, const Worker& worker) {
       load(span, out);
       for (int i = 0; i < span.count; ++i) out[i] *= out[i];
     });
-    for (int row = 0; row < patch.rect.height; ++row) {
-      store_moments(patch.sink, row_of(patch.rect, row), formula, counter.row(patch, row),
-                    sums.row(row), squares.row(row));
-    }
+    for_each_row(job, patch, [&](const Output& output, Span span, int row) {
+      store_moments(output, span, counter.row(patch, row), sums.row(row), squares.row(row));
+    });
   });
 }
 
 /// For values that a double holds, but whose squares could cancel.
 void pivoted_moments(const KernelJob& job, const Worker& worker) {
-  const Formula formula = Formula::of(job.pass->filter);
   const Patches patches = patches_for(job, worker);
-  Slider<Moments::State> slider(job, patches.largest(), worker);
-  double* const values = worker.row<double>(patches.largest().width + job.pass->window().width);
+  Slider<Pivoted::State> slider(job, patches.largest(), worker);
+  double* const values = worker.row<double>(patches.largest().width + job.pass->window.width);
 
   patches.for_each([&](const Patch& patch) {
-    const auto& states = slider.slide(patch.rect, [&](Span span, Moments::State* out) {
+    const auto& states = slider.slide(patch.rect, [&](Span span, Pivoted::State* out) {
       load_values(patch.source, span, kMissing<double>, values);
       for (int i = 0; i < span.count; ++i) {
-        out[i] = Moments::lift(values[i]);
+        out[i] = Pivoted::lift(values[i]);
       }
     });
-    for (int row = 0; row < patch.rect.height; ++row) {
-      store_moments(patch.sink, row_of(patch.rect, row), formula, states.row(row));
-    }
+    for_each_row(job, patch, [&](const Output& output, Span span, int row) {
+      store_moments(output, span, states.row(row));
+    });
   });
 }
 
@@ -171,7 +145,7 @@ void pivoted_moments(const KernelJob& job, const Worker& worker) {
 bool slides_moments(const Pass& pass) {
   constexpr int kLongestSide = 511;
   return (pass.source_codec.floating || pass.source_codec.bytes < 8) &&
-         std::max(pass.window().width, pass.window().height) <= kLongestSide;
+         std::max(pass.window.width, pass.window.height) <= kLongestSide;
 }
 
 bool sums_fit_int32(const Pass& pass) {
@@ -181,30 +155,38 @@ bool sums_fit_int32(const Pass& pass) {
 
 }  // namespace
 
+void find_validity(const KernelJob& job, const Worker& worker) {
+  const bool propagates = job.pass->nodata == NodataPolicy::propagate;
+  const Marks meanings{kUsable, propagates ? kPropagates : kNoValidCell, kNoValidCell};
+  const Patches patches = patches_for(job, worker);
+  Slider<uint8_t> slider(job, patches.largest(), worker);
+  patches.for_each([&](const Patch& patch) {
+    const auto& found = slider.slide(patch.touched, [&](Span span, uint8_t* out) {
+      load_marks(patch.source, span, meanings, out);
+    });
+    for (int row = 0; row < patch.rect.height; ++row) {
+      const Span span = row_of(patch.rect, row);
+      patch.merged_row<uint8_t>(row, kUsable, found, &job.sink().validity(span.x, span.y));
+    }
+  });
+}
+
 void reduce(const KernelJob& job, const Worker& worker) {
-  if (job.survey) return survey(job, worker);
-  switch (job.pass->filter.kind) {
-    case Kind::min:
-    case Kind::max:
-    case Kind::range:
-    case Kind::tophat:
-    case Kind::blackhat:
-      return with_storage(job.source.codec.type,
-                          [&](auto key) { extremes<decltype(key)>(job, worker); });
-    case Kind::count:
-    case Kind::sum:
-    case Kind::mean:
-    case Kind::tpi:
-      return sums_fit_int32(*job.pass) ? sums<int32_t>(job, worker) : sums<double>(job, worker);
-    default:
-      if (job.source.codec.narrow() && job.pass->cells <= kMostExactSquares)
-        return narrow_moments(job, worker);
-      if (slides_moments(*job.pass)) return pivoted_moments(job, worker);
-      const Machine machine{worker};
-      with_pivoted_moments(job, [&](const auto& reduction) {
-        reduce_steps::apply(machine, reduction, job, worker.arena);
-      });
+  const Pass& pass = *job.pass;
+  if (pass.measure == Measure::sums) {
+    return sums_fit_int32(pass) ? sums<int32_t>(job, worker) : sums<double>(job, worker);
   }
+  if (pass.measure != Measure::moments) {
+    return with_storage(pass.source.type, [&](auto key) { extremes<decltype(key)>(job, worker); });
+  }
+  if (pass.source_codec.narrow() && pass.cells <= kMostExactSquares) {
+    return narrow_moments(job, worker);
+  }
+  if (slides_moments(pass)) return pivoted_moments(job, worker);
+  const Machine machine{worker};
+  with_pivoted_moments(pass, [&](const auto& reduction) {
+    reduce_steps::apply(machine, reduction, job, worker.arena);
+  });
 }
 
 }  // namespace gpufilter::cpu

@@ -35,7 +35,7 @@ Slider<T>::Slider(const KernelJob& job, Size largest, const Worker& worker)
   from_top_ = worker.matrix<T>(width, padded.height);
   // A rectangle has one group, so its cells are not needed again.
   from_bottom_ = rectangular ? cells_ : worker.matrix<T>(width, padded.height);
-  quadrupled_ = worker.matrix<T>(padded.width, std::bit_width<unsigned>(pass.window().width) / 2);
+  quadrupled_ = worker.matrix<T>(padded.width, std::bit_width<unsigned>(pass.window.width) / 2);
   results_ = worker.matrix<T>(rectangular ? padded.width : largest.width, largest.height);
 }
 
@@ -69,7 +69,7 @@ void Slider<T>::add_pieces(const Rect& area, int segment, int x, int row, int le
 /// in base 4.
 template <class T>
 void Slider<T>::fold_along(int count, T* row) {
-  const int width = job_.pass->window().width;
+  const int width = job_.pass->window.width;
   pieces_.clear();
   const T* runs = row;
   for (int level = 0, length = 1, covered = 0; covered < width; ++level, length *= 4) {
@@ -94,7 +94,7 @@ void Slider<T>::slide_rectangle(const Rect& rect, const Load& load) {
     scan(strip, segment);
     for (int row = 0; row < rect.height; ++row) {
       pieces_.clear();
-      add_pieces(strip, segment, 0, row, job_.pass->window().height);
+      add_pieces(strip, segment, 0, row, job_.pass->window.height);
       fold_rows<T>(pieces_, strip.width, &results_(strip.x - padded.x, row));
     }
   });
@@ -103,7 +103,7 @@ void Slider<T>::slide_rectangle(const Rect& rect, const Load& load) {
 
 template <class T>
 void Slider<T>::slide_runs(const Rect& rect, const Load& load) {
-  const Window& window = job_.pass->window();
+  const Window& window = job_.pass->window;
   const Rect padded = job_.pass->padded(rect);
   for (int row = 0; row < padded.height; ++row) load(row_of(padded, row), cells_.row(row));
   for (const Group& group : groups_) {
@@ -138,6 +138,6 @@ template class Slider<uint32_t>;
 template class Slider<uint64_t>;
 template class Slider<int32_t>;
 template class Slider<double>;
-template class Slider<Moments::State>;
+template class Slider<Pivoted::State>;
 
 }  // namespace gpufilter::cpu

@@ -15,7 +15,7 @@ namespace {
 /// More rows share each load, but leave registers for fewer threads. These measured fastest.
 template <class Real>
 constexpr int kRowsPerThread = sizeof(Real) == 4 ? 16 : 8;
-constexpr int kBatch = 12;  ///< cells that a thread loads at once
+constexpr int kLoadedAtOnce = 12;  ///< cells that a thread loads at once
 
 template <class Real>
 struct alignas(16) Rows : std::array<Real, kRowsPerThread<Real>> {};
@@ -34,7 +34,7 @@ struct Layout {
   };
   union Shared {
     Inputs inputs;
-    Weighted<Real> turned[kWarp][kRows + 1];
+    Blurred<Real> turned[kWarp][kRows + 1];
   };
 };
 
@@ -87,7 +87,7 @@ struct Spacing {
 };
 
 template <class Real, size_t N>
-using Batch = std::array<Weighted<Real>, N>;
+using Cells = std::array<Blurred<Real>, N>;
 
 /// `load` reads down the columns, and takes any row. `store` gets the results with row and column
 /// exchanged.
@@ -119,10 +119,10 @@ __global__ void __launch_bounds__(kWarp* Layout<Real>::kWarps, 3)
     bool empty = true;
     const int last = L::kRows + count - 2;
 #pragma unroll 1
-    for (int row = warp; row <= last; row += kBatch * L::kWarps) {
+    for (int row = warp; row <= last; row += kLoadedAtOnce * L::kWarps) {
       const auto cells = load.read(column, top + first + row, Spacing{L::kWarps, last - row});
 #pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
+      for (int i = 0; i < kLoadedAtOnce; ++i) {
         if (row + i * L::kWarps <= last) {
           in.sums[row + i * L::kWarps][lane] = cells[i].sum;
           in.weights[row + i * L::kWarps][lane] = cells[i].weight;
@@ -153,7 +153,7 @@ __global__ void __launch_bounds__(kWarp* Layout<Real>::kWarps, 3)
   const int x = thread / L::kRows;
   const int y = thread % L::kRows;
   if (left + x >= columns || top + y >= rows) return;
-  Batch<Real, kRowsPerThread<Real>> results;
+  Cells<Real, kRowsPerThread<Real>> results;
 #pragma unroll
   for (int i = 0; i < kRowsPerThread<Real>; ++i) results[i] = shared.turned[x + i * kStep][y];
   store.write(top + y, left + x, Spacing{kStep, columns - 1 - left - x}, results);
@@ -166,71 +166,74 @@ struct LoadSource {
   int radius_y;
   Real whole_weight = 1;
 
-  __device__ Batch<Real, kBatch> read(int x, int y, Spacing spacing) const {
-    const auto values = read_values<Real, kBatch>(source, x - radius_x, y - radius_y, spacing);
-    Batch<Real, kBatch> cells;
+  __device__ Cells<Real, kLoadedAtOnce> read(int x, int y, Spacing spacing) const {
+    const auto values =
+        read_values<Real, kLoadedAtOnce>(source, x - radius_x, y - radius_y, spacing);
+    Cells<Real, kLoadedAtOnce> cells;
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) cells[i] = Weighted<Real>::of(values[i]);
+    for (int i = 0; i < kLoadedAtOnce; ++i) cells[i] = Blurred<Real>::of(values[i]);
     return cells;
   }
 };
 
 template <class Real>
 struct Turned {
-  Matrix<Weighted<Real>> cells;
+  Matrix<Blurred<Real>> cells;
   Real whole_weight;  ///< of a cell whose window missed nothing
 
-  __device__ Batch<Real, kBatch> read(int x, int y, Spacing spacing) const {
-    Batch<Real, kBatch> batch;
+  __device__ Cells<Real, kLoadedAtOnce> read(int x, int y, Spacing spacing) const {
+    Cells<Real, kLoadedAtOnce> column;
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      batch[i] = cells.data[min(y + spacing(i).y, cells.height - 1) * cells.pitch + x];
+    for (int i = 0; i < kLoadedAtOnce; ++i) {
+      column[i] = cells.data[min(y + spacing(i).y, cells.height - 1) * cells.pitch + x];
     }
-    return batch;
+    return column;
   }
 
   __device__ void write(int x, int y, Spacing spacing,
-                        const Batch<Real, kRowsPerThread<Real>>& batch) const {
-    Weighted<Real>* first = &cells(x, y);
+                        const Cells<Real, kRowsPerThread<Real>>& column) const {
+    Blurred<Real>* first = &cells(x, y);
 #pragma unroll
     for (int i = 0; i < kRowsPerThread<Real>; ++i) {
-      if (i * spacing.step <= spacing.last) first[i * spacing.step * cells.pitch] = batch[i];
+      if (i * spacing.step <= spacing.last) first[i * spacing.step * cells.pitch] = column[i];
     }
   }
 };
 
 template <class Real>
 struct StoreResult {
-  BlurFinish finish;
-  Sink sink;
+  Outputs outputs;
 
   __device__ void write(int x, int y, Spacing spacing,
-                        const Batch<Real, kRowsPerThread<Real>>& batch) const {
-    const bool usual =
-        sink.plain_float && sink.policy == NodataPolicy::ignore && sizeof(Real) == sizeof(float);
+                        const Cells<Real, kRowsPerThread<Real>>& column) const {
+    const Sink& sink = outputs.first.sink;
+    const bool usual = outputs.other_count == 0 && sink.plain_float &&
+                       sink.policy == NodataPolicy::ignore && sizeof(Real) == sizeof(float);
     if (!usual) {
 #pragma unroll
       for (int i = 0; i < kRowsPerThread<Real>; ++i) {
-        if (i * spacing.step <= spacing.last) write_any(x, y + i * spacing.step, batch[i]);
+        if (i * spacing.step <= spacing.last) write_any(x, y + i * spacing.step, column[i]);
       }
       return;
     }
-    std::array<Real, kRowsPerThread<Real>> own{};
-    if (sink.centre.may_be_invalid || finish.kind != Kind::gaussian) {
-      own = read_values<Real, kRowsPerThread<Real>>(sink.centre, x, y, spacing);
-    }
-    float* first = sink.row<float>(y) + x;
-    const int stride = spacing.step * static_cast<int>(sink.pitch);
+    with_formula<Measure::sums>(outputs.first.formula, [&]<class Type>(const Type& formula) {
+      std::array<Real, kRowsPerThread<Real>> own{};
+      if (sink.centre.may_be_invalid || kNeedsCentre<Type>) {
+        own = read_values<Real, kRowsPerThread<Real>>(sink.centre, x, y, spacing);
+      }
+      float* first = sink.row<float>(y) + x;
+      const int stride = spacing.step * static_cast<int>(sink.pitch);
 #pragma unroll
-    for (int i = 0; i < kRowsPerThread<Real>; ++i) {
-      const Real value = finish.value(batch[i].sum, batch[i].weight, own[i], sink.centre.codec);
-      if (i * spacing.step > spacing.last) break;
-      first[i * stride] = isnan(own[i]) || isnan(value) ? kMissing<float> : value;
-    }
+      for (int i = 0; i < kRowsPerThread<Real>; ++i) {
+        const Real value = formula(column[i].sums(own[i], {}));
+        if (i * spacing.step > spacing.last) break;
+        first[i * stride] = isnan(own[i]) || isnan(value) ? kMissing<float> : value;
+      }
+    });
   }
 
-  __device__ __noinline__ void write_any(int x, int y, Weighted<Real> cell) const {
-    if (!sink.policy_decides(x, y)) finish(cell.sum, cell.weight, sink, x, y);
+  __device__ __noinline__ void write_any(int x, int y, Blurred<Real> cell) const {
+    outputs.finish(BlurFinisher{}, cell, x, y);
   }
 };
 
@@ -258,17 +261,16 @@ void blur_axis(const Launcher& launcher, const std::vector<Real>& taps, int colu
 template <class Real>
 void blur_in(const Launcher& launcher, const KernelJob& job, Arena& arena) {
   const Pass& pass = *job.pass;
-  const Window& window = pass.window();
-  const int padded_width = job.sink.width + window.width - 1;
+  const Window& window = pass.window;
+  const int padded_width = job.sink().width + window.width - 1;
   const auto taps_y = taps_of<Real>(pass.bell_y);
-  const Turned<Real> turned{arena.matrix<Weighted<Real>>(job.sink.height, padded_width),
+  const Turned<Real> turned{arena.matrix<Blurred<Real>>(job.sink().height, padded_width),
                             whole_weight_of(taps_y)};
-  blur_axis<Real>(launcher, taps_y, padded_width, job.sink.height,
+  blur_axis<Real>(launcher, taps_y, padded_width, job.sink().height,
                   LoadSource<Real>{job.source, window.radius_x(), window.radius_y()}, turned,
                   arena);
-  blur_axis<Real>(launcher, taps_of<Real>(pass.bell_x), job.sink.height, job.sink.width, turned,
-                  StoreResult<Real>{{pass.filter.kind, pass.filter.parameters.amount}, job.sink},
-                  arena);
+  blur_axis<Real>(launcher, taps_of<Real>(pass.bell_x), job.sink().height, job.sink().width, turned,
+                  StoreResult<Real>{Outputs::place(launcher, job.outputs, arena)}, arena);
 }
 
 }  // namespace
@@ -276,7 +278,7 @@ void blur_in(const Launcher& launcher, const KernelJob& job, Arena& arena) {
 void StreamKernels::blur(const KernelJob& job, Arena& arena) {
   const Launcher launcher(stream_, arena);
   if (method_for(*job.pass) == Method::round_blur) return blur_round(launcher, job, arena);
-  if (blurs_in_float(*job.pass)) return blur_in<float>(launcher, job, arena);
+  if (job.pass->in_floats) return blur_in<float>(launcher, job, arena);
   blur_in<double>(launcher, job, arena);
 }
 

@@ -12,7 +12,7 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kResultsPerThread = kRoundStretch / kThreads;
 
-using Sum = Weighted<double>;
+using Sum = Blurred<double>;
 
 struct Arguments {
   Matrix<double> values;  ///< the padded source
@@ -22,8 +22,7 @@ struct Arguments {
   const double* taps_y;
   int radius_x;
   int radius_y;
-  BlurFinish finish;
-  Sink sink;
+  Outputs outputs;
 };
 
 __device__ __forceinline__ void add(Sum& total, double tap, Sum more) {
@@ -35,7 +34,7 @@ __global__ void __launch_bounds__(kThreads) round_kernel(const __grid_constant__
   const int thread = static_cast<int>(threadIdx.x);
   const int left = static_cast<int>(blockIdx.y) * kRoundStretch;
   const int y = static_cast<int>(blockIdx.x);
-  const int results = min(kRoundStretch, a.sink.width - left);
+  const int results = min(kRoundStretch, a.outputs.first.sink.width - left);
   const double* middle = &a.values(left, y + a.radius_y);
 
   std::array<Sum, kResultsPerThread> totals{};
@@ -65,8 +64,7 @@ __global__ void __launch_bounds__(kThreads) round_kernel(const __grid_constant__
 #pragma unroll
   for (int i = 0; i < kResultsPerThread; ++i) {
     const int x = left + thread + i * kThreads;
-    if (x >= a.sink.width || a.sink.policy_decides(x, y)) continue;
-    a.finish(totals[i].sum, totals[i].weight, a.sink, x, y);
+    if (x < left + results) a.outputs.finish(BlurFinisher{}, totals[i], x, y);
   }
 }
 
@@ -74,12 +72,12 @@ __global__ void __launch_bounds__(kThreads) round_kernel(const __grid_constant__
 
 void blur_round(const Launcher& launcher, const KernelJob& job, Arena& arena) {
   const Pass& pass = *job.pass;
-  const Window& window = pass.window();
+  const Window& window = pass.window;
   const std::vector<RoundStep> steps = round_steps(pass);
   launcher.launch(
       round_kernel,
-      {static_cast<unsigned>(job.sink.height), blocks_for(job.sink.width, kRoundStretch)}, kThreads,
-      sizeof(Sum) * (kRoundStretch + window.width - 1),
+      {static_cast<unsigned>(job.sink().height), blocks_for(job.sink().width, kRoundStretch)},
+      kThreads, sizeof(Sum) * (kRoundStretch + window.width - 1),
       Arguments{.values = padded_values(launcher, job, arena),
                 .steps = launcher.place(steps, arena),
                 .step_count = static_cast<int>(steps.size()),
@@ -87,8 +85,7 @@ void blur_round(const Launcher& launcher, const KernelJob& job, Arena& arena) {
                 .taps_y = launcher.place(taps_of<double>(pass.bell_y), arena),
                 .radius_x = window.radius_x(),
                 .radius_y = window.radius_y(),
-                .finish = {pass.filter.kind, pass.filter.parameters.amount},
-                .sink = job.sink});
+                .outputs = Outputs::place(launcher, job.outputs, arena)});
 }
 
 }  // namespace gpufilter::cuda

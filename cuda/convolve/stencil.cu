@@ -1,4 +1,4 @@
-// Weighted kernels, bilateral and frost on the GPU: a thread for each result, or for large windows
+// The kernels of core/kernels/stencil.h on the GPU: a thread for each result, or for large windows
 // a warp.
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
@@ -10,8 +10,6 @@
 
 namespace gpufilter::cuda {
 namespace {
-
-using stencil_steps::Stencil;
 
 struct WarpTeam {
   static constexpr int kSize = kWarp;
@@ -27,21 +25,30 @@ struct WarpTeam {
   }
 };
 
-struct ByWarp {
-  Stencil stencil;
+template <class Team, class Kernel>
+struct ByTeam {
+  Kernel kernel;
 
-  __device__ void operator()(int x, int y) const { stencil.compute<WarpTeam>(x / kWarp, y); }
+  __device__ void operator()(int x, int y) const {
+    kernel.template compute<Team>(x / Team::kSize, y);
+  }
 };
+
+template <class Team, class Kernel>
+void launch_teams(const Launcher& launcher, const Sink& sink, const Kernel& kernel) {
+  launcher.each(sink.width * Team::kSize, sink.height, ByTeam<Team, Kernel>{kernel});
+}
 
 }  // namespace
 
 void StreamKernels::stencil(const KernelJob& job, Arena& arena) {
   const Launcher launcher(stream_, arena);
-  const Stencil stencil = prepare_stencil(launcher, job, arena);
-  if (method_for(*job.pass) == Method::stencil_by_warps) {
-    return launcher.each(job.sink.width * kWarp, job.sink.height, ByWarp{stencil});
-  }
-  launcher.each(job.sink.width, job.sink.height, stencil);
+  with_stencil(launcher, job, arena, [&](const auto& kernel) {
+    if (method_for(*job.pass) == Method::stencil_by_warps) {
+      return launch_teams<WarpTeam>(launcher, job.sink(), kernel);
+    }
+    launch_teams<stencil_steps::Alone>(launcher, job.sink(), kernel);
+  });
 }
 
 }  // namespace gpufilter::cuda

@@ -97,7 +97,7 @@ int list_keys(const Launcher& launcher, const CellReader& source, KeySet* set, u
 }  // namespace
 
 Classes find_classes(const Launcher& launcher, const KernelJob& job, Arena& arena) {
-  const Window& window = job.pass->window();
+  const Window& window = job.pass->window;
   const Rect padded = job.pass->padded(job.rect);
   const auto bins = arena.matrix<Bin>(padded.width, padded.height);
   auto* keys = arena.take<uint64_t>(kMostClasses);

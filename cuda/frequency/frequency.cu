@@ -1,9 +1,9 @@
-// Mode, minority and variety. Where the source has few values, a warp slides a histogram of them.
-// Otherwise a patch of cells is sorted, and each thread walks through it, counting those in its own
-// window.
+// How often each value occurs in a window. Where the source has few values, a warp slides a
+// histogram of them. Otherwise a patch of cells is sorted, and each thread walks through it,
+// counting those in its own window.
 #include <functional>
 
-#include "core/kernels/order.h"
+#include "core/kernels/tally.h"
 #include "cuda/frequency/classes.cuh"
 #include "cuda/kernels.h"
 #include "cuda/method.h"
@@ -18,14 +18,14 @@ constexpr int kWalkSide = 16;
 
 __global__ void __launch_bounds__(kWarp* kWarps)
     histogram_kernel(const __grid_constant__ Classes classes,
-                     const __grid_constant__ Outline outline, const __grid_constant__ Sink sink,
-                     Kind kind, int rows_per_warp) {
+                     const __grid_constant__ Outline outline,
+                     const __grid_constant__ Outputs outputs, Measure measure, int rows_per_warp) {
   extern __shared__ int histograms[];
   const int lane = static_cast<int>(threadIdx.x);
   const int x = static_cast<int>(blockIdx.x * kWarps + threadIdx.y);
   const int top = static_cast<int>(blockIdx.y) * rows_per_warp;
-  if (x >= sink.width) return;
-  const int rows = min(rows_per_warp, sink.height - top);
+  if (x >= outputs.first.sink.width) return;
+  const int rows = min(rows_per_warp, outputs.first.sink.height - top);
   const std::span counts(histograms + threadIdx.y * classes.count, classes.count);
 
   // Each lane keeps the answer for one row, and the warp stores 32 at a time.
@@ -33,17 +33,18 @@ __global__ void __launch_bounds__(kWarp* kWarps)
   const auto visit = [&](int row) {
     Tally<uint32_t> tally;
 #pragma unroll 4
-    for (int bin = lane; bin < classes.count; bin += kWarp) tally.add(kind, bin, counts[bin]);
+    for (int bin = lane; bin < classes.count; bin += kWarp) tally.add(measure, bin, counts[bin]);
     // Packed so that the largest number has the best score, and then the smallest value.
     const uint32_t best = warp_reduce<uint32_t, cooperative_groups::greater>(
         tally.best * kMostClasses + (kMostClasses - 1 - tally.winner));
-    const int variety = warp_reduce(tally.variety);
+    const int distinct = warp_reduce(tally.distinct);
     if (lane == row % kWarp)
-      own = {best / kMostClasses, kMostClasses - 1 - best % kMostClasses, variety};
+      own = {best / kMostClasses, kMostClasses - 1 - best % kMostClasses, distinct};
     if (row % kWarp != kWarp - 1 && row != rows - 1) return;
     const int y = top + row / kWarp * kWarp + lane;
-    if (y > top + row || sink.policy_decides(x, y)) return;
-    Tally<uint64_t>{own.best, classes.keys[own.winner], own.variety}.finish(kind, sink, x, y);
+    if (y > top + row || outputs.policy_decides(x, y)) return;
+    outputs.finish_undecided(FrequencyFinisher{},
+                             Frequencies{classes.keys[own.winner], own.distinct}, x, y);
   };
   slide_histogram(
       outline, &classes.bins(x, top), rows, counts, std::identity{}, [](Bin, int) {}, visit);
@@ -52,29 +53,33 @@ __global__ void __launch_bounds__(kWarp* kWarps)
 /// False if the source has too many values, or if it may have and this is a measurement.
 bool count_by_histogram(const Launcher& launcher, const KernelJob& job, Arena& arena) {
   const Arena::Scope scratch(arena);
-  const Window& window = job.pass->window();
+  const Window& window = job.pass->window;
   const Classes classes = find_classes(launcher, job, arena);
   const Outline outline = place_outline(launcher, *job.pass, classes.bins.pitch, arena);
+  const Outputs outputs = Outputs::place(launcher, job.outputs, arena);
   if (launcher.measuring()) return method_for(*job.pass) == Method::histogram;
   if (classes.count == 0) return false;
   // Counting a warp's first window costs as much as sliding it by half its height.
   const int rows_per_warp = round_up(window.height + kWarp, kWarp);
-  launcher.launch(histogram_kernel,
-                  {blocks_for(job.sink.width, kWarps), blocks_for(job.sink.height, rows_per_warp)},
-                  {kWarp, kWarps}, sizeof(int) * kWarps * classes.count, classes, outline, job.sink,
-                  job.pass->filter.kind, rows_per_warp);
+  launcher.launch(
+      histogram_kernel,
+      {blocks_for(job.sink().width, kWarps), blocks_for(job.sink().height, rows_per_warp)},
+      {kWarp, kWarps}, sizeof(int) * kWarps * classes.count, classes, outline, outputs,
+      job.pass->measure, rows_per_warp);
   return true;
 }
 
 __global__ void __launch_bounds__(kWalkSide* kWalkSide)
-    walk_kernel(const __grid_constant__ Patches patches, const __grid_constant__ Sink sink,
-                Kind kind) {
+    walk_kernel(const __grid_constant__ Patches patches, const __grid_constant__ Outputs outputs,
+                Measure measure) {
   const int patch = static_cast<int>(blockIdx.x);
   const int column = static_cast<int>(blockIdx.y * kWalkSide + threadIdx.x);
   const int row = static_cast<int>(blockIdx.z * kWalkSide + threadIdx.y);
   const int x = patches.left(patch) + column;
   const int y = patches.top(patch) + row;
-  if (x >= sink.width || y >= sink.height || sink.policy_decides(x, y)) return;
+  if (x >= outputs.first.sink.width || y >= outputs.first.sink.height ||
+      outputs.policy_decides(x, y))
+    return;
 
   Tally<uint64_t> tally;
   uint64_t value = 0;
@@ -82,14 +87,14 @@ __global__ void __launch_bounds__(kWalkSide* kWalkSide)
 #pragma unroll 4
   for (int64_t i = patches.start(patch); i < patches.start(patch + 1); ++i) {
     if (const uint64_t key = patches.key(i); key != value) {
-      tally.add(kind, value, count);
+      tally.add(measure, value, count);
       value = key;
       count = 0;
     }
     count += patches.holds(column, row, patches.places[i]) ? 1 : 0;
   }
-  tally.add(kind, value, count);
-  tally.finish(kind, sink, x, y);
+  tally.add(measure, value, count);
+  outputs.finish_undecided(FrequencyFinisher{}, Frequencies{tally.winner, tally.distinct}, x, y);
 }
 
 }  // namespace
@@ -100,7 +105,8 @@ void StreamKernels::frequency(const KernelJob& job, Arena& arena) {
   const Patches patches = sort_patches(launcher, job, arena);
   const unsigned blocks = blocks_for(patches.side, kWalkSide);
   launcher.launch(walk_kernel, {static_cast<unsigned>(patches.count), blocks, blocks},
-                  {kWalkSide, kWalkSide}, 0, patches, job.sink, job.pass->filter.kind);
+                  {kWalkSide, kWalkSide}, 0, patches, Outputs::place(launcher, job.outputs, arena),
+                  job.pass->measure);
 }
 
 }  // namespace gpufilter::cuda

@@ -326,7 +326,7 @@ __global__ void __launch_bounds__(kWarp* kWarps, P::kBlocks)
 
 template <class P>
 void launch_packed(const Launcher& launcher, const KernelJob& job, Matrix<uint8_t> skipped) {
-  const Window& window = job.pass->window();
+  const Window& window = job.pass->window;
   typename P::Footprint footprint{};
   for (const Run& run : job.pass->runs) {
     for (int dy = run.dy; dy < run.dy + run.length; ++dy) {
@@ -334,21 +334,21 @@ void launch_packed(const Launcher& launcher, const KernelJob& job, Matrix<uint8_
     }
   }
   const size_t shared = sizeof(uint32_t) * P::kStride * (8 * job.source.codec.bytes + 1);
-  const int across = divide_up(job.sink.width, kColumns);
-  const int tiles = across * divide_up(job.sink.height, kRows);
+  const int across = divide_up(job.sink().width, kColumns);
+  const int tiles = across * divide_up(job.sink().height, kRows);
   // An odd grid shares out the tiles down an edge. Two thousand blocks fill any GPU several times.
   const int grid =
       skipped.data == nullptr ? tiles : std::max(tiles / kWarp + 1, std::min(tiles, 2000)) | 1;
   launcher.launch(bit_plane_kernel<P>, grid, {kWarp, kWarps}, shared,
-                  Arguments<P>{job.source, job.sink, skipped, footprint, window.radius_x(),
-                               window.radius_y(), job.pass->filter.parameters.q},
+                  Arguments<P>{job.source, job.sink(), skipped, footprint, window.radius_x(),
+                               window.radius_y(), job.pass->q},
                   across, tiles);
 }
 
 /// Uses the first packing that has room for the window.
 template <class P, class... Larger>
 void launch_fitting(const Launcher& launcher, const KernelJob& job, Matrix<uint8_t> skipped) {
-  const Window& window = job.pass->window();
+  const Window& window = job.pass->window;
   const bool fits = window.width <= P::kWidth && window.height <= P::kHeight;
   if (fits) return launch_packed<P>(launcher, job, skipped);
   if constexpr (sizeof...(Larger) > 0) {

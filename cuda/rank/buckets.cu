@@ -127,8 +127,7 @@ void rank_by_buckets(const Launcher& launcher, const KernelJob& job, const Ranke
   const Buckets buckets{patches, ranked.granules, size, UINT32_MAX / (size / kGranule) + 1};
   launcher.launch(bucket_kernel,
                   {blocks_for(patches.side, kWarps), static_cast<unsigned>(patches.count)},
-                  {kWarp, kWarps}, 0, buckets, ranked.outline, job.sink, skipped,
-                  job.pass->filter.parameters.q);
+                  {kWarp, kWarps}, 0, buckets, ranked.outline, job.sink(), skipped, job.pass->q);
 }
 
 }  // namespace gpufilter::cuda

@@ -156,17 +156,17 @@ void launch_network(const Launcher& launcher, const KernelJob& job, Matrix<uint8
   const std::array kernels{network_kernel<Lanes, 3>, network_kernel<Lanes, 5>,
                            network_kernel<Lanes, 7>, network_kernel<Lanes, 9>,
                            network_kernel<Lanes, 11>};
-  launcher.launch(kernels.at(job.pass->window().radius_x() - 1),
-                  {blocks_for(job.sink.width, kThreads),
-                   blocks_for(job.sink.height, kNetworkRows * Lanes::kCount)},
-                  kThreads, 0, job.source, job.sink, skipped);
+  launcher.launch(kernels.at(job.pass->window.radius_x() - 1),
+                  {blocks_for(job.sink().width, kThreads),
+                   blocks_for(job.sink().height, kNetworkRows * Lanes::kCount)},
+                  kThreads, 0, job.source, job.sink(), skipped);
 }
 
 }  // namespace
 
 Matrix<uint8_t> median_by_network(const Launcher& launcher, const KernelJob& job, Arena& arena) {
-  const auto skipped = arena.matrix<uint8_t>(divide_up(job.sink.width, kNetworkColumns),
-                                             divide_up(job.sink.height, kNetworkRows));
+  const auto skipped = arena.matrix<uint8_t>(divide_up(job.sink().width, kNetworkColumns),
+                                             divide_up(job.sink().height, kNetworkRows));
   const Codec& codec = job.source.codec;
   if (codec.floating) {
     launch_network<FloatLanes>(launcher, job, skipped);

@@ -1,4 +1,5 @@
 #include <cub/device/device_segmented_radix_sort.cuh>
+
 #include <numeric>
 #include <vector>
 
@@ -66,7 +67,7 @@ void sort_by(const Launcher& launcher, const KernelJob& job, Patches& patches, A
 }  // namespace
 
 std::vector<uint8_t> footprint_of(const Pass& pass) {
-  const Window& window = pass.window();
+  const Window& window = pass.window;
   std::vector<uint8_t> footprint(static_cast<size_t>(window.width) * window.height);
   for (const Run& run : pass.runs) {
     for (int dy = run.dy; dy < run.dy + run.length; ++dy) {
@@ -78,15 +79,15 @@ std::vector<uint8_t> footprint_of(const Pass& pass) {
 
 Patches sort_patches(const Launcher& launcher, const KernelJob& job, Arena& arena) {
   const Pass& pass = *job.pass;
-  const Window& window = pass.window();
+  const Window& window = pass.window;
   const int side = patch_side(pass);
-  const int across = divide_up(job.sink.width, side);
+  const int across = divide_up(job.sink().width, side);
   Patches patches{
       .side = side,
       .across = across,
-      .count = across * divide_up(job.sink.height, side),
-      .width = std::min(side, job.sink.width) + window.width - 1,
-      .height = std::min(side, job.sink.height) + window.height - 1,
+      .count = across * divide_up(job.sink().height, side),
+      .width = std::min(side, job.sink().width) + window.width - 1,
+      .height = std::min(side, job.sink().height) + window.height - 1,
       .wide = job.source.codec.bytes == 8,
       .window_width = window.width,
       .window_height = window.height,

@@ -218,7 +218,7 @@ __global__ void __launch_bounds__(kWarp* kWarps, 16)
 }
 
 Outline place_sideways(const Launcher& launcher, const Pass& pass, int pitch, Arena& arena) {
-  const Window& window = pass.window();
+  const Window& window = pass.window;
   std::vector<int2> runs;
   const auto footprint = pass.rectangular() ? std::vector<uint8_t>{} : footprint_of(pass);
   for (int y = 0; y < window.height; ++y) {
@@ -260,12 +260,11 @@ Matrix<uint8_t> rank_by_pivots(const Launcher& launcher, const KernelJob& job,
   launcher.fill(skipped.data, static_cast<size_t>(skipped.pitch) * skipped.height, 0);
   // The first walk starts from a coarse bin of a window that is up to half a warp away.
   const int budget = (rows + kWarp / 2) * allowance + patches.cells() / kGranule / kCoarseBins * 2;
-  launcher.launch(
-      pass.rectangular() ? pivot_kernel<true> : pivot_kernel<false>,
-      {blocks_for(patches.side, kWarp * kWarps), blocks_for(patches.side, rows),
-       static_cast<unsigned>(patches.count)},
-      {kWarp, kWarps}, 0,
-      Arguments{ranked, sideways, job.sink, skipped, pass.filter.parameters.q, rows, budget});
+  launcher.launch(pass.rectangular() ? pivot_kernel<true> : pivot_kernel<false>,
+                  {blocks_for(patches.side, kWarp * kWarps), blocks_for(patches.side, rows),
+                   static_cast<unsigned>(patches.count)},
+                  {kWarp, kWarps}, 0,
+                  Arguments{ranked, sideways, job.sink(), skipped, pass.q, rows, budget});
   return skipped;
 }
 

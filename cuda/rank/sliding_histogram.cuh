@@ -43,8 +43,7 @@ struct Outline {
 inline Outline place_outline(const Launcher& launcher, const Pass& pass, int pitch, Arena& arena) {
   std::vector<int2> runs;
   for (const Run& run : pass.runs) {
-    const int first =
-        (run.dy + pass.window().radius_y()) * pitch + run.dx + pass.window().radius_x();
+    const int first = (run.dy + pass.window.radius_y()) * pitch + run.dx + pass.window.radius_x();
     runs.push_back({first, first + run.length * pitch});
   }
   return {launcher.place(runs, arena), static_cast<int>(runs.size()), pitch};

@@ -1,6 +1,7 @@
-// Sums, moments and extremes on the GPU: the steps of core/kernels/reduce.h, with both sweeps of a
+// Sums, moments and extremes on the GPU: the steps of core/kernels/reduce.h, with both axes of a
 // small rectangle in one kernel, so that the states between them never leave shared memory.
 #include "core/kernels/reduce.h"
+
 #include "cuda/kernels.h"
 #include "cuda/launcher.cuh"
 #include "cuda/method.h"
@@ -11,7 +12,7 @@ namespace {
 /// A block does one group of rows, and a thread one of its columns, halo included.
 constexpr int kColumns = 5 * kWarp;
 
-/// A block's states on their side, as the rows of the second sweep.
+/// A block's states on their side, as the rows of the second axis.
 template <class State>
 struct Turned {
   using Grid = SharedMatrix<State, kColumns, kGroup>;
@@ -23,9 +24,9 @@ struct Turned {
 
 template <class Reduction>
 struct Arguments {
-  Reduction reduction;
+  reduce_steps::Finish<Reduction> finish;
   Matrix<typename Reduction::Monoid::Cell> cells;  ///< the padded source
-  Sink sink;
+
   int2 window;
   int2 lead;   ///< as ColumnGroups::lead, for each axis
   int across;  ///< results in a block's row
@@ -33,10 +34,11 @@ struct Arguments {
 
 template <class Reduction>
 __global__ void __launch_bounds__(kColumns)
-    both_sweeps_kernel(const __grid_constant__ Arguments<Reduction> a) {
+    both_axes_kernel(const __grid_constant__ Arguments<Reduction> a) {
   using Monoid = typename Reduction::Monoid;
   using State = typename Monoid::State;
   __shared__ typename Turned<State>::Grid turned;
+  const Sink& sink = a.finish.output.sink;
   const int left = static_cast<int>(blockIdx.x) * a.across - a.lead.x;
   const int top = static_cast<int>(blockIdx.y) * kGroup - a.lead.y;
   const int thread = static_cast<int>(threadIdx.x);
@@ -49,9 +51,9 @@ __global__ void __launch_bounds__(kColumns)
   for (int i = 0; i < kGroup; ++i) turned.set(thread, i, states[i]);
   __syncthreads();
 
-  const bool stores = thread < a.across && x >= 0 && x < a.sink.width;
-  if (stores && a.sink.centre.may_be_invalid) {
-    for (int i = 0; i < kGroup; ++i) prefetch_centre(a.sink, x, top + i);
+  const bool stores = thread < a.across && x >= 0 && x < sink.width;
+  if (stores && sink.centre.may_be_invalid) {
+    for (int i = 0; i < kGroup; ++i) prefetch_centre(sink, x, top + i);
   }
 
   // Here a thread does a group of columns in one row.
@@ -69,35 +71,48 @@ __global__ void __launch_bounds__(kColumns)
 #pragma unroll 2
   for (int i = 0; i < kGroup; ++i) {
     const int y = top + i;
-    if (y >= 0 && y < a.sink.height) a.reduction.finish(turned.get(thread, i), a.sink, x, y);
+    if (y >= 0 && y < sink.height) a.finish(x, y, turned.get(thread, i));
   }
 }
 
 template <class Reduction>
 void small_rectangle(const Launcher& launcher, const Reduction& reduction, const KernelJob& job,
                      Arena& arena) {
-  const Window& window = job.pass->window();
+  const Window& window = job.pass->window;
   const auto columns = reduce_steps::source_columns(launcher, reduction, job, 0,
-                                                    job.sink.width + window.width - 1, arena);
+                                                    job.sink().width + window.width - 1, arena);
   const int2 lead{reduce_steps::lead_of(job.rect.x), reduce_steps::lead_of(job.rect.y)};
   const int across = (kColumns - window.width + 1) / kGroup * kGroup;
-  launcher.launch(
-      both_sweeps_kernel<Reduction>,
-      {blocks_for(lead.x + job.sink.width, across), blocks_for(lead.y + job.sink.height, kGroup)},
-      kColumns, 0,
-      Arguments<Reduction>{
-          reduction, columns.rows, job.sink, {window.width, window.height}, lead, across});
+  reduce_steps::store_results(launcher, reduction, job, arena, [&](const auto& finish) {
+    launcher.launch(
+        both_axes_kernel<Reduction>,
+        {blocks_for(lead.x + job.sink().width, across),
+         blocks_for(lead.y + job.sink().height, kGroup)},
+        kColumns, 0,
+        Arguments<Reduction>{finish, columns.rows, {window.width, window.height}, lead, across});
+  });
+}
+
+template <class Reduction>
+void run_reduction(const Launcher& launcher, const Reduction& reduction, const KernelJob& job,
+                   Arena& arena) {
+  if (reduce_method(*job.pass) == Method::reduce_small_rectangle) {
+    return small_rectangle(launcher, reduction, job, arena);
+  }
+  reduce_steps::apply(launcher, reduction, job, arena);
 }
 
 }  // namespace
 
 void StreamKernels::reduce(const KernelJob& job, Arena& arena) {
-  const Launcher launcher(stream_, arena);
-  const bool small = reduce_method(*job.pass) == Method::reduce_small_rectangle;
-  with_reduction(job, [&](const auto& reduction) {
-    if (small) return small_rectangle(launcher, reduction, job, arena);
-    reduce_steps::apply(launcher, reduction, job, arena);
+  with_reduction(*job.pass, [&](const auto& reduction) {
+    run_reduction(Launcher(stream_, arena), reduction, job, arena);
   });
+}
+
+void StreamKernels::find_validity(const KernelJob& job, Arena& arena) {
+  run_reduction(Launcher(stream_, arena), Validity{job.pass->nodata == NodataPolicy::propagate},
+                job, arena);
 }
 
 }  // namespace gpufilter::cuda

@@ -30,9 +30,15 @@ Need need_of(std::string_view text) {
   return kernel->required ? Need::required : Need::optional;
 }
 
-const std::string& taker_of_kernel(std::span<const std::string> filters) {
+/// The one of the chain's filters that the kernel is for, as a part of `chain`.
+std::string_view taker_of_kernel(std::string_view chain) {
+  std::vector<std::string_view> filters;
+  for (std::optional<std::string_view> rest = chain; rest;) {
+    if (const std::string_view text = trim(take_part(rest, "|;")); !text.empty())
+      filters.push_back(text);
+  }
   const auto taker = std::ranges::max_element(filters, {}, need_of);
-  const Need need = need_of(*taker);
+  const Need need = filters.empty() ? Need::none : need_of(*taker);
   if (need == Need::none) {
     throw Error(
         "--kernel-file needs a filter that takes a kernel and has no size, radius or kernel of its "
@@ -62,16 +68,18 @@ std::string read_kernel_file(const std::string& path) {
   });
 }
 
-std::vector<FilterSpec> read_chain(std::span<const std::string> filters,
-                                   const std::string& kernel) {
-  check_chain_length(filters.size());
-  const std::string* taker = kernel.empty() ? nullptr : &taker_of_kernel(filters);
-  std::vector<FilterSpec> chain;
-  for (const std::string& text : filters) {
-    chain.push_back(
-        FilterSpec::parse(&text == taker ? std::string(text) += ",kernel=" + kernel : text));
+Chain read_chain(std::span<const std::string> filters, const std::string& kernel) {
+  std::string text;
+  for (const std::string& filter : filters) {
+    if (trim(filter).empty()) throw Error("--filter is empty; write one such as median,size=5");
+    text += filter + "|";
   }
-  return chain;
+  if (!kernel.empty()) {
+    const std::string_view taker = taker_of_kernel(text);
+    text.insert(taker.data() - text.data() + taker.size(), ",kernel=" + kernel);
+  }
+  text.pop_back();
+  return parse_chain(text, LineEnds::are_spaces);
 }
 
 }  // namespace gpufilter::plugin

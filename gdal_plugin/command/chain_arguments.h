@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/text/filter_spec.h"
+#include "core/text/stack.h"
 
 namespace gpufilter::plugin {
 
@@ -13,7 +13,6 @@ namespace gpufilter::plugin {
 [[nodiscard]] std::string read_kernel_file(const std::string& path);
 
 /// A `kernel` that is not empty goes to the one filter that is waiting for it.
-[[nodiscard]] std::vector<FilterSpec> read_chain(std::span<const std::string> filters,
-                                                 const std::string& kernel);
+[[nodiscard]] Chain read_chain(std::span<const std::string> filters, const std::string& kernel);
 
 }  // namespace gpufilter::plugin

@@ -33,7 +33,7 @@ std::string gdalg_text(const OutputJob& job) {
   for (const char* option : CPLStringList(CSLConstList{job.input->GetOpenOptions()})) {
     line += argument("--open-option", option);
   }
-  for (const FilterSpec& filter : source.name.chain) line += argument("--filter", filter.text());
+  for (const Stack& filter : source.name.chain) line += argument("--filter", filter.text());
   line += " --output-format stream --output streamed_dataset";
 
   CPLJSONDocument document;

@@ -78,17 +78,20 @@ std::string describe_filter_text() {
                "INPUT, OUTPUT and --filter are required, except with --list or --devices. A .vrt "
                "or .gdalg.json output is written at once and filters when it is read. The filters "
                "are " +
-                   list_words(filter_names(), "and") + ".",
+                   list_words(filter_names(), "and") +
+                   ". Put | between filters that run one after another, and ; between those that "
+                   "give bands side by side. A list, as in mean,size=[3,7], does that for one "
+                   "filter.",
                0) +
          "\nExample: gdal raster gpufilter --filter median,size=15 in.tif out.tif";
 }
 
 std::string describe_filters() {
   std::string text;
-  for (const Family& family : families()) {
-    text += family.title + "\n";
+  for (const Family* family : families()) {
+    text.append(family->title) += "\n";
     for (const FilterInfo& filter : catalogue()) {
-      if (filter.family == &family) text += describe_filter(filter);
+      if (filter.family == family) text += describe_filter(filter);
     }
     text += "\n";
   }

@@ -46,7 +46,7 @@ Dataset filter_input(const OutputJob& job, Previews previews) {
   DatasetName name =
       by_name ? chained(job.chain, job.input->GetDescription()) : DatasetName{.chain = job.chain};
   if (previews == Previews::dropped) {
-    for (FilterSpec& filter : name.chain) filter = filter.without("overviews");
+    for (Stack& filter : name.chain) filter = filter.without("overviews");
   }
   return by_name ? open_filtered(name) : wrap_filtered(*job.input, name.chain);
 }

@@ -9,14 +9,14 @@
 #include <string>
 #include <vector>
 
-#include "core/text/filter_spec.h"
+#include "core/text/stack.h"
 
 namespace gpufilter::plugin {
 
 enum class VrtForm : uint8_t { source, pixel_function, processed };
 
 struct OutputJob {
-  std::vector<FilterSpec> chain;
+  Chain chain;
   std::string kernel_file;  ///< the file that a kernel came from, which is not to be overwritten
   GDALDataset* input = nullptr;
   /// The caller passed an open dataset. It may have unsaved changes, so it is not reopened by name.

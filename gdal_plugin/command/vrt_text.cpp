@@ -6,6 +6,7 @@
 #include <gdal_priv.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/system/error.h"
 #include "gdal_plugin/command/stored_source.h"
@@ -16,6 +17,7 @@
 #include "gdal_plugin/support/errors.h"
 #include "gdal_plugin/support/xml.h"
 #include "gdal_plugin/vrt/pass_through.h"
+#include "gdal_plugin/vrt/pixel_functions.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -65,11 +67,11 @@ std::vector<int> bands_read(const FilterSpec& filter, GDALDataset& dataset) {
   return bands;
 }
 
-/// The last filter becomes the function, and the others its source. Masks and alpha bands, which
-/// a function can't give, go on reading the filtered dataset.
+/// The filters of the last link become functions, and the others its source. Masks and alpha bands,
+/// which a function can't give, go on reading the filtered dataset.
 void use_pixel_function(CPLXMLNode* root, const StoredSource& source, GDALDataset& filtered) {
   DatasetName before = source.name;
-  const FilterSpec filter = before.chain.back();
+  const Stack last = before.chain.back();
   before.chain.pop_back();
   before.pass_through = true;
   const std::string name = before.text();
@@ -80,7 +82,10 @@ void use_pixel_function(CPLXMLNode* root, const StoredSource& source, GDALDatase
         return inputs != nullptr;
       },
       [&] { return "can't open " + before.source; });
-  const std::vector<int> read = bands_read(filter, *inputs);
+  std::vector<std::pair<const FilterSpec*, int>> read;
+  for (const FilterSpec& filter : last.filters()) {
+    for (const int band : bands_read(filter, *inputs)) read.emplace_back(&filter, band);
+  }
 
   auto next = read.begin();
   for (CPLXMLNode* band : children(root, "VRTRasterBand")) {
@@ -88,7 +93,8 @@ void use_pixel_function(CPLXMLNode* root, const StoredSource& source, GDALDatase
     CPLSetXMLValue(band, "#subClass", "VRTDerivedRasterBand");
     CPLXMLNode* input = CPLGetXMLNode(band, "SimpleSource");
     set_source(input, before, source);
-    GDALRasterBand& cells = *inputs->GetRasterBand(*next++);
+    const FilterSpec& filter = *next->first;
+    GDALRasterBand& cells = *inputs->GetRasterBand(next++->second);
     CPLSetXMLValue(input, "SourceBand", std::to_string(cells.GetBand()).c_str());
     remove_children(input, "SourceProperties");  // they describe the result, not this source
 
@@ -97,6 +103,12 @@ void use_pixel_function(CPLXMLNode* root, const StoredSource& source, GDALDatase
     CPLSetXMLValue(band, "PixelFunctionType", ("gpu_" + filter.info().name).c_str());
     for (const auto& [key, value] : filter.without("bands").options()) {
       CPLSetXMLValue(band, ("PixelFunctionArguments.#" + key).c_str(), value.c_str());
+    }
+    // A stack's nodata value may not be the one that the filter has alone.
+    if (const std::string nodata = CPLGetXMLValue(band, "NoDataValue", "");
+        last.stacked() && !nodata.empty()) {
+      CPLSetXMLValue(band, (std::string("PixelFunctionArguments.#") + kBandNodataArgument).c_str(),
+                     nodata.c_str());
     }
   }
 }
@@ -136,21 +148,16 @@ void use_processing_step(CPLXMLNode* root, const StoredSource& source, GDALDatas
   CPLSetXMLValue(input, "#unscale", "false");
   set_source(input, {.pass_through = true}, source);
 
-  std::string chain;
-  for (const FilterSpec& filter : source.name.chain) {
-    chain += (chain.empty() ? "" : " | ") + filter.text();
-  }
   CPLSetXMLValue(root, "ProcessingSteps.Step.Algorithm", "GPUFilter");
   CPLSetXMLValue(root, "ProcessingSteps.Step.Argument.#name", "filter");
-  CPLSetXMLValue(root, "ProcessingSteps.Step.Argument", chain.c_str());
+  CPLSetXMLValue(root, "ProcessingSteps.Step.Argument", chain_text(source.name.chain).c_str());
 }
 
 }  // namespace
 
 std::string vrt_text(const OutputJob& job) {
   const StoredSource source = with_open_options(stored_source(job), job);
-  if (job.vrt_form != VrtForm::source &&
-      std::ranges::any_of(source.name.chain, &FilterSpec::preview)) {
+  if (job.vrt_form != VrtForm::source && std::ranges::any_of(source.name.chain, &Stack::preview)) {
     throw Error("overviews=preview needs --vrt-form source: the other forms show no overviews");
   }
   const auto filtered = open_filtered(source.name);
@@ -160,7 +167,7 @@ std::string vrt_text(const OutputJob& job) {
   }
   if (job.vrt_form == VrtForm::pixel_function) use_pixel_function(tree.get(), source, *filtered);
   if (job.vrt_form == VrtForm::processed) use_processing_step(tree.get(), source, *filtered);
-  return std::unique_ptr<char, decltype(&VSIFree)>(CPLSerializeXMLTree(tree.get()), VSIFree).get();
+  return serialized(tree.get());
 }
 
 }  // namespace gpufilter::plugin

@@ -100,20 +100,23 @@ class ComputedBand : public Base {
 };
 
 Likeness likeness_of(const ResultBand& band) {
-  Encoding source = band.plan.source();
-  source.masked = band.plan.result().masked;
-  return {.encoding = source == band.plan.result(),
+  Encoding source = band.plan.source().encoding;
+  source.masked = band.plan.result().encoding.masked;
+  return {.encoding = source == band.plan.result().encoding,
           .values = band.keeps_values,
           .units = band.keeps_units};
 }
 
 class FilteredBand final : public ComputedBand<InheritingBand> {
  public:
-  FilteredBand(FilteredDataset& dataset, int band, const ResultBand& layout)
-      : ComputedBand(dataset, *dataset.engine().source->handles(), layout.source_band,
-                     layout.plan.result(), likeness_of(layout), block_size(dataset.engine())),
+  FilteredBand(FilteredDataset& dataset, int band, const ResultBand& result)
+      : ComputedBand(dataset, *dataset.engine().source->handles(), result.path.source_band,
+                     result.path.result(), likeness_of(result), block_size(dataset.engine())),
         band_(band),
-        mask_(layout.mask) {}
+        mask_(result.mask) {
+    GDALRasterBand::SetDescription(result.path.name.c_str());
+    GDALRasterBand::SetMetadataItem(kFilterItem, result.path.text.c_str());
+  }
 
   GDALRasterBand* GetMaskBand() override {
     if (mask_ == MaskKind::implied) return InheritingBand::GetMaskBand();

@@ -12,15 +12,16 @@
 namespace gpufilter::plugin {
 
 std::unique_ptr<FilteredDataset> FilteredDataset::make(std::shared_ptr<Source> source,
-                                                       std::span<const FilterSpec> chain,
+                                                       std::span<const Stack> chain,
                                                        const std::shared_ptr<Device>& device) {
   check_chain_length(chain.size());
-  const bool previews = std::ranges::any_of(chain, &FilterSpec::preview);
+  const bool previews = std::ranges::any_of(chain, &Stack::preview);
   const std::string name = source->handles()->name();
-  for (;;) {
-    ResultLayout layout = ResultLayout::make(*source->handles()->primary(), chain);
+  for (std::shared_ptr<const Engine> engine;;) {
+    ResultLayout layout = ResultLayout::make(*source->handles()->primary(), chain,
+                                             engine ? &engine->layout : nullptr);
     chain = chain.subspan(layout.length());
-    const auto engine = std::make_shared<const Engine>(source, device, std::move(layout));
+    engine = std::make_shared<const Engine>(source, device, std::move(layout));
     if (chain.empty()) return std::make_unique<FilteredDataset>(engine, previews);
 
     // The filters that didn't fuse take the result so far for their source.
@@ -51,11 +52,13 @@ FilteredDataset::FilteredDataset(std::shared_ptr<const Engine> engine, bool prev
   }
   for (int band = 0; band < std::ssize(layout.bands); ++band) {
     const bool needed =
-        layout.bands[band].plan.result().masked && (band == 0 || !layout.same_validity);
+        layout.bands[band].plan.result().encoding.masked && (band == 0 || !layout.same_validity);
     masks_.push_back(needed ? make_mask_band(*this, band) : nullptr);
   }
   const char* interleave =
       engine_->source->handles()->primary()->GetMetadataItem("INTERLEAVE", "IMAGE_STRUCTURE");
+  // A copy then takes all of a stack's bands together, and not the source once for each.
+  if (layout.groups.size() < layout.bands.size()) interleave = "PIXEL";
   if (nBands > 1 && interleave) {
     GDALDataset::SetMetadataItem("INTERLEAVE", EQUAL(interleave, "PIXEL") ? "PIXEL" : "BAND",
                                  "IMAGE_STRUCTURE");
@@ -112,7 +115,7 @@ FilteredDataset& FilteredDataset::preview(int level) {
 }
 
 Size FilteredDataset::preferred_read() const {
-  const Size halo = engine_->layout.bands.front().plan.halo();
+  const Size halo = engine_->layout.plan.halo();
   const Size block = block_size(*engine_);
   const auto side = [](int64_t reach, int64_t unit, int64_t limit) {
     return round_up(std::min(std::clamp<int64_t>(4 * reach, 512, 2048), limit), unit);
@@ -186,7 +189,7 @@ std::unique_ptr<GDALDataset> open_filtered(const DatasetName& name) {
   return dataset;
 }
 
-std::unique_ptr<GDALDataset> wrap_filtered(GDALDataset& source, std::span<const FilterSpec> chain) {
+std::unique_ptr<GDALDataset> wrap_filtered(GDALDataset& source, std::span<const Stack> chain) {
   const auto device = std::make_shared<Device>(source);
   return FilteredDataset::make(std::make_shared<Source>(SourceHandles::borrow(source)), chain,
                                device);

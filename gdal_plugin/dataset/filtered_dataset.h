@@ -15,7 +15,7 @@ class FilteredDataset final : public InheritingDataset, public PrefersLargeReads
  public:
   /// Computes nothing. Throws Error if the chain, which is not empty, doesn't suit the source.
   [[nodiscard]] static std::unique_ptr<FilteredDataset> make(std::shared_ptr<Source> source,
-                                                             std::span<const FilterSpec> chain,
+                                                             std::span<const Stack> chain,
                                                              const std::shared_ptr<Device>& device);
 
   /// An overview may have a `finer` dataset, which outlives it, to take its cells from.
@@ -71,6 +71,6 @@ class FilteredDataset final : public InheritingDataset, public PrefersLargeReads
 
 /// Filters a dataset that is already open, MEM included, and holds a reference to it. Throws Error.
 [[nodiscard]] std::unique_ptr<GDALDataset> wrap_filtered(GDALDataset& source,
-                                                         std::span<const FilterSpec> chain);
+                                                         std::span<const Stack> chain);
 
 }  // namespace gpufilter::plugin

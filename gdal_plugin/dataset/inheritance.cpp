@@ -37,8 +37,8 @@ bool still_holds(std::string_view item, const Likeness& likeness) {
     return std::ranges::any_of(keys, [&](auto known) { return equal_ignoring_case(key, known); });
   };
   if (starts_ignoring_case(key, "STATISTICS_") ||
-      is_one_of(
-          {"actual_range", "TIFFTAG_MINSAMPLEVALUE", "TIFFTAG_MAXSAMPLEVALUE", "NODATA_VALUES"})) {
+      is_one_of({"actual_range", "TIFFTAG_MINSAMPLEVALUE", "TIFFTAG_MAXSAMPLEVALUE",
+                 "NODATA_VALUES", kFilterItem})) {
     return false;
   }
   if (is_one_of({"_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned"})) {

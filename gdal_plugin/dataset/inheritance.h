@@ -22,6 +22,9 @@ template <class Options>
 Options options_of(CPLErr (GDALRasterBand::*)(int, int, int, int, int, int, GDALDataType, Options));
 using OptionList = decltype(options_of(&GDALRasterBand::AdviseRead));
 
+/// The metadata item in which a result band records its filters.
+inline constexpr const char* kFilterItem = "GPUFILTER_FILTER";
+
 /// What a result has in common with its source.
 struct Likeness {
   bool pixels = false;  ///< everything, statistics included

@@ -26,11 +26,9 @@ double seconds_to_draw(const Engine& engine) {
   const int64_t cells = std::min(engine.size.area(), kScreenCells);
   const double under = static_cast<double>(engine.source->size().area()) *
                        static_cast<double>(cells) / static_cast<double>(engine.size.area());
-  double seconds = 0;
-  for (int band = 0; band < std::ssize(engine.layout.bands); ++band) {
-    seconds += engine.cpu_seconds(band, cells) + under * kSecondsToReadACell;
-  }
-  return seconds;
+  const Plan& plan = engine.layout.plan;
+  return engine.cpu_seconds(plan, cells) +
+         static_cast<double>(plan.sources().size()) * under * kSecondsToReadACell;
 }
 
 /// Scaled filters on the source at the overview's size, and then at each larger one that still
@@ -58,8 +56,8 @@ std::vector<Rect> trial_sites(const Engine& exact) {
   const int64_t run = std::min(
       size.width, std::clamp<int64_t>(128 * size.width / exact.source->size().width, 1, 16));
   const Rect middle{(size.width - run) / 2, size.height / 2, run, 1};
-  const int64_t count =
-      std::clamp<int64_t>(kSourceCells / exact.source_rect(0, middle).area(), 32, 256);
+  const int64_t count = std::clamp<int64_t>(
+      kSourceCells / exact.source_rect(exact.layout.plan, middle).area(), 32, 256);
   std::vector<Rect> sites;
   for (int64_t i = 0; i < count; ++i) {
     const double across = std::fmod(static_cast<double>(i) * std::numbers::phi + 0.5, 1);
@@ -73,14 +71,15 @@ std::vector<Rect> trial_sites(const Engine& exact) {
 /// choice of a device is left to the first real read.
 std::vector<double> results_at(const Engine& engine, int band, const std::vector<Rect>& sites) {
   const std::shared_ptr<Backend> backend = cpu::open_backend();
-  const Codec& codec = engine.layout.bands[band].plan.passes().back().result_codec;
-  const int64_t fit = Batch::kBudget / bytes_to_compute(engine, band, sites[sites.size() / 2]);
+  const Plan& plan = engine.layout.bands[band].plan;
+  const Codec& codec = plan.result().codec;
+  const int64_t fit = Batch::kBudget / bytes_to_compute(engine, plan, sites[sites.size() / 2]);
   const auto threads =
       static_cast<int>(std::clamp<int64_t>(fit, 1, usable_threads(engine.device->threads())));
   const int64_t run = sites.front().width;
   std::vector<double> values(sites.size() * run, kMissing<double>);
   in_parallel(sites.size(), threads, [&](size_t site) {
-    const OwnedTile result = compute(engine, *backend, band, sites[site], 1, 1, {});
+    const OwnedTile result = compute(engine, *backend, plan, sites[site], 1, 1, {}).front();
     for (int64_t x = 0; x < run; ++x) {
       uint64_t bits = 0;
       std::memcpy(&bits, result.tile.cells + x * codec.bytes, codec.bytes);

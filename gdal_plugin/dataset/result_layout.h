@@ -1,16 +1,12 @@
-// What a chain of filters makes of a source's bands: plans, masks and alpha.
+// What a chain of filters makes of a source's bands: their plan, masks and alpha.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "core/plan/plan.h"
-#include "core/text/filter_spec.h"
-
-class GDALDataset;
+#include "gdal_plugin/dataset/band_paths.h"
 
 namespace gpufilter::plugin {
 
@@ -22,10 +18,9 @@ enum class MaskKind : uint8_t {
 };
 
 struct ResultBand {
-  int source_band = 1;
-  bool reads_mask = false;  ///< whether the source band's mask says more than nodata and alpha do
-  std::vector<Filter> filters;
-  Plan plan;
+  BandPath path;
+  Plan plan;      ///< for this band alone
+  int group = 0;  ///< an index in ResultLayout::groups
   MaskKind mask = MaskKind::implied;
   bool keeps_values = false;  ///< so palettes and class names still apply
   bool keeps_units = false;
@@ -35,22 +30,24 @@ struct ResultLayout {
   /// Stands in `order` for the alpha band, which is not filtered.
   static constexpr int kAlpha = -1;
 
+  Plan plan;  ///< with a result for each of `bands`
   std::vector<ResultBand> bands;
+  /// Indices in `bands` that are best computed together, as they have the same source band.
+  std::vector<std::vector<int>> groups;
   std::vector<int> order;  ///< for each band of the result, its index in `bands`, or kAlpha
   int source_alpha = 0;    ///< the source's alpha band, or 0
   bool same_validity = false;
 
-  /// For as many filters, from the start of `chain`, as can run in one plan. Throws Error.
-  [[nodiscard]] static ResultLayout make(GDALDataset& source, std::span<const FilterSpec> chain);
+  /// For as many links, from the start of `chain`, as can run in one plan. `earlier` is the layout
+  /// of a source that is the start of the same chain. Throws Error.
+  [[nodiscard]] static ResultLayout make(GDALDataset& source, std::span<const Stack> chain,
+                                         const ResultLayout* earlier);
 
-  /// How many filters of the chain this layout runs.
-  [[nodiscard]] size_t length() const { return bands.front().filters.size(); }
+  /// How many links of the chain it runs.
+  [[nodiscard]] size_t length() const { return bands.front().path.links.size(); }
 
   /// The stand-in on a source reduced to that size, unless it would measure something else.
   [[nodiscard]] std::optional<ResultLayout> scaled_to(Size size) const;
 };
-
-/// The number of the band that masks the others, or 0.
-[[nodiscard]] int alpha_band_of(GDALDataset& dataset);
 
 }  // namespace gpufilter::plugin

@@ -34,32 +34,33 @@ struct Batch::Output {
   explicit Output(int64_t bytes) : share(bytes) {}
 
   Share share;
-  OwnedTile result;
+  std::vector<OwnedTile> results;
 };
 
 int64_t Batch::bytes_in_flight() { return process_wide<InFlight>().get().bytes; }
 
-Batch::Batch(std::shared_ptr<const Engine> engine, int band, const Rect& rect)
-    : band_(band), rect_(rect) {
-  const Plan& plan = engine->layout.bands[band].plan;
-  const int64_t result_bytes = rect.area() * tile_bytes_per_cell(plan.result());
+Batch::Batch(std::shared_ptr<const Engine> engine, std::vector<int> bands, Plan plan,
+             const Rect& rect)
+    : bands_(std::move(bands)), plan_(std::make_shared<const Plan>(std::move(plan))), rect_(rect) {
+  const int64_t result_bytes = rect.area() * result_bytes_per_cell(*plan_);
   output_ = std::make_shared<Output>(result_bytes);
-  const int64_t bytes = bytes_to_compute(*engine, band, rect);
+  const int64_t bytes = bytes_to_compute(*engine, *plan_, rect);
   const int threads = usable_threads(engine->device->threads());
   // Few batches with a large halo fit in memory at once, so the CPU's threads share each one.
   const auto strips = static_cast<int>(std::clamp<int64_t>(threads * bytes / kBudget, 1, threads));
   task_ = std::make_shared<Task>(
       [engine = std::move(engine), share = std::make_shared<Share>(bytes - result_bytes),
-       output = output_, band, rect, strips, threads](const std::stop_token& stop) {
+       output = output_, plan = plan_, rect, strips, threads](const std::stop_token& stop) {
         engine->device->run([&](Backend& backend) {
-          output->result = compute(*engine, backend, band, rect,
-                                   engine->device->on_gpu() ? 1 : strips, threads, stop);
+          output->results = compute(*engine, backend, *plan, rect,
+                                    engine->device->on_gpu() ? 1 : strips, threads, stop);
         });
       });
 }
 
-const Tile* Batch::result() const {
-  return task_->done() && output_->result.memory ? &output_->result.tile : nullptr;
+const Tile* Batch::result(int band) const {
+  if (!task_->done() || output_->results.empty()) return nullptr;
+  return &output_->results[std::ranges::find(bands_, band) - bands_.begin()].tile;
 }
 
 }  // namespace gpufilter::plugin

@@ -1,8 +1,9 @@
-// A rectangle of one band's blocks, computed together by one task.
+// A rectangle of some bands' blocks, computed together by one task.
 #pragma once
 
 #include <cstddef>
 #include <memory>
+#include <vector>
 
 #include "gdal_plugin/pipeline/compute.h"
 #include "gdal_plugin/pipeline/task.h"
@@ -19,19 +20,22 @@ class Batch {
   /// The memory that the process's batches hold, or will when they run.
   [[nodiscard]] static int64_t bytes_in_flight();
 
-  Batch(std::shared_ptr<const Engine> engine, int band, const Rect& rect);
+  /// `bands` are indices in ResultLayout::bands, and `plan` makes just those.
+  Batch(std::shared_ptr<const Engine> engine, std::vector<int> bands, Plan plan, const Rect& rect);
 
-  [[nodiscard]] int band() const { return band_; }
+  [[nodiscard]] const std::vector<int>& bands() const { return bands_; }
+  [[nodiscard]] const Plan& plan() const { return *plan_; }
   [[nodiscard]] const Rect& rect() const { return rect_; }
   [[nodiscard]] const std::shared_ptr<Task>& task() const { return task_; }
 
   /// Null unless the task is done and has succeeded.
-  [[nodiscard]] const Tile* result() const;
+  [[nodiscard]] const Tile* result(int band) const;
 
  private:
   struct Output;
 
-  int band_;
+  std::vector<int> bands_;
+  std::shared_ptr<const Plan> plan_;
   Rect rect_;
   std::shared_ptr<Output> output_;
   std::shared_ptr<Task> task_;

@@ -12,11 +12,7 @@ constexpr int64_t kMegabyte = int64_t{1} << 20;
 
 /// The bytes in one row of the result, over all its bands.
 int64_t row_bytes(const ResultLayout& layout) {
-  int64_t bytes = 0;
-  for (const ResultBand& band : layout.bands) {
-    bytes += band.plan.raster().width * tile_bytes_per_cell(band.plan.result());
-  }
-  return bytes;
+  return layout.plan.raster().width * result_bytes_per_cell(layout.plan);
 }
 
 /// The source chunks that a batch of this size and its halo may touch, in bytes.
@@ -34,20 +30,21 @@ Size full_block(const ResultLayout& layout) {
   // A scanline reader needs a whole row of blocks at hand, however wide the raster is.
   int64_t height = kSide;
   while (height > 32 && height * row_bytes(layout) > 96 * kMegabyte) height /= 2;
-  const Size raster = layout.bands.front().plan.raster();
+  const Size raster = layout.plan.raster();
   return {std::min(kSide, raster.width), std::min(height, raster.height)};
 }
 
 /// For an engine that doesn't sample.
 Size full_batch(const Engine& engine, Size block) {
-  const Plan& plan = engine.layout.bands.front().plan;
+  const Plan plan =
+      engine.layout.plan.only(std::ranges::max(engine.layout.groups, {}, &std::vector<int>::size));
   const Size raster = plan.raster();
-  const Size halo = plan.halo();
+  const Size halo = engine.layout.plan.halo();
   const ChunkGrid& grid = engine.source->grid();
   Size size = block;
   const auto bytes = [&](Size batch) {
     return bytes_to_compute(
-        engine, 0,
+        engine, plan,
         Rect{std::max<int64_t>(0, (raster.width - batch.width) / 2),
              std::max<int64_t>(0, (raster.height - batch.height) / 2), batch.width, batch.height}
             .clipped(whole(raster)));

@@ -10,7 +10,7 @@
 namespace gpufilter::plugin {
 namespace {
 
-void read_mask(const Engine& engine, const ResultBand& band, const Tile& tile,
+void read_mask(const Engine& engine, const BandPath& band, const Tile& tile,
                const std::stop_token& stop) {
   if (band.reads_mask) {
     engine.source->read({band.source_band, true}, View::mask_of(tile), stop);
@@ -30,64 +30,96 @@ void read_mask(const Engine& engine, const ResultBand& band, const Tile& tile,
   });
 }
 
-/// For a `rect` of the source's own grid.
-OwnedTile compute_all(const Engine& engine, Backend& backend, const ResultBand& band,
-                      const Rect& rect, int strips, int threads, const std::stop_token& stop) {
-  const Plan& plan = band.plan;
-  const OwnedTile source = allocate_tile(backend, plan.source(), plan.source_rect(rect));
-  engine.source->read({band.source_band}, View::cells_of(source.tile), stop);
-  if (source.tile.mask) read_mask(engine, band, source.tile, stop);
-  mark_far_nodata(plan.passes().front().source_codec, source.tile);
+OwnedTile read_source(const Engine& engine, Backend& backend, const Plane& plane, const Rect& rect,
+                      const std::stop_token& stop) {
+  OwnedTile source = allocate_tile(backend, plane.encoding, rect);
+  engine.source->read({plane.band}, View::cells_of(source.tile), stop);
+  if (source.tile.mask) {
+    const auto band = std::ranges::find(engine.layout.bands, plane.band,
+                                        [](const ResultBand& one) { return one.path.source_band; });
+    read_mask(engine, band->path, source.tile, stop);
+  }
+  mark_far_nodata(plane.codec, source.tile);
+  return source;
+}
 
-  OwnedTile result = allocate_tile(backend, plan.result(), rect);
+std::vector<OwnedTile> allocate_results(Backend& backend, const Plan& plan, const Rect& rect) {
+  std::vector<OwnedTile> results;
+  for (const PlaneId id : plan.results()) {
+    results.push_back(allocate_tile(backend, plan.planes()[id].encoding, rect));
+  }
+  return results;
+}
+
+/// For a `rect` of the source's own grid.
+std::vector<OwnedTile> compute_all(const Engine& engine, Backend& backend, const Plan& plan,
+                                   const Rect& rect, int strips, int threads,
+                                   const std::stop_token& stop) {
+  Tiles tiles;
+  std::vector<OwnedTile> sources;
+  for (const PlaneId id : plan.sources()) {
+    sources.push_back(
+        read_source(engine, backend, plan.planes()[id], plan.source_rect(rect), stop));
+    tiles.sources.push_back(sources.back().tile.as_const());
+  }
+  std::vector<OwnedTile> results = allocate_results(backend, plan, rect);
+  for (const OwnedTile& result : results) tiles.results.push_back(result.tile);
   const auto width = round_up<int64_t>(divide_up<int64_t>(rect.width, strips), 64);
   in_parallel(divide_up(rect.width, width), threads, [&](size_t index) {
     const Rect strip{rect.x + static_cast<int64_t>(index) * width, rect.y, width, rect.height};
-    run_plan(backend, plan, source.tile.as_const(), result.tile.crop(strip.clipped(rect)), stop);
+    backend.run(plan, tiles.crop(plan, strip.clipped(rect)), stop);
   });
-  avoid_far_nodata(plan.passes().back().result_codec, result.tile);
-  engine.device->count_computed(rect.area());
-  return result;
+  for (size_t i = 0; i < results.size(); ++i)
+    avoid_far_nodata(plan.result(i).codec, results[i].tile);
+  engine.device->count_computed(rect.area() * std::ssize(results));
+  return results;
 }
 
 /// How much of a sample to compute at a time.
-Size sample_piece(const Engine& engine, int band, const Rect& rect) {
-  const Plan& plan = engine.layout.bands[band].plan;
+Size sample_piece(const Engine& engine, const Plan& plan, const Rect& rect) {
   const int64_t columns = std::max<int64_t>(4096, 4 * plan.halo().width);
   return {std::min(divide_up(columns * engine.size.width, plan.raster().width), rect.width),
-          engine.skips_rows(band) ? 1 : rect.height};
+          engine.skips_rows(plan) ? 1 : rect.height};
+}
+
+int64_t bytes_per_cell(const Plan& plan, const std::vector<PlaneId>& planes) {
+  int64_t bytes = 0;
+  for (const PlaneId id : planes) bytes += tile_bytes_per_cell(plan.planes()[id].encoding);
+  return bytes;
 }
 
 }  // namespace
 
-int64_t bytes_to_compute(const Engine& engine, int band, const Rect& rect) {
-  const Plan& plan = engine.layout.bands[band].plan;
+int64_t result_bytes_per_cell(const Plan& plan) { return bytes_per_cell(plan, plan.results()); }
+
+int64_t bytes_to_compute(const Engine& engine, const Plan& plan, const Rect& rect) {
   Rect piece = rect;
   int64_t results = rect.area();
   if (engine.samples()) {
-    const Size size = sample_piece(engine, band, rect);
+    const Size size = sample_piece(engine, plan, rect);
     piece = {rect.x, rect.y, size.width, size.height};
     results += engine.sampling().under(piece).area();
   }
-  return engine.source_rect(band, piece).area() * tile_bytes_per_cell(plan.source()) +
-         results * tile_bytes_per_cell(plan.result());
+  return engine.source_rect(plan, piece).area() * bytes_per_cell(plan, plan.sources()) +
+         results * result_bytes_per_cell(plan);
 }
 
-OwnedTile compute(const Engine& engine, Backend& backend, int band, const Rect& rect, int strips,
-                  int threads, const std::stop_token& stop) {
-  const ResultBand& layout = engine.layout.bands[band];
-  if (!engine.samples()) return compute_all(engine, backend, layout, rect, strips, threads, stop);
-
+std::vector<OwnedTile> compute(const Engine& engine, Backend& backend, const Plan& plan,
+                               const Rect& rect, int strips, int threads,
+                               const std::stop_token& stop) {
+  if (!engine.samples()) return compute_all(engine, backend, plan, rect, strips, threads, stop);
   const Sampling sampling = engine.sampling();
-  OwnedTile sample = allocate_tile(backend, layout.plan.result(), rect);
-  for_each_piece(rect, sample_piece(engine, band, rect), [&](const Rect& piece) {
-    const OwnedTile all =
-        compute_all(engine, backend, layout, sampling.under(piece), strips, threads, stop);
-    const Tile to = sample.tile.crop(piece);
-    sampling.pick(View::cells_of(all.tile), View::cells_of(to));
-    if (to.mask) sampling.pick(View::mask_of(all.tile), View::mask_of(to));
+  std::vector<OwnedTile> samples = allocate_results(backend, plan, rect);
+  for_each_piece(rect, sample_piece(engine, plan, rect), [&](const Rect& piece) {
+    const std::vector<OwnedTile> all =
+        compute_all(engine, backend, plan, sampling.under(piece), strips, threads, stop);
+    for (size_t i = 0; i < all.size(); ++i) {
+      const Tile to = samples[i].tile.crop(piece);
+      sampling.pick(View::cells_of(all[i].tile), View::cells_of(to));
+      if (to.mask) sampling.pick(View::mask_of(all[i].tile), View::mask_of(to));
+    }
   });
-  return sample;
+  return samples;
 }
 
 }  // namespace gpufilter::plugin

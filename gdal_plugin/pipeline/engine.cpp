@@ -8,16 +8,14 @@
 
 namespace gpufilter::plugin {
 
-bool Engine::skips_rows(int band) const {
-  const Plan& plan = layout.bands[band].plan;
+bool Engine::skips_rows(const Plan& plan) const {
   return samples() &&
          cpu_seconds_alone(plan, size.height) < gpufilter::cpu_seconds(plan, plan.raster().height);
 }
 
-double Engine::cpu_seconds(int band, int64_t cells) const {
-  const Plan& plan = layout.bands[band].plan;
+double Engine::cpu_seconds(const Plan& plan, int64_t cells) const {
   const Size raster = plan.raster();
-  const double all = skips_rows(band) ? cpu_seconds_alone(plan, raster.width * size.height)
+  const double all = skips_rows(plan) ? cpu_seconds_alone(plan, raster.width * size.height)
                                       : gpufilter::cpu_seconds(plan, raster.area());
   return all * static_cast<double>(cells) / static_cast<double>(size.area());
 }
@@ -26,8 +24,9 @@ void Engine::describe(Size batch) const {
   const Size chunk = source->grid().chunk;
   device->run([&](const Backend& backend) {
     std::string kernels;
-    for (const Pass& pass : layout.bands.front().plan.passes()) {
-      kernels += (kernels.empty() ? "" : ", then ") + backend.describe(pass);
+    const Plan plan = layout.plan.only(layout.groups.front());
+    for (const Step& step : plan.steps()) {
+      kernels += (kernels.empty() ? "" : ", then ") + backend.describe(*step.pass);
     }
     CPLDebug(kDebug, "%s: batches of %dx%d from source chunks of %dx%d, %d threads; %s",
              source->handles()->name().c_str(), static_cast<int>(batch.width),

@@ -21,16 +21,18 @@ struct Engine {
   [[nodiscard]] bool samples() const { return size != source->size(); }
   [[nodiscard]] Sampling sampling() const { return {size, source->size()}; }
 
-  /// Whether the sampled rows of a band cost less one by one than with the rows between them.
-  [[nodiscard]] bool skips_rows(int band) const;
+  // `plan` is the layout's, or a part of it.
 
-  /// The source cells that a band's results in `rect` depend on.
-  [[nodiscard]] Rect source_rect(int band, const Rect& rect) const {
-    return layout.bands[band].plan.source_rect(sampling().under(rect));
+  /// Whether the sampled rows cost less one by one than with the rows between them.
+  [[nodiscard]] bool skips_rows(const Plan& plan) const;
+
+  /// The source cells that the results in `rect` depend on.
+  [[nodiscard]] Rect source_rect(const Plan& plan, const Rect& rect) const {
+    return plan.source_rect(sampling().under(rect));
   }
 
-  /// About how long one CPU thread takes for so many of a band's results.
-  [[nodiscard]] double cpu_seconds(int band, int64_t cells) const;
+  /// About how long one CPU thread takes for so many cells.
+  [[nodiscard]] double cpu_seconds(const Plan& plan, int64_t cells) const;
 
   /// Says which kernels run on batches of that size, under CPL_DEBUG.
   void describe(Size batch) const;

@@ -59,8 +59,10 @@ bool HeldBatches::has_room(int64_t bytes, int64_t budget) {
 
 HeldBatch& HeldBatches::add(Batch batch) {
   const auto held = batches_.insert(batches_.end(), HeldBatch{std::move(batch)});
-  for_each_piece(held->batch.rect(), block_,
-                 [&](const Rect& block) { by_block_[key(held->batch.band(), block)] = held; });
+  for (const int band : held->batch.bands()) {
+    for_each_piece(held->batch.rect(), block_,
+                   [&](const Rect& block) { by_block_[key(band, block)] = held; });
+  }
   return *held;
 }
 
@@ -70,7 +72,7 @@ HeldBatch* HeldBatches::find(int band, const Rect& block) {
 }
 
 void HeldBatches::drop(const HeldBatch& held) {
-  erase(by_block_.at(key(held.batch.band(), held.batch.rect())));
+  erase(by_block_.at(key(held.batch.bands().front(), held.batch.rect())));
 }
 
 void HeldBatches::drop_if(const std::function<bool(HeldBatch&)>& unwanted) {
@@ -90,8 +92,10 @@ void HeldBatches::clear() {
 }
 
 HeldBatches::Batches::iterator HeldBatches::erase(Batches::iterator held) {
-  for_each_piece(held->batch.rect(), block_,
-                 [&](const Rect& block) { by_block_.erase(key(held->batch.band(), block)); });
+  for (const int band : held->batch.bands()) {
+    for_each_piece(held->batch.rect(), block_,
+                   [&](const Rect& block) { by_block_.erase(key(band, block)); });
+  }
   return batches_.erase(held);
 }
 

@@ -7,6 +7,7 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <set>
 #include <tuple>
 
 #include "gdal_plugin/pipeline/batch.h"
@@ -15,13 +16,14 @@ namespace gpufilter::plugin {
 
 struct HeldBatch {
   Batch batch;
-  int64_t delivered = 0;  ///< cells that readers have taken
-  bool cached = false;    ///< whether it has been copied to GDAL's cache
+  /// For each band that a reader has asked for, the cells that it has taken.
+  std::map<int, int64_t> delivered;
+  std::set<int> cached;  ///< the bands that have been copied to GDAL's cache
 };
 
 class HeldBatches {
  public:
-  /// The right to call a batches's other functions. Throws Error if this thread has it already.
+  /// The right to call the other functions. Throws Error if this thread has it already.
   class Use {
    public:
     explicit Use(HeldBatches& batches);
@@ -44,7 +46,7 @@ class HeldBatches {
 
   HeldBatch& add(Batch batch);
 
-  /// The batch that holds the block at that position, or null.
+  /// The batch that holds the band's block at that position, or null.
   [[nodiscard]] HeldBatch* find(int band, const Rect& block);
 
   void for_each(const std::function<void(HeldBatch&)>& visit) {

@@ -45,7 +45,7 @@ View view_of(const Tile& tile, bool mask) {
 
 bool may_take_long(const Engine& engine, const Batch& batch) {
   Source& source = *engine.source;
-  return engine.cpu_seconds(batch.band(), batch.rect().area()) >= 0.2 ||
+  return engine.cpu_seconds(batch.plan(), batch.rect().area()) >= 0.2 ||
          (source.grid().computed && source.handles()->allows_reading_ahead());
 }
 
@@ -140,6 +140,7 @@ void Pipeline::begin(const Rect& request, const std::vector<ResultLayer>& layers
     if (batch_ != previous) engine_->describe(batch_);
   }
   streaming_ = forecast().streams();
+  keeps_other_bands_ = forecast().keeps_other_bands();
   cache_suffices_ = forecast().cache_suffices(batch_);
   large_ = request.area() * forecast().cell_bytes() > Batch::kBudget / 2;
 
@@ -178,11 +179,11 @@ void Pipeline::forget_source_above(int64_t top) {
   const Rect row = pattern_.window().clipped({0, top, raster_.width, batch_.height});
   const auto is_computed = [&](const Unit& unit) {
     const HeldBatch* held = held_.find(unit.layer.band, unit.blocks);
-    return held && held->batch.result() && covers(held->batch.rect(), unit.blocks);
+    return held && held->batch.result(unit.layer.band) && covers(held->batch.rect(), unit.blocks);
   };
   const bool computed =
       std::ranges::all_of(units_of(row, {layers_.begin(), layers_.end()}), is_computed);
-  const int64_t halo = engine_->layout.bands.front().plan.halo().height;
+  const int64_t halo = engine_->layout.plan.halo().height;
   const Sampling sampling = engine_->sampling();
   engine_->source->forget(
       std::min(sampling.row(top), sampling.row(top + (computed ? batch_.height : 0)) - halo));
@@ -211,20 +212,40 @@ bool Pipeline::schedule(const Unit& unit, Need need) {
                              [&](const Rect& rect) { return start(unit.layer.band, rect, need); });
 }
 
+/// The band, and those of its group that are wanted and lack the same blocks.
+std::vector<int> Pipeline::bands_to_compute(int band, const Rect& rect) {
+  const ResultLayout& layout = engine_->layout;
+  std::vector<int> bands = layout.groups[layout.bands[band].group];
+  std::erase_if(bands, [&](int other) {
+    if (other == band) return false;
+    if (!keeps_other_bands_ && !is_read(other)) return true;
+    bool held = false;
+    bool cached = true;
+    for_each_piece(rect, cache_.block(), [&](const Rect& block) {
+      held = held || held_.find(other, block) != nullptr;
+      cached = cached && cache_.holds({other}, block);
+    });
+    return held || cached;
+  });
+  return bands;
+}
+
 bool Pipeline::start(int band, const Rect& rect, Need need) {
-  const int64_t bytes = bytes_to_compute(*engine_, band, rect);
+  std::vector<int> bands = bands_to_compute(band, rect);
+  Plan plan = engine_->layout.plan.only(bands);
+  const int64_t bytes = bytes_to_compute(*engine_, plan, rect);
   if (need == Need::ahead) {
     if (!held_.has_room(bytes, Batch::kAheadBudget)) return false;
   } else if (!held_.has_room(bytes, Batch::kBudget)) {
     const auto fits = [&] { return Batch::bytes_in_flight() + bytes <= Batch::kBudget; };
     held_.drop_if([&](HeldBatch& held) {
-      const bool served = held.delivered > 0 || !overlap(held.batch.rect(), demanded_);
+      const bool served = !held.delivered.empty() || !overlap(held.batch.rect(), demanded_);
       return !fits() && served && retire(held);
     });
     // The batch that the reader is waiting for may overdraw the budget, or nothing would move.
     if (need == Need::soon && !fits()) return false;
   }
-  const HeldBatch& held = held_.add(Batch(engine_, band, rect));
+  const HeldBatch& held = held_.add(Batch(engine_, std::move(bands), std::move(plan), rect));
   offer(held.batch.task(), need == Need::ahead ? Urgency::ahead : Urgency::awaited,
         usable_threads(engine_->device->threads()));
   return true;
@@ -249,21 +270,25 @@ void Pipeline::deliver(const Unit& unit, const View& to, const std::function<voi
 
     await(*held, poll);
     const Rect rect = held->batch.rect();
-    const Tile& result = *held->batch.result();
+    const int band = unit.layer.band;
+    const Tile& result = *held->batch.result(band);
     const View from = view_of(result, unit.layer.mask).clipped(unit.blocks);
     copy_overlap(from, to);
     copied.push_back(rect);
 
-    if (!streaming_ && !reader_caches_) cache(*held);
     // Copying a dataset reads its mask in a second pass.
-    if (result.mask && held->delivered == 0) {
-      cache_.insert({unit.layer.band, true}, View::mask_of(result));
+    if (result.mask && !held->delivered.contains(band)) {
+      cache_.insert({band, true}, View::mask_of(result));
     }
-    held->delivered += from.rect.clipped(request_).area();
-    const bool used_up = large_ && from.rect == rect && covers(request_, rect);
-    if ((held->cached && cache_suffices_) || used_up) {
-      held_.drop(*held);
+    held->delivered[band] += from.rect.clipped(request_).area();
+    bool finished = true;
+    for (const int other : held->batch.bands()) {
+      if (!is_read(other) || (!streaming_ && !reader_caches_)) cache(*held, other);
+      const bool used_up = large_ && from.rect == rect && covers(request_, rect) &&
+                           (held->delivered.contains(other) || !is_read(other));
+      finished = finished && (used_up || (held->cached.contains(other) && cache_suffices_));
     }
+    if (finished) held_.drop(*held);
   });
 }
 
@@ -288,18 +313,18 @@ void Pipeline::await(HeldBatch& held, const std::function<void()>& poll) {
     }
   }
   if (task->worth_repeating()) {
-    held.batch = Batch(engine_, held.batch.band(), held.batch.rect());
+    held.batch = Batch(engine_, held.batch.bands(), held.batch.plan(), held.batch.rect());
     held.batch.task()->try_run();
   }
   held.batch.task()->report();
 }
 
-void Pipeline::cache(HeldBatch& held) {
-  const Tile* result = held.batch.result();
-  if (!result || std::exchange(held.cached, true)) return;
+void Pipeline::cache(HeldBatch& held, int band) {
+  const Tile* result = held.batch.result(band);
+  if (!result || !held.cached.insert(band).second) return;
   held.batch.task()->report();
-  cache_.insert({held.batch.band()}, View::cells_of(*result));
-  if (result->mask) cache_.insert({held.batch.band(), true}, View::mask_of(*result));
+  cache_.insert({band}, View::cells_of(*result));
+  if (result->mask) cache_.insert({band, true}, View::mask_of(*result));
 }
 
 /// Prepares a batch to be dropped, and keeps what may yet be read. Returns false if it is running.
@@ -307,7 +332,9 @@ bool Pipeline::retire(HeldBatch& held) {
   Task& task = *held.batch.task();
   if (!task.started()) task.cancel();
   if (!task.done()) return false;
-  if (held.delivered < held.batch.rect().area()) cache(held);
+  for (const int band : held.batch.bands()) {
+    if (held.delivered[band] < held.batch.rect().area()) cache(held, band);
+  }
   return true;
 }
 

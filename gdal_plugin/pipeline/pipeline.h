@@ -64,12 +64,16 @@ class Pipeline {
                                            const std::vector<ResultLayer>& layers) const;
 
   bool schedule(const Unit& unit, Need need);
+  [[nodiscard]] std::vector<int> bands_to_compute(int band, const Rect& rect);
   bool start(int band, const Rect& rect, Need need);
   void read_ahead();
 
   void deliver(const Unit& unit, const View& to, const std::function<void()>& poll);
   void await(HeldBatch& held, const std::function<void()>& poll);
-  void cache(HeldBatch& held);
+  void cache(HeldBatch& held, int band);
+  [[nodiscard]] bool is_read(int band) const {
+    return layers_.contains({band}) || layers_.contains({band, true});
+  }
   bool retire(HeldBatch& held);
 
   std::shared_ptr<const Engine> engine_;
@@ -87,6 +91,7 @@ class Pipeline {
   bool streaming_ = false;
   bool reader_caches_ = false;
   bool cache_suffices_ = false;
+  bool keeps_other_bands_ = false;
   bool large_ = false;  ///< whether the request is too large to keep its batches for a repeat
 };
 

@@ -25,9 +25,9 @@ class Preload {
     if (source.grid().sequential) return;
     const ResultBand& band = engine.layout.bands[index];
     rect = engine.sampling().under(rect);
-    const int64_t row_bytes = rect.width * bytes_of(band.plan.source().type);
+    const int64_t row_bytes = rect.width * bytes_of(band.plan.source().encoding.type);
     rect.height = std::min(rect.height, divide_up(int64_t{32} << 20, row_bytes));
-    const auto work = [&source, layer = Layer{band.source_band},
+    const auto work = [&source, layer = Layer{band.path.source_band},
                        under = band.plan.source_rect(rect)](const std::stop_token& stop) {
       source.preload(layer, under, stop);
     };
@@ -42,16 +42,16 @@ class Preload {
 };
 
 /// Without advice, the first request is all there is to go by.
-int64_t expected_cells(const ReadForecast& job) {
+int64_t expected_cells(const ReadForecast& read) {
   constexpr int64_t kGuessedRequests = 16;
-  const Size raster = job.engine.size;
+  const Size raster = read.engine.size;
   // Each worker has its own handle on a dataset that it reads, and all must choose alike.
   if (Task::inside()) return raster.area();
-  if (job.pattern.advised()) return job.pattern.window().area();
-  const Rect blocks = snapped(job.request, job.block);
-  const bool starts_a_pass = job.request.width == raster.width ||
-                             job.request.height == raster.height ||
-                             (blocks.x == 0 && blocks.y == 0 && job.request == blocks);
+  if (read.pattern.advised()) return read.pattern.window().area();
+  const Rect blocks = snapped(read.request, read.block);
+  const bool starts_a_pass = read.request.width == raster.width ||
+                             read.request.height == raster.height ||
+                             (blocks.x == 0 && blocks.y == 0 && read.request == blocks);
   return starts_a_pass ? raster.area() : std::min(raster.area(), kGuessedRequests * blocks.area());
 }
 
@@ -60,22 +60,23 @@ int64_t expected_cells(const ReadForecast& job) {
 int64_t ReadForecast::cell_bytes() const {
   int64_t bytes = 0;
   for (const ResultLayer layer : layers) {
-    bytes += layer.mask ? 1 : bytes_of(engine.layout.bands[layer.band].plan.result().type);
+    bytes += layer.mask ? 1 : bytes_of(engine.layout.bands[layer.band].plan.result().encoding.type);
   }
   return bytes;
 }
 
 void ReadForecast::tell_source() const {
   const Rect window = pattern.active() ? pattern.window() : snapped(request, block);
-  engine.source->expect(
-      {engine.source_rect(0, window.clipped(whole(engine.size))), static_cast<int>(layers.size())});
+  std::set<int> source_bands;
+  for (const ResultLayer layer : layers) {
+    source_bands.insert(engine.layout.bands[layer.band].path.source_band);
+  }
+  engine.source->expect({engine.source_rect(engine.layout.plan, window.clipped(whole(engine.size))),
+                         static_cast<int>(source_bands.size())});
 }
 
 void ReadForecast::choose_device() const {
-  double seconds = 0;
-  for (int band = 0; band < std::ssize(engine.layout.bands); ++band) {
-    seconds += engine.cpu_seconds(band, expected_cells(*this));
-  }
+  const double seconds = engine.cpu_seconds(engine.layout.plan, expected_cells(*this));
   const int threads = usable_threads(engine.device->threads());
   Preload preload;
   engine.device->choose(seconds / threads, [&] {
@@ -97,9 +98,16 @@ bool ReadForecast::streams() const {
   const int64_t bytes = cells * bytes_per_cell;
   if (bytes <= kLongPass) return false;
   if (bytes > GDALGetCacheMax64()) return true;
-  const double seconds =
-      engine.cpu_seconds(0, cells * std::ssize(layers)) / engine.device->threads();
+  const double seconds = engine.cpu_seconds(engine.layout.bands[layers.begin()->band].plan,
+                                            cells * std::ssize(layers)) /
+                         engine.device->threads();
   return sure && (engine.device->on_gpu() || seconds < 10 * kSecondsToCacheAByte * bytes);
+}
+
+bool ReadForecast::keeps_other_bands() const {
+  const int64_t cells = (pattern.active() ? pattern.window() : snapped(request, block)).area();
+  return engine.layout.groups.size() < engine.layout.bands.size() &&
+         cells * result_bytes_per_cell(engine.layout.plan) <= GDALGetCacheMax64();
 }
 
 bool ReadForecast::cache_suffices(Size batch) const {

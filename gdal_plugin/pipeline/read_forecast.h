@@ -29,6 +29,10 @@ struct ReadForecast {
   /// Whether results that have been read should stay out of GDAL's cache.
   [[nodiscard]] bool streams() const;
 
+  /// Whether a stack's other bands should be computed with those that are being read. GDAL's cache
+  /// then has room for them until the reader comes back.
+  [[nodiscard]] bool keeps_other_bands() const;
+
   /// Whether blocks will stay in GDAL's cache until the reader is done with them.
   [[nodiscard]] bool cache_suffices(Size batch) const;
 };

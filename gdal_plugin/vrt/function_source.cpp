@@ -35,7 +35,7 @@ uint64_t fingerprint_of(const View& view) {
 }  // namespace
 
 FilteredDataset& FunctionSource::filtered(const std::string& key,
-                                          const std::function<std::vector<FilterSpec>()>& parse) {
+                                          const std::function<Chain()>& parse) {
   auto found = filtered_.find(key);
   if (found == filtered_.end()) {
     found = filtered_.emplace(key, FilteredDataset::make(source_, parse(), device_)).first;
@@ -90,7 +90,7 @@ void FunctionSource::anticipate(const Request& request, std::span<const Layer> l
   const auto& bands = dataset.engine().layout.bands;
   std::vector<ResultLayer> results;
   for (int band = 0; band < std::ssize(bands); ++band) {
-    if (std::ranges::count(layers, bands[band].source_band, &Layer::band) > 0)
+    if (std::ranges::count(layers, bands[band].path.source_band, &Layer::band) > 0)
       results.push_back({band});
   }
   if (!results.empty()) dataset.pipeline().prepare(request.window, results, progress);

@@ -35,7 +35,7 @@ class FunctionSource {
 
   /// The source, filtered by the chain that `parse` gives. It is made once for each `key`.
   [[nodiscard]] FilteredDataset& filtered(const std::string& key,
-                                          const std::function<std::vector<FilterSpec>()>& parse);
+                                          const std::function<Chain()>& parse);
 
   /// Reads the source unchanged. Each layer's buffer lies `layer_step` bytes after the last.
   void read(const Request& request, std::span<const Layer> layers, int64_t layer_step = 0);

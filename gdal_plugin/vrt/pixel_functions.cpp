@@ -13,6 +13,7 @@
 #include "gdal_plugin/dataset/band_encoding.h"
 #include "gdal_plugin/support/errors.h"
 #include "gdal_plugin/support/string_list.h"
+#include "gdal_plugin/support/xml.h"
 #include "gdal_plugin/vrt/function_source.h"
 #include "gdal_plugin/vrt/input_check.h"
 #include "gdal_plugin/vrt/invalid_cells.h"
@@ -40,6 +41,8 @@ std::string arguments_xml(const FilterInfo& filter) {
     CPLAddXMLAttributeAndValue(argument, "type", "builtin");
     CPLAddXMLAttributeAndValue(argument, "value", builtin);
   }
+  CPLAddXMLAttributeAndValue(add(kBandNodataArgument, "double"), "description",
+                             "The value to write for invalid cells");
   for (const OptionInfo& option : filter.options) {
     if (option.type == OptionType::bands) continue;
     CPLXMLNode* argument =
@@ -47,8 +50,7 @@ std::string arguments_xml(const FilterInfo& filter) {
     CPLAddXMLAttributeAndValue(argument, "description", option.label.c_str());
     if (option.required) CPLAddXMLAttributeAndValue(argument, "mandatory", "1");
   }
-  const std::unique_ptr<char, void (*)(void*)> text(CPLSerializeXMLTree(list.get()), VSIFree);
-  return text.get();
+  return serialized(list.get());
 }
 
 /// The arguments of one call.
@@ -57,6 +59,7 @@ struct Call {
   OptionTexts options;
   int64_t x = 0;  ///< where the window lies in the VRT's band
   int64_t y = 0;
+  std::optional<double> band_nodata;
   std::string key;  ///< equal for calls of the same filter
 };
 
@@ -66,6 +69,15 @@ Call call_from(CSLConstList arguments) {
     const auto [key, value] = split_item(argument);
     if (key == "xoff" || key == "yoff") {
       (key == "xoff" ? call.x : call.y) = parse_integer(value).value_or(0);
+      continue;
+    }
+    if (EQUAL(key.c_str(), kBandNodataArgument)) {
+      char* end = nullptr;
+      call.band_nodata = CPLStrtod(value.c_str(), &end);
+      if (value.empty() || *end != '\0') {
+        throw Error(std::string(kBandNodataArgument) + " must be a number or nan, not " +
+                    quote(value));
+      }
       continue;
     }
     call.key.append(argument).push_back('\0');
@@ -78,12 +90,19 @@ Call call_from(CSLConstList arguments) {
   return call;
 }
 
-std::vector<FilterSpec> chain_of(const Call& call) {
+Chain chain_of(const Call& call) {
+  for (const auto& [key, value] : call.options) {
+    const OptionInfo* option = find_filter(call.name).option(to_lower(key));
+    if (option != nullptr && option->takes_list && inside_brackets(value)) {
+      throw Error("gpu_" + call.name + " gives one band, so its " + option->key +
+                  " can't be a list; write a band for each value, or use a GPUFILTER: name");
+    }
+  }
   const FilterSpec spec = FilterSpec::from_options(call.name, call.options);
   if (!spec.bands().empty()) {
     throw Error("gpu_" + call.name + " takes no bands option; choose the band with <SourceBand>");
   }
-  return {spec};
+  return {Stack(spec)};
 }
 
 [[noreturn]] void refuse(const std::string& name, const std::string& problem) {
@@ -124,8 +143,8 @@ Note matching_note(const Call& call, int source_count, Size buffer) {
 GDALRasterBand* result_of(FilteredDataset& dataset, int source_band) {
   const ResultLayout& layout = dataset.engine().layout;
   const auto found = std::ranges::find_if(layout.order, [&](int band) {
-    return source_band ==
-           (band == ResultLayout::kAlpha ? layout.source_alpha : layout.bands[band].source_band);
+    return source_band == (band == ResultLayout::kAlpha ? layout.source_alpha
+                                                        : layout.bands[band].path.source_band);
   });
   if (found == layout.order.end()) return nullptr;
   return dataset.GetRasterBand(static_cast<int>(found - layout.order.begin()) + 1);
@@ -145,7 +164,7 @@ std::optional<double> marker_for(const Note& note, bool plain, const InputCheck&
   const bool filled = check.filler && (*check.filler != 0 || source_nodata == 0);
   if (!filled && !integer) return {};
   const auto marker = filled ? check.filler : source_nodata;
-  if (!marker || (integer && std::isnan(*marker)) || has_nodata(result, *marker)) return {};
+  if (!marker || (integer && std::isnan(*marker))) return {};
   return marker;
 }
 
@@ -171,9 +190,9 @@ CPLErr filter_pixels(void** sources, int source_count, void* data, int width, in
     request.buffer = {input.rect, type, static_cast<std::byte*>(data), cell_step, row_step};
     if (GDALRasterBand* band = result_of(dataset, note.band)) {
       request.read_from(*band);
-      if (const auto marker = marker_for(note, plain, check, *band, type)) {
-        mark_invalid_cells(*band, request, *marker);
-      }
+      const auto marker =
+          call.band_nodata ? call.band_nodata : marker_for(note, plain, check, *band, type);
+      if (marker && !has_nodata(*band, *marker)) mark_invalid_cells(*band, request, *marker);
     } else {
       copy_overlap(input, request.buffer);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
 #include <string>
 
 #include "core/system/error.h"
@@ -43,21 +44,8 @@ Raster framed(const Raster& source, const Rect& needed) {
   return frame;
 }
 
-std::string device_name(const testing::TestParamInfo<Device>& info) {
-  return info.param == Device::cpu ? "cpu" : "cuda";
-}
-
-}  // namespace
-
-Raster run(Backend& backend, const Plan& plan, const Raster& source, const Rect& rect) {
-  const Rect needed = plan.source_rect(rect);
-  const Raster input = framed(source, needed);
-  Raster output(plan.result(), rect.grown(5, 1), kPoison);
-  backend.run(plan, input.view().crop(needed), output.tile().crop(rect), {});
-
-  Raster result(plan.result(), rect);
-  copy(output.view().crop(rect), result.tile());
-  const Raster poison(plan.result(), output.rect(), kPoison);
+void expect_untouched_around(const Raster& output, const Rect& rect) {
+  const Raster poison(output.encoding(), output.rect(), kPoison);
   for (const Rect& guard :
        {Rect{rect.x - 5, rect.y - 1, rect.width + 10, 1},
         Rect{rect.x - 5, rect.bottom(), rect.width + 10, 1},
@@ -66,7 +54,40 @@ Raster run(Backend& backend, const Plan& plan, const Raster& source, const Rect&
     if (!report.empty())
       ADD_FAILURE() << "wrote outside " << reference::describe(rect) << ": " << report;
   }
-  return result;
+}
+
+std::string device_name(const testing::TestParamInfo<Device>& info) {
+  return info.param == Device::cpu ? "cpu" : "cuda";
+}
+
+}  // namespace
+
+std::vector<Raster> run_all(Backend& backend, const Plan& plan, const std::vector<Raster>& bands,
+                            const Rect& rect) {
+  const Rect needed = plan.source_rect(rect);
+  std::deque<Raster> inputs;
+  std::deque<Raster> outputs;
+  Tiles tiles;
+  for (size_t i = 0; i < plan.sources().size(); ++i) {
+    const Raster& input = inputs.emplace_back(framed(bands.at(plan.source(i).band - 1), needed));
+    tiles.sources.push_back(input.view().crop(needed));
+  }
+  for (size_t i = 0; i < plan.results().size(); ++i) {
+    Raster& output = outputs.emplace_back(plan.result(i).encoding, rect.grown(5, 1), kPoison);
+    tiles.results.push_back(output.tile().crop(rect));
+  }
+  backend.run(plan, tiles, {});
+
+  std::vector<Raster> results;
+  for (const Raster& output : outputs) {
+    copy(output.view().crop(rect), results.emplace_back(output.encoding(), rect).tile());
+    expect_untouched_around(output, rect);
+  }
+  return results;
+}
+
+Raster run(Backend& backend, const Plan& plan, const Raster& source, const Rect& rect) {
+  return run_all(backend, plan, {source}, rect).front();
 }
 
 Raster run(Backend& backend, const std::vector<Filter>& chain, const Raster& source) {
@@ -114,8 +135,9 @@ void BackendTest::check(const Filter& filter, const Raster& source) const {
     }
 
     // A sample can miss a race on the GPU. Where results are exact, the CPU's fill the gaps.
-    const bool exact = counts_cells(filter.kind) ||
-                       (selects_values(filter.kind) && filter.kind != Kind::percentile);
+    const bool exact =
+        filter.info->result == Quantity::count ||
+        (filter.info->result == Quantity::source_value && filter.info->name != "percentile");
     if (GetParam() == Device::cpu || cells >= size.area() || !exact) return;
     const Raster on_cpu = run(*cpu::open_backend(), {filter}, source);
     EXPECT_EQ(reference::differences(on_cpu.view(), result.view()), "")
@@ -125,16 +147,13 @@ void BackendTest::check(const Filter& filter, const Raster& source) const {
   }
 }
 
-void BackendTest::check_random_cases(Kind first, Kind last) {
+void BackendTest::check_random_cases(Name name) {
   constexpr int kRounds = 24;
   for (int round = 0; round < kRounds; ++round) {
     const int most_radius = random_.pick({1, 2, 3, 3, 5, 8});
-    for (const Kind kind : all_kinds()) {
-      if (kind < first || kind > last) continue;
-      for (const DataType type : kDataTypes) {
-        const Filter filter = random_filter(random_, kind, type, most_radius);
-        check(filter, random_raster(random_, type, {45, 24}));
-      }
+    for (const DataType type : kDataTypes) {
+      const Filter filter = random_filter(random_, name, type, most_radius);
+      check(filter, random_raster(random_, type, {45, 24}));
     }
   }
 }

@@ -22,7 +22,9 @@ inline constexpr std::array kOneOfEachWidth{DataType::uint8, DataType::int16, Da
                                             DataType::float64};
 
 /// Runs `plan` for the results in `rect`. The back end sees only the source cells that the plan
-/// asks for, and both tiles lie at odd places in poisoned memory, which must stay as it is.
+/// asks for, and all tiles lie at odd places in poisoned memory, which must stay as it is.
+[[nodiscard]] std::vector<Raster> run_all(Backend& backend, const Plan& plan,
+                                          const std::vector<Raster>& bands, const Rect& rect);
 [[nodiscard]] Raster run(Backend& backend, const Plan& plan, const Raster& source,
                          const Rect& rect);
 
@@ -46,8 +48,8 @@ class BackendTest : public testing::TestWithParam<Device> {
   /// After a test's first few failures it does nothing, to keep the log short.
   void check(const Filter& filter, const Raster& source) const;
 
-  /// Checks random cases of each filter from `first` to `last`, in every type.
-  void check_random_cases(Kind first, Kind last);
+  /// Checks random cases of the filter, in every type.
+  void check_random_cases(Name name);
 
   /// Checks that a chain gives the bits of its filters run one by one.
   void check_chain(const std::vector<Filter>& chain, const Raster& source) const;

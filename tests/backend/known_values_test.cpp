@@ -20,12 +20,12 @@ TEST_P(BackendTest, ALastBlockShorterThanTheHaloSeesTheRowsAboveIt) {
   std::vector<Real> rows;
   for (int row = 0; row < 17; ++row) rows.insert(rows.end(), 20, row);
   const Raster source = raster_of({DataType::uint8}, 20, rows);
-  const Plan plan(std::vector{make_filter(Kind::mean, square(15))}, source.encoding(), {20, 17});
+  const Plan plan(std::vector{make_filter("mean", square(15))}, source.encoding(), {20, 17});
   EXPECT_EQ(run(backend(), plan, source, {0, 16, 20, 1}).value(10, 16), 12.5);
 }
 
 TEST_P(BackendTest, OneNanDoesNotSpoilARunningSum) {
-  const Raster result = filtered(make_filter(Kind::mean, rectangle(3, 1), NodataPolicy::propagate),
+  const Raster result = filtered(make_filter("mean", rectangle(3, 1), NodataPolicy::propagate),
                                  raster_of({DataType::float32}, 6, {1, kNan, 1, 1, 1, 1}));
   for (int x = 0; x < 3; ++x) EXPECT_TRUE(std::isnan(result.value(x, 0)));
   for (int x = 3; x < 6; ++x) EXPECT_EQ(result.value(x, 0), 1);
@@ -34,12 +34,11 @@ TEST_P(BackendTest, OneNanDoesNotSpoilARunningSum) {
 TEST_P(BackendTest, AnUndeclaredNanIsSkipped) {
   Raster source = one_to_nine(DataType::float32);
   source.set(1, 1, kNan);
-  EXPECT_EQ(filtered(make_filter(Kind::sum, square(3), NodataPolicy::fill), source).value(1, 1),
-            40);
+  EXPECT_EQ(filtered(make_filter("sum", square(3), NodataPolicy::fill), source).value(1, 1), 40);
 }
 
 TEST_P(BackendTest, VarianceDoesNotCancel) {
-  const Filter stddev = make_filter(Kind::stddev, square(3));
+  const Filter stddev = make_filter("stddev", square(3));
   EXPECT_NEAR(filtered(stddev, one_to_nine(DataType::float32, 8000, 0.125)).value(1, 1), 0.3227486,
               1e-7);
   EXPECT_NEAR(filtered(stddev, one_to_nine(DataType::float64, 1e9)).value(1, 1), 2.5819889, 1e-7);
@@ -47,13 +46,13 @@ TEST_P(BackendTest, VarianceDoesNotCancel) {
 
 TEST_P(BackendTest, IntegersDoNotPassThroughFloat32) {
   const Raster source = one_to_nine(DataType::int32, 16777208);
-  EXPECT_EQ(filtered(make_filter(Kind::max, square(3)), source).value(1, 1), 16777217);
+  EXPECT_EQ(filtered(make_filter("max", square(3)), source).value(1, 1), 16777217);
 }
 
 TEST_P(BackendTest, AKernelIsNeitherFlippedNorNormalised) {
   const Raster source = one_to_nine(DataType::uint8);
   const auto convolved = [&](const std::vector<double>& weights) {
-    return filtered(make_filter(Kind::convolve, kernel(3, 3, weights)), source).value(1, 1);
+    return filtered(make_filter("convolve", kernel(3, 3, weights)), source).value(1, 1);
   };
   EXPECT_EQ(convolved({1, 0, 0, 0, 0, 0, 0, 0, 0}), 1);
   EXPECT_EQ(convolved({-2, 0, 0, 0, 0, 0, 0, 0, 2}), 16);
@@ -62,12 +61,12 @@ TEST_P(BackendTest, AKernelIsNeitherFlippedNorNormalised) {
 TEST_P(BackendTest, TransparentBlackDoesNotBleed) {
   Raster source = raster_of({.type = DataType::uint8, .masked = true}, 3, {0, 200, 200});
   source.set_mask(0, 0, 0);
-  EXPECT_EQ(filtered(make_filter(Kind::mean, rectangle(3, 1)), source).value(1, 0), 200);
+  EXPECT_EQ(filtered(make_filter("mean", rectangle(3, 1)), source).value(1, 0), 200);
 }
 
 TEST_P(BackendTest, MajorityKeepsTheClassesAndTiesGoToTheSmallest) {
   const Raster source = raster_of({DataType::uint8}, 3, {42, 11, 42, 11, 42, 11, 11, 42, 11});
-  const Raster result = filtered(make_filter(Kind::mode, square(3)), source);
+  const Raster result = filtered(make_filter("mode", square(3)), source);
   EXPECT_EQ(result.value(1, 1), 11);
   EXPECT_EQ(result.value(0, 0), 11);
 }
@@ -75,43 +74,52 @@ TEST_P(BackendTest, MajorityKeepsTheClassesAndTiesGoToTheSmallest) {
 // Orfeo Toolbox's Despeckle gives these. The reference must agree with them too.
 TEST_P(BackendTest, SpeckleFiltersGiveOrfeosValues) {
   const Raster source = raster_of({DataType::float32}, 3, {1, 1, 1, 1, 10, 1, 1, 1, 1});
-  for (const auto& [kind, value] : {std::pair{Kind::lee, 6.44444},
-                                    {Kind::kuan, 4.22222},
-                                    {Kind::frost, 2.26691},
-                                    {Kind::gamma_map, 10}}) {
-    EXPECT_NEAR(filtered(make_filter(kind, square(3)), source).value(1, 1), value, 1e-5);
-    check(make_filter(kind, square(3)), source);
+  for (const auto& [name, value] :
+       {std::pair{"lee", 6.44444}, {"kuan", 4.22222}, {"frost", 2.26691}, {"gamma_map", 10}}) {
+    EXPECT_NEAR(filtered(make_filter(name, square(3)), source).value(1, 1), value, 1e-5);
+    check(make_filter(name, square(3)), source);
   }
+}
+
+// Eight ones around a 4 have m = 4/3 and s² = 1. With 2 looks, Ci² = 9/16 lies between Cu² and
+// twice that, so a = 24 and b = 21. The estimate is the positive root of (a/m)R² − bR − looks·c =
+// 0, which is 18R² − 21R − 8 = 0.
+TEST_P(BackendTest, GammaMapSolvesItsQuadraticBetweenTheThresholds) {
+  const Raster source = raster_of({DataType::float32}, 3, {1, 1, 1, 1, 4, 1, 1, 1, 1});
+  Filter filter = make_filter("gamma_map", square(3));
+  filter.numbers["looks"] = 2;
+  EXPECT_NEAR(filtered(filter, source).value(1, 1), 1.4691788, 1e-6);
+  check(filter, source);
 }
 
 TEST_P(BackendTest, GammaMapCountsANegativeNumberUnderItsRootAsZero) {
   const Raster source = raster_of({DataType::float32}, 3, {1, 1, 1, 1, -0.6, 1, 1, 1, 1});
-  Filter filter = make_filter(Kind::gamma_map, square(3));
-  filter.parameters.looks = 4;
+  Filter filter = make_filter("gamma_map", square(3));
+  filter.numbers["looks"] = 4;
   EXPECT_NEAR(filtered(filter, source).value(1, 1), 0.13033, 1e-5);
   check(filter, source);
 }
 
 TEST_P(BackendTest, IntegerResultsRoundHalfAwayFromZeroAndSaturate) {
-  const auto first = [&](Kind kind, const std::vector<Real>& pair) {
-    Filter filter = make_filter(kind, rectangle(3, 1));
+  const auto first = [&](Name name, const std::vector<Real>& pair) {
+    Filter filter = make_filter(name, rectangle(3, 1));
     filter.type = DataType::int8;
     return filtered(filter, raster_of({DataType::int8}, 2, pair)).value(0, 0);
   };
-  for (const Kind kind : {Kind::median, Kind::mean}) {
-    EXPECT_EQ(first(kind, {2, 3}), 3);
-    EXPECT_EQ(first(kind, {-2, -3}), -3);
-    EXPECT_EQ(first(kind, {-128, 127}), -1);
+  for (const Name name : {"median", "mean"}) {
+    EXPECT_EQ(first(name, {2, 3}), 3);
+    EXPECT_EQ(first(name, {-2, -3}), -3);
+    EXPECT_EQ(first(name, {-128, 127}), -1);
   }
-  EXPECT_EQ(first(Kind::sum, {100, 100}), 127);
-  EXPECT_EQ(first(Kind::sum, {-100, -100}), -128);
+  EXPECT_EQ(first("sum", {100, 100}), 127);
+  EXPECT_EQ(first("sum", {-100, -100}), -128);
 }
 
 TEST_P(BackendTest, RoundingIsExactBesideAHalfAndAtTheEndsOf32Bits) {
   const Raster source = raster_of({DataType::float64}, 6,
                                   {0.5 - 0x1p-54, 0.5, -0.5, 2147483647.5, -2147483648.5, 1e10});
   const auto rounded = [&](DataType type) {
-    Filter filter = make_filter(Kind::mean, square(1));
+    Filter filter = make_filter("mean", square(1));
     filter.type = type;
     const Raster result = filtered(filter, source);
     std::vector<Real> cells(6);
@@ -124,14 +132,14 @@ TEST_P(BackendTest, RoundingIsExactBesideAHalfAndAtTheEndsOf32Bits) {
 }
 
 TEST_P(BackendTest, AValidResultMovesOffNodataToTheNearestValue) {
-  Filter filter = make_filter(Kind::mean, rectangle(3, 1));
+  Filter filter = make_filter("mean", rectangle(3, 1));
   filter.type = DataType::uint8;
   const Raster result =
       filtered(filter, raster_of(with_nodata(DataType::uint8), 4, {20, 22, 22, 18}));
   EXPECT_EQ(result.value(1, 0), 22);
   EXPECT_EQ(result.value(2, 0), 20);
 
-  filter.kind = Kind::sum;
+  filter.info = &find_filter("sum");
   const Raster saturated = raster_of({.type = DataType::uint8, .nodata = 255}, 2, {200, 200});
   EXPECT_EQ(filtered(filter, saturated).value(0, 0), 254);
 }
@@ -140,7 +148,7 @@ TEST(Checker, ReportsAWrongValueAndAWrongValidity) {
   const Raster source = raster_of({DataType::float32}, 2, {1000, 3000});
   const auto accepts = [&](Real value) {
     const Raster result = raster_of({DataType::float32}, 2, {2000, value});
-    return reference::mismatches(make_filter(Kind::mean, square(3)),
+    return reference::mismatches(make_filter("mean", square(3)),
                                  {source.encoding(), {2, 1}, source.view()}, result.view())
         .empty();
   };
@@ -152,7 +160,7 @@ TEST(Checker, ReportsAWrongValueAndAWrongValidity) {
 // The only cell is valid, and its ring lies outside the raster, which doesn't propagate.
 TEST_P(BackendTest, AnEmptyWindowCountsZeroUnderPropagate) {
   const Raster source = raster_of({DataType::float32}, 1, {7});
-  const Filter count = make_filter(Kind::count, annulus(2, 1), NodataPolicy::propagate);
+  const Filter count = make_filter("count", annulus(2, 1), NodataPolicy::propagate);
   EXPECT_EQ(filtered(count, source).value(0, 0), 0);
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "core/filters/catalogue.h"
+#include "core/text/filter_spec.h"
 
 namespace gpufilter::test {
 namespace {
@@ -14,11 +16,11 @@ using reference::kInfinity;
 using reference::kNan;
 using reference::lowest;
 
-Window random_window(Random& random, Kind kind, int most_radius) {
+Window random_window(Random& random, Name name, int most_radius) {
   const auto radius = [&] { return static_cast<int>(random.between(0, most_radius)); };
   const int rx = radius();
   const int ry = radius();
-  switch (kind == Kind::convolve ? 0 : random.between(0, 7)) {
+  switch (name == "convolve" ? 0 : random.between(0, 7)) {
     case 0:
     case 1:
       return random_kernel(random, 2 * rx + 1, 2 * ry + 1);
@@ -125,40 +127,42 @@ Window random_kernel(Random& random, int width, int height) {
   return kernel(width, height, std::move(weights));
 }
 
-Filter make_filter(Kind kind, const Window& window, NodataPolicy nodata, EdgePolicy edge) {
-  Filter filter{.kind = kind, .window = window, .nodata = nodata, .edge = edge};
-  if (kind == Kind::sobel) filter.window = square(3);
-  if (kind == Kind::laplacian) filter.window = kernel(3, 3, {0, 1, 0, 1, -4, 1, 0, 1, 0});
-  if (kind == Kind::gaussian || kind == Kind::highpass || kind == Kind::unsharp ||
-      kind == Kind::bilateral) {
-    filter.parameters.sigma_x = window.width / 6.0;
-    filter.parameters.sigma_y = window.height / 6.0;
+Filter make_filter(Name name, const Window& window, NodataPolicy nodata, EdgePolicy edge) {
+  Filter filter = FilterSpec::parse(find_filter(name).example()).resolve(DataType::uint8);
+  if (filter.info->window.options != WindowOptions::none) filter.window = window;
+  for (double& weight : filter.window.weights) {
+    if (!filter.info->weighted()) weight = weight != 0 ? 1 : 0;
   }
-  if (kind == Kind::bilateral) filter.parameters.sigma_value = 20;
+  if (filter.sigma != Ellipse{}) filter.sigma = {window.width / 6.0, window.height / 6.0};
+  filter.nodata = nodata;
+  filter.edge = edge;
   return filter;
 }
 
-std::vector<Kind> all_kinds() {
-  std::vector<Kind> kinds;
-  for (const FilterInfo& info : catalogue()) kinds.push_back(info.kind);
-  return kinds;
+std::vector<Name> all_filters() {
+  std::vector<Name> names;
+  for (const FilterInfo& info : catalogue()) names.push_back(info.name);
+  return names;
 }
 
-Filter random_filter(Random& random, Kind kind, DataType source, int most_radius) {
-  Filter filter = make_filter(kind, random_window(random, kind, most_radius));
-  filter.nodata =
-      static_cast<NodataPolicy>(random.between(0, filter_info(kind).needs_centre ? 1 : 3));
-  filter.edge = static_cast<EdgePolicy>(random.between(0, 3));
+Filter random_filter(Random& random, Name name, DataType source, int most_radius) {
+  Filter filter = make_filter(name, random_window(random, name, most_radius));
+  filter.nodata = filter.info->needs_centre
+                      ? random.pick({NodataPolicy::ignore, NodataPolicy::propagate})
+                      : random.pick({NodataPolicy::ignore, NodataPolicy::propagate,
+                                     NodataPolicy::fill, NodataPolicy::holes});
+  filter.edge =
+      random.pick({EdgePolicy::ignore, EdgePolicy::nearest, EdgePolicy::reflect, EdgePolicy::wrap});
   if (random.chance(0.25)) filter.type = random.chance(0.5) ? source : random.pick(kDataTypes);
 
-  Parameters& parameters = filter.parameters;
-  if (parameters.sigma_x != 1) parameters.sigma_x *= random.pick({1, 1, 2, 10});
-  if (kind == Kind::percentile) parameters.q = random.pick({0.0, 10.0, 25.0, 33.3, 90.0, 100.0});
-  if (kind == Kind::bilateral) parameters.sigma_value = random.pick({0.5, 20.0, 3000.0});
-  if (kind == Kind::unsharp) parameters.amount = random.pick({1.0, 0.5, 3.0});
-  if (kind >= Kind::lee && kind != Kind::frost) parameters.looks = random.pick({1.0, 2.0, 4.4});
-  if (kind == Kind::frost) parameters.damping = random.pick({0.1, 2.0});
-  if (kind == Kind::sum || kind == Kind::count) parameters.gain = random.pick({1.0, 1.0, 2.25});
+  if (filter.sigma.x != 0) filter.sigma.x *= random.pick({1, 1, 2, 10});
+  const std::map<std::string, std::vector<double>> choices{{"q", {0, 10, 25, 33.3, 90, 100}},
+                                                           {"sigma_value", {0.5, 20, 3000}},
+                                                           {"amount", {1, 0.5, 3}},
+                                                           {"looks", {1, 2, 4.4}},
+                                                           {"damping", {0.1, 2}}};
+  for (auto& [key, value] : filter.numbers) value = random.pick(choices.at(key));
+  if (name == "sum" || name == "count") filter.gain = random.pick({1.0, 1.0, 2.25});
   return filter;
 }
 

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <iterator>
 #include <random>
+#include <string_view>
 #include <vector>
 
 #include "core/filters/filter.h"
@@ -14,6 +15,7 @@ namespace gpufilter::test {
 
 using reference::Raster;
 using reference::Real;
+using Name = std::string_view;  ///< a filter's
 
 /// Gives the same numbers with every standard library, which the standard's distributions don't.
 class Random {
@@ -50,14 +52,14 @@ class Random {
 [[nodiscard]] Window random_kernel(Random& random, int width, int height);
 
 /// With the sigma that the window implies. `sobel` and `laplacian` bring their own windows.
-[[nodiscard]] Filter make_filter(Kind kind, const Window& window,
+[[nodiscard]] Filter make_filter(Name name, const Window& window,
                                  NodataPolicy nodata = NodataPolicy::ignore,
                                  EdgePolicy edge = EdgePolicy::ignore);
 
-[[nodiscard]] std::vector<Kind> all_kinds();
+[[nodiscard]] std::vector<Name> all_filters();
 
 /// Any shape, parameters and policies that the filter accepts, and now and then another type.
-[[nodiscard]] Filter random_filter(Random& random, Kind kind, DataType source, int most_radius);
+[[nodiscard]] Filter random_filter(Random& random, Name name, DataType source, int most_radius);
 
 /// With or without nodata, a mask and a scale.
 [[nodiscard]] Encoding random_encoding(Random& random, DataType type);

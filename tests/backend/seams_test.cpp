@@ -22,9 +22,9 @@ Rect random_part(Random& random, const Rect& whole) {
 std::vector<Filter> random_chain(Random& random, Encoding encoding, int64_t length) {
   std::vector<Filter> chain;
   while (std::ssize(chain) < length) {
-    const Kind kind = random.pick(all_kinds());
-    const Filter filter = random_filter(random, kind, encoding.type, 3);
-    if (!chain.empty() && !fuses(filter)) continue;
+    const Name name = random.pick(all_filters());
+    const Filter filter = random_filter(random, name, encoding.type, 3);
+
     chain.push_back(filter);
     encoding = result_encoding(filter, encoding);
   }
@@ -43,10 +43,10 @@ void check_tiles(Backend& backend, Random& random, const std::vector<Filter>& ch
 
 TEST_P(BackendTest, AnyTileEqualsTheSameCropOfTheWhole) {
   for (const int most_radius : {1, 2, 2, 4, 4, 7, 12}) {
-    for (const Kind kind : all_kinds()) {
+    for (const Name name : all_filters()) {
       if (failed_enough()) return;
       const DataType type = random().pick(kDataTypes);
-      const Filter filter = random_filter(random(), kind, type, most_radius);
+      const Filter filter = random_filter(random(), name, type, most_radius);
       check_tiles(backend(), random(), {filter}, random_raster(random(), type, {150, 50}));
     }
   }
@@ -57,12 +57,11 @@ TEST_P(BackendTest, TilesFarFromVoidsAndEdgesEqualTheWhole) {
   for (const DataType type : {DataType::uint16, DataType::float32, DataType::float64}) {
     Raster source = make_raster(random(), with_nodata(type), {0, 0, 600, 90}, Pattern::terrain);
     source.set(300, 20, 21);
-    for (const Kind kind : all_kinds()) {
+    for (const Name name : all_filters()) {
       if (failed_enough()) return;
-      const Window window = kind == Kind::convolve
-                                ? random_kernel(random(), 3, 5)
-                                : random().pick({square(3), square(7), circle(2)});
-      const std::vector chain{make_filter(kind, window)};
+      const Window window = name == "convolve" ? random_kernel(random(), 3, 5)
+                                               : random().pick({square(3), square(7), circle(2)});
+      const std::vector chain{make_filter(name, window)};
       const Plan plan(chain, source.encoding(), source.rect().size());
       const Raster whole = run(backend(), plan, source, source.rect());
       for (const Rect part : {Rect{13, 9, 270, 70}, {250, 31, 131, 47}}) {
@@ -90,14 +89,15 @@ TEST_P(BackendTest, ChainsEqualTheirSteps) {
 TEST_P(BackendTest, TilesPastTwoBillionCellsAreRight) {
   for (const Size size : {Size{50'000, 50'000}, {2'147'483'647, 2'147'483'647}}) {
     const Rect corner{size.width - 37, size.height - 21, 37, 21};
-    for (const Kind kind : all_kinds()) {
-      Filter filter = random_filter(random(), kind, DataType::uint16, 3);
+    for (const Name name : all_filters()) {
+      Filter filter = random_filter(random(), name, DataType::uint16, 3);
       if (filter.edge == EdgePolicy::wrap) filter.edge = EdgePolicy::ignore;
       const Plan plan(std::vector{filter}, with_nodata(DataType::uint16), size);
-      const Raster source = make_raster(random(), plan.source(), plan.source_rect(corner),
+      const Raster source = make_raster(random(), plan.source().encoding, plan.source_rect(corner),
                                         Pattern::speckle, Voids::scattered);
       const Raster result = run(backend(), plan, source, corner);
-      ASSERT_EQ(reference::mismatches(filter, {plan.source(), size, source.view()}, result.view()),
+      ASSERT_EQ(reference::mismatches(filter, {plan.source().encoding, size, source.view()},
+                                      result.view()),
                 "");
     }
   }
@@ -106,9 +106,8 @@ TEST_P(BackendTest, TilesPastTwoBillionCellsAreRight) {
 TEST_P(BackendTest, ThreadsThatShareABackendGetTheBitsOfOne) {
   const Raster source = make_raster(random(), with_nodata(DataType::uint16), {0, 0, 300, 120},
                                     Pattern::terrain, Voids::collar);
-  const std::vector chain{make_filter(Kind::median, square(7)),
-                          make_filter(Kind::highpass, square(9)),
-                          make_filter(Kind::stddev, circle(3))};
+  const std::vector chain{make_filter("median", square(7)), make_filter("highpass", square(9)),
+                          make_filter("stddev", circle(3))};
   const Plan plan(chain, source.encoding(), source.rect().size());
   const Raster whole = run(backend(), plan, source, source.rect());
   std::array<std::jthread, 8> threads;
@@ -129,14 +128,14 @@ TEST_P(CudaTest, ATinyMemoryLimitChangesNoBit) {
     const Raster source = make_raster(random(), with_nodata(type), {0, 0, 1500, 1100},
                                       Pattern::terrain, Voids::collar);
     const std::vector<std::vector<Filter>> chains{
-        {make_filter(Kind::median, square(5))},
-        {make_filter(Kind::median, square(43))},
-        {make_filter(Kind::gaussian, annulus(9, 4))},
-        {make_filter(Kind::mode, square(7))},
-        {make_filter(Kind::highpass, square(51))},
-        {make_filter(Kind::mean, square(31), NodataPolicy::fill, EdgePolicy::wrap)},
-        {make_filter(Kind::stddev, circle(6))},
-        {make_filter(Kind::tophat, square(9)), make_filter(Kind::gaussian, square(7))}};
+        {make_filter("median", square(5))},
+        {make_filter("median", square(43))},
+        {make_filter("gaussian", annulus(9, 4))},
+        {make_filter("mode", square(7))},
+        {make_filter("highpass", square(51))},
+        {make_filter("mean", square(31), NodataPolicy::fill, EdgePolicy::wrap)},
+        {make_filter("stddev", circle(6))},
+        {make_filter("tophat", square(9)), make_filter("gaussian", square(7))}};
     for (const auto& chain : chains) {
       EXPECT_EQ(
           differences(run(backend(), chain, source).view(), run(*cramped, chain, source).view()),

@@ -14,7 +14,7 @@ TEST_P(BackendTest, MediansOfEverySizeUpTo41AreExact) {
       const Pattern pattern =
           random().pick({Pattern::terrain, Pattern::classes, Pattern::constant});
       const Voids voids = random().pick({Voids::scattered, Voids::collar});
-      const Filter filter = make_filter(Kind::median, square(side));
+      const Filter filter = make_filter("median", square(side));
       check(filter, make_raster(random(), {type}, rect, Pattern::noise));
       check(filter, make_raster(random(), with_nodata(type), rect, pattern, voids));
     }
@@ -24,7 +24,7 @@ TEST_P(BackendTest, MediansOfEverySizeUpTo41AreExact) {
 TEST_P(BackendTest, SmallMediansAreExactInEveryTypeUnderEveryPolicy) {
   for (int round = 0; round < 400; ++round) {
     const DataType type = random().pick(kDataTypes);
-    Filter filter = random_filter(random(), Kind::median, type, 1);
+    Filter filter = random_filter(random(), "median", type, 1);
     filter.window = square(random().pick({3, 5, 7, 9, 11}));
     const Rect rect{0, 0, random().between(1, 150), random().between(1, 40)};
     const Pattern pattern = random().pick({Pattern::noise, Pattern::extremes});
@@ -41,8 +41,7 @@ TEST_P(BackendTest, PercentilesOfMiddlingWindowsAreExactOnWideRasters) {
     const auto side = [&] { return 2 * static_cast<int>(random().between(0, 7)) + 1; };
     const int width = side();
     const int height = side();
-    Filter filter =
-        random_filter(random(), random().pick({Kind::median, Kind::percentile}), type, 4);
+    Filter filter = random_filter(random(), random().pick({"median", "percentile"}), type, 4);
     filter.window =
         random().pick({filter.window, rectangle(width, height), circle(0.5 * width + 0.5)});
     const Rect rect{0, 0, random().between(200, 700),
@@ -58,7 +57,7 @@ TEST_P(BackendTest, PercentilesOfMiddlingWindowsAreExactOnWideRasters) {
 TEST_P(BackendTest, LargeMediansAreExact) {
   for (const int side : {43, 61, 63, 65, 101, 301}) {
     const Rect rect{0, 0, side + 20, side + 6};
-    const Filter filter = make_filter(Kind::median, square(side));
+    const Filter filter = make_filter("median", square(side));
     for (const DataType type : kOneOfEachWidth) {
       if (side == 301 && type == DataType::float64) continue;
       const Pattern pattern = random().pick({Pattern::noise, Pattern::terrain});
@@ -78,8 +77,7 @@ TEST_P(BackendTest, PercentilesOfLargeWindowsAreExactUnderEveryPolicy) {
     const auto side = [&] { return 2 * static_cast<int>(random().between(16, 30)) + 1; };
     const int width = side();
     const int height = side();
-    Filter filter =
-        random_filter(random(), random().pick({Kind::median, Kind::percentile}), type, 4);
+    Filter filter = random_filter(random(), random().pick({"median", "percentile"}), type, 4);
     filter.window = random().pick({rectangle(width, height), circle(0.5 * width), annulus(24, 7)});
     const Rect rect{0, 0, random().between(1, 200), random().between(1, 140)};
     const Pattern pattern =
@@ -100,17 +98,17 @@ TEST_P(BackendTest, MediansThatLeapFromRowToRowAreExact) {
   }
   for (const DataType type : {DataType::uint8, DataType::float32, DataType::int64}) {
     for (const Window& window : {square(41), circle(22)}) {
-      check(make_filter(Kind::median, window), raster_of({type}, kWidth, cells));
+      check(make_filter("median", window), raster_of({type}, kWidth, cells));
     }
   }
 }
 
 TEST_P(BackendTest, LargeRoundAndFrequencyWindowsAreExact) {
-  for (const Kind kind : {Kind::percentile, Kind::mode, Kind::minority, Kind::variety}) {
+  for (const Name name : {"percentile", "mode", "minority", "variety"}) {
     for (const Window& window : {circle(12), circle(50), annulus(30, 22), rectangle(301, 3),
                                  rectangle(1, 301), square(35)}) {
-      Filter filter = make_filter(kind, window, NodataPolicy::fill, EdgePolicy::reflect);
-      filter.parameters.q = 20;
+      Filter filter = make_filter(name, window, NodataPolicy::fill, EdgePolicy::reflect);
+      filter.numbers["q"] = 20;
       const Encoding encoding = with_nodata(random().pick(kOneOfEachWidth));
       const Pattern pattern = random().pick({Pattern::noise, Pattern::classes, Pattern::terrain});
       check(filter, make_raster(random(), encoding, {0, 0, 50, 37}, pattern, Voids::scattered));
@@ -124,8 +122,8 @@ TEST_P(BackendTest, PercentilesOfOblongWindowsAreExact) {
     const int width = side();
     const int height = side();
     Filter filter = make_filter(
-        Kind::percentile, round % 2 == 0 ? rectangle(width, height) : circle((width + 1) / 2.0));
-    filter.parameters.q = random().pick({0, 35, 100});
+        "percentile", round % 2 == 0 ? rectangle(width, height) : circle((width + 1) / 2.0));
+    filter.numbers["q"] = random().pick({0, 35, 100});
     const Encoding encoding = with_nodata(random().pick(kOneOfEachWidth));
     check(filter,
           make_raster(random(), encoding, {0, 0, 70, 45}, Pattern::noise, Voids::scattered));
@@ -140,17 +138,17 @@ TEST_P(BackendTest, ModesAreExactForAnyNumberOfClasses) {
       cells[i] = 7 * (i < classes ? i : random().between(0, classes - 1)) - 700;
     }
     for (const DataType type : {DataType::int16, DataType::int64, DataType::float32}) {
-      const Kind kind = random().pick({Kind::mode, Kind::minority, Kind::variety});
-      check(make_filter(kind, square(9)), raster_of({type}, 80, cells));
+      const Name name = random().pick({"mode", "minority", "variety"});
+      check(make_filter(name, square(9)), raster_of({type}, 80, cells));
     }
   }
 }
 
 TEST_P(BackendTest, SmallRectanglesOfEveryWidthAreAccurate) {
   for (int side = 1; side <= 67; side += 2) {
-    const Kind kind = random().pick({Kind::max, Kind::range, Kind::mean, Kind::stddev});
+    const Name name = random().pick({"max", "range", "mean", "stddev"});
     const Encoding encoding = with_nodata(random().pick(kOneOfEachWidth));
-    check(make_filter(kind, rectangle(side, 68 - side)),
+    check(make_filter(name, rectangle(side, 68 - side)),
           make_raster(random(), encoding, {0, 0, 330, 40}, Pattern::terrain, Voids::scattered));
   }
 }
@@ -159,7 +157,7 @@ TEST_P(BackendTest, GaussiansOfEverySizeUpTo61AreAccurate) {
   for (int side = 3; side <= 61; side += 2) {
     const Encoding encoding = with_nodata(random().pick({DataType::uint16, DataType::float32}));
     const Voids voids = random().pick({Voids::none, Voids::collar});
-    check(make_filter(side % 4 == 1 ? Kind::gaussian : Kind::highpass, square(side)),
+    check(make_filter(side % 4 == 1 ? "gaussian" : "highpass", square(side)),
           make_raster(random(), encoding, {0, 0, 140, 70}, Pattern::terrain, voids));
   }
 }
@@ -171,7 +169,7 @@ TEST_P(BackendTest, GaussiansOfEveryRingAreAccurate) {
       Window window = annulus(radius + random().fraction(), inner + random().fraction() / 2);
       if (inner % 3 == 1) window.inner.y /= 2;
       const Voids voids = random().pick({Voids::none, Voids::scattered});
-      check(make_filter(Kind::gaussian, window, NodataPolicy::fill),
+      check(make_filter("gaussian", window, NodataPolicy::fill),
             make_raster(random(), encoding, {0, 0, 40, 33}, Pattern::noise, voids));
     }
   }
@@ -179,25 +177,24 @@ TEST_P(BackendTest, GaussiansOfEveryRingAreAccurate) {
 
 // Here the hole outweighs the ring by 1e21 or more, so a sum that took it away would keep nothing.
 TEST_P(BackendTest, TheHoleOfAnAnnulusLeavesNoTraceInItsGaussian) {
-  Filter filter = make_filter(Kind::gaussian, annulus(12, 10));
-  filter.parameters.sigma_x = filter.parameters.sigma_y = 1;
+  Filter filter = make_filter("gaussian", annulus(12, 10));
+  filter.sigma = {1, 1};
   std::vector<Real> cells(25 * 25, 7);
   cells[cells.size() / 2] = std::numeric_limits<Real>::infinity();
   EXPECT_NEAR(filtered(filter, raster_of({DataType::float64}, 25, cells)).value(12, 12), 7, 7e-12);
 }
 
 TEST_P(BackendTest, RectanglesWorkAtTheirLimit) {
-  for (const Kind kind :
-       {Kind::min, Kind::max, Kind::mean, Kind::sum, Kind::count, Kind::stddev, Kind::gaussian}) {
+  for (const Name name : {"min", "max", "mean", "sum", "count", "stddev", "gaussian"}) {
     const Encoding encoding = with_nodata(random().pick({DataType::uint16, DataType::float32}));
     const Pattern pattern = random().pick({Pattern::terrain, Pattern::noise});
-    check(make_filter(kind, rectangle(4097, 3)),
+    check(make_filter(name, rectangle(4097, 3)),
           make_raster(random(), encoding, {0, 0, 4500, 4}, pattern, Voids::scattered));
-    check(make_filter(kind, rectangle(1, 4097), NodataPolicy::fill, EdgePolicy::reflect),
+    check(make_filter(name, rectangle(1, 4097), NodataPolicy::fill, EdgePolicy::reflect),
           make_raster(random(), encoding, {0, 0, 5, 4300}, pattern, Voids::scattered));
   }
-  for (const Kind kind : {Kind::max, Kind::stddev, Kind::gaussian}) {
-    check(make_filter(kind, square(4097)),
+  for (const Name name : {"max", "stddev", "gaussian"}) {
+    check(make_filter(name, square(4097)),
           make_raster(random(), {DataType::uint16}, {0, 0, 23, 9}, Pattern::terrain));
   }
 }
@@ -210,7 +207,7 @@ TEST_P(BackendTest, MomentsOfFloatsAreAccurateAtEveryScale) {
       const bool wide = pattern != Pattern::extremes && random().chance(0.5);
       const Encoding encoding = with_nodata(wide ? DataType::float64 : DataType::float32);
       const Rect rect{0, 0, window.width + 20, window.height + 6};
-      check(make_filter(random().pick({Kind::stddev, Kind::dev}), window),
+      check(make_filter(random().pick({"stddev", "dev"}), window),
             make_raster(random(), encoding, rect, pattern, Voids::scattered));
     }
   }
@@ -218,18 +215,18 @@ TEST_P(BackendTest, MomentsOfFloatsAreAccurateAtEveryScale) {
 
 // Every window holds 4097² cells of the largest value, which no 32-bit sum can take.
 TEST_P(BackendTest, TheLargestSumDoesNotOverflow) {
-  Filter filter = make_filter(Kind::sum, square(4097), NodataPolicy::ignore, EdgePolicy::nearest);
+  Filter filter = make_filter("sum", square(4097), NodataPolicy::ignore, EdgePolicy::nearest);
   filter.type = DataType::float64;
   const Raster source = raster_of({DataType::uint16}, 2, {65535, 65535});
   EXPECT_NEAR(filtered(filter, source).value(1, 0), 65535.0 * 4097 * 4097, 1);
 }
 
 TEST_P(BackendTest, CirclesWorkAtTheirLimit) {
-  for (const Kind kind : {Kind::min, Kind::mean, Kind::stddev, Kind::gaussian}) {
+  for (const Name name : {"min", "mean", "stddev", "gaussian"}) {
     const Encoding encoding = with_nodata(random().pick({DataType::uint16, DataType::float32}));
-    check(make_filter(kind, circle(500)),
+    check(make_filter(name, circle(500)),
           make_raster(random(), encoding, {0, 0, 620, 5}, Pattern::terrain, Voids::scattered));
-    check(make_filter(kind, annulus(500, 480)),
+    check(make_filter(name, annulus(500, 480)),
           make_raster(random(), encoding, {0, 0, 4, 600}, Pattern::noise));
   }
 }
@@ -237,58 +234,58 @@ TEST_P(BackendTest, CirclesWorkAtTheirLimit) {
 TEST_P(BackendTest, WeightedWindowsWorkAtTheirLimit) {
   const Raster source = make_raster(random(), with_nodata(DataType::uint16), {0, 0, 11, 7},
                                     Pattern::terrain, Voids::scattered);
-  const auto reflected = [](Kind kind, const Window& window) {
-    return make_filter(kind, window, NodataPolicy::ignore, EdgePolicy::reflect);
+  const auto reflected = [](Name name, const Window& window) {
+    return make_filter(name, window, NodataPolicy::ignore, EdgePolicy::reflect);
   };
-  check(reflected(Kind::convolve, random_kernel(random(), 301, 301)), source);
-  check(reflected(Kind::mean, random_kernel(random(), 301, 151)), source);
-  check(reflected(Kind::bilateral, square(301)), source);
-  check(reflected(Kind::frost, square(301)), source);
-  check(reflected(Kind::gaussian, circle(150)), source);
-  check(reflected(Kind::mode, square(301)), source);
+  check(reflected("convolve", random_kernel(random(), 301, 301)), source);
+  check(reflected("mean", random_kernel(random(), 301, 151)), source);
+  check(reflected("bilateral", square(301)), source);
+  check(reflected("frost", square(301)), source);
+  check(reflected("gaussian", circle(150)), source);
+  check(reflected("mode", square(301)), source);
 }
 
 TEST_P(BackendTest, LargeWeightedWindowsAreAccurateUnderEveryPolicy) {
   for (int round = 0; round < 24; ++round) {
     const DataType type = random().pick(kOneOfEachWidth);
-    const Kind kind = random().pick({Kind::convolve, Kind::bilateral, Kind::frost});
-    Filter filter = random_filter(random(), kind, type, 1);
-    filter.window = kind == Kind::convolve ? random_kernel(random(), 131, 129)
-                                           : random().pick({square(91), circle(52)});
+    const Name name = random().pick({"convolve", "bilateral", "frost"});
+    Filter filter = random_filter(random(), name, type, 1);
+    filter.window = name == "convolve" ? random_kernel(random(), 131, 129)
+                                       : random().pick({square(91), circle(52)});
     const Voids voids = random().pick({Voids::none, Voids::scattered, Voids::most});
     check(filter, make_raster(random(), with_nodata(type), {0, 0, 45, 9}, Pattern::speckle, voids));
   }
 }
 
 // Small enough to run under compute-sanitizer's racecheck.
-TEST_P(BackendTest, EveryKernelFamilyAtAwkwardSizes) {
+TEST_P(BackendTest, EveryKernelAtAwkwardSizes) {
   std::vector<Filter> filters;
   for (const int side : {3, 5, 7, 9, 11, 15, 17, 19, 31, 33, 39, 45, 71}) {
-    filters.push_back(make_filter(Kind::median, square(side)));
+    filters.push_back(make_filter("median", square(side)));
   }
-  for (const Kind kind : {Kind::min, Kind::max, Kind::mean, Kind::stddev}) {
+  for (const Name name : {"min", "max", "mean", "stddev"}) {
     for (const Window& window : {rectangle(5, 7), rectangle(131, 133), circle(4)}) {
-      filters.push_back(make_filter(kind, window));
+      filters.push_back(make_filter(name, window));
     }
   }
-  filters.insert(filters.end(),
-                 {make_filter(Kind::median, circle(5)), make_filter(Kind::median, circle(21)),
-                  make_filter(Kind::median, annulus(25, 24)), make_filter(Kind::mode, square(5)),
-                  make_filter(Kind::gaussian, square(7)), make_filter(Kind::gaussian, square(133)),
-                  make_filter(Kind::convolve, random_kernel(random(), 5, 3)),
-                  make_filter(Kind::bilateral, square(5)), make_filter(Kind::frost, square(5)),
-                  make_filter(Kind::frost, square(91)), make_filter(Kind::tophat, square(3)),
-                  make_filter(Kind::gaussian, annulus(6, 3))});
+  filters.insert(
+      filters.end(),
+      {make_filter("median", circle(5)), make_filter("median", circle(21)),
+       make_filter("median", annulus(25, 24)), make_filter("mode", square(5)),
+       make_filter("gaussian", square(7)), make_filter("gaussian", square(133)),
+       make_filter("convolve", random_kernel(random(), 5, 3)), make_filter("bilateral", square(5)),
+       make_filter("frost", square(5)), make_filter("frost", square(91)),
+       make_filter("tophat", square(3)), make_filter("gaussian", annulus(6, 3))});
 
   for (const DataType type : kOneOfEachWidth) {
     // The collar leaves some blocks of threads with voids and some without.
     const Raster source =
         make_raster(random(), with_nodata(type), {0, 0, 67, 35}, Pattern::speckle, Voids::collar);
     for (const Filter& filter : filters) check(filter, source);
-    check(make_filter(Kind::mode, square(3)),
+    check(make_filter("mode", square(3)),
           make_raster(random(), {type}, source.rect(), Pattern::noise));
-    check_chain({make_filter(Kind::median, square(3)), make_filter(Kind::gaussian, square(5)),
-                 make_filter(Kind::max, circle(2))},
+    check_chain({make_filter("median", square(3)), make_filter("gaussian", square(5)),
+                 make_filter("max", circle(2))},
                 source);
   }
 }

@@ -19,6 +19,7 @@ from report import Report
 ANY_DEVICE = {
     "jobs": files.main_jobs,
     "files": files.over_copying,
+    "stack": files.stack,
     "cpu": kernels.on_cpu,
     "neighbors": files.over_gdal_neighbors,
 }
@@ -38,7 +39,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build")
-    parser.add_argument("--scratch", default="/dev/shm", help="a folder in RAM; it needs 7 GB")
+    parser.add_argument("--scratch", default="/dev/shm", help="a folder in RAM; it needs 12 GB")
     parser.add_argument("--device", help="default: cuda if there is a GPU, else cpu")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the files' sides")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each file case")

@@ -219,6 +219,40 @@ def over_copying(options, report):
     report.add("one cold 512 by 512 block, ms", 1e3 * float(seconds), most=3)
 
 
+def stack(options, report):
+    """Nine features of each of four bands, beside copies of a file that has as many."""
+    files = Files(options)
+    report.begin("stack", "A stack of 36 bands from four of 5490 by 5490 UInt16")
+    members = [
+        f"{name},size={size}" for name in ("mean", "stddev", "median") for size in (3, 7, 15)
+    ]
+    text = "mean,size=[3,7,15]; stddev,size=[3,7,15]; median,size=[3,7,15]"
+    band = files.make("band", "UInt16", "terrain", (5490, 5490), "TILED=YES")
+
+    def repeated(count):
+        path = options.scratch / f"bands-{count}.tif"
+        bands = ["-b", "1"] * count
+        subprocess.run(
+            ["gdal_translate", "-q", "-co", "TILED=YES", *bands, band.path, path], check=True
+        )
+        return path
+
+    settings = {"GDAL_CACHEMAX": "1024"}
+    run = files.translate(f"GPUFILTER:{text}:{repeated(4)}", **settings)
+    for index, member in enumerate(members):
+        result = f"vrt://{files.output}?bands={4 * index + index % 4 + 1}"
+        if subprocess.run([files.tool, "check", band.path, result, member]).returncode != 0:
+            run = Run(math.nan, math.nan)
+    many = repeated(36)
+    for kind in ("Float32", "UInt16"):
+        copy = files.translate(many, "-ot", kind, **settings)
+        ratio = run.seconds / copy.seconds
+        others = {"seconds": run.seconds, "copy": copy.seconds, "copy MB": copy.megabytes}
+        report.add(f"over a copy of 36 bands to {kind}", ratio, most=1.25, **others)
+    report.add("peak MB, with a cache of 1024", run.megabytes)
+    many.unlink()
+
+
 def scaling(options, report):
     files = Files(options)
     report.begin("scaling", "Median 15 at a tenth and ten times the pixels, ns a pixel")

@@ -39,7 +39,8 @@ double time_on_gpu(const Plan& plan, const ConstTile& source, const Tile& result
 
   pin(source);
   pin(result.as_const());
-  return median_seconds([&] { return gpu()->run(plan, source, result, memory.get(), uncut); });
+  return median_seconds(
+      [&] { return gpu()->run(plan, {{source}, {result}}, memory.get(), uncut); });
 }
 
 double longest_piece_on_gpu(const Plan& plan, const ConstTile& source, const Tile& result) {
@@ -47,7 +48,7 @@ double longest_piece_on_gpu(const Plan& plan, const ConstTile& source, const Til
   for (int run = 0; run < 2; ++run) {
     (void)gpu()->take_longest_run();
     Offload offload(gpu(), std::chrono::milliseconds(1));
-    offload.run(plan, source, run == 0 ? result.crop({0, 0, 1, 1}) : result,
+    offload.run(plan, {{source}, {run == 0 ? result.crop({0, 0, 1, 1}) : result}},
                 MemoryLimit{}.on_device_of(gpu()->total_bytes()), {});
   }
   return gpu()->take_longest_run();

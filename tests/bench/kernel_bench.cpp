@@ -47,7 +47,7 @@ double time_on_cpu(int threads, const Plan& plan, const ConstTile& source, const
   const auto work = [&] {
     try {
       for (size_t i = next++; i < tiles.size(); i = next++) {
-        backend->run(plan, source, result.crop(tiles[i]), {});
+        backend->run(plan, {{source}, {result.crop(tiles[i])}}, {});
       }
     } catch (...) {
       // The others wait for this thread, so it can't leave yet.
@@ -105,10 +105,10 @@ reference::Raster& poisoned(const Encoding& encoding, const Rect& rect) {
 double measure(const Timer& timer, const reference::Raster& source, const std::string& text) {
   const std::vector chain{FilterSpec::parse(text).resolve(source.encoding().type)};
   const Plan plan(chain, source.encoding(), source.rect().size());
-  reference::Raster& result = poisoned(plan.result(), source.rect());
+  reference::Raster& result = poisoned(plan.result().encoding, source.rect());
   const double seconds = timer(plan, source.view(), result.tile());
 
-  const int64_t samples = std::clamp<int64_t>(100'000 / plan.passes()[0].cells, 2, 1000);
+  const int64_t samples = std::clamp<int64_t>(100'000 / plan.steps()[0].pass->cells, 2, 1000);
   const std::string wrong = reference::mismatches(
       chain[0], {source.encoding(), source.rect().size(), source.view()}, result.view(), samples);
   if (!wrong.empty()) throw Error(wrong);

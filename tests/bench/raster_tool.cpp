@@ -90,23 +90,24 @@ void check(Arguments arguments) {
   std::vector<Plan> steps;
   for (const char* text : arguments.subspan(2)) {
     chain.push_back(FilterSpec::parse(text).resolve(encoding.type));
-    encoding = steps.emplace_back(std::span(chain).last(1), encoding, whole.size()).result();
+    encoding =
+        steps.emplace_back(std::span(chain).last(1), encoding, whole.size()).result().encoding;
   }
-  const Plan plan(chain, steps[0].source(), whole.size());
+  const Plan plan(chain, steps[0].source().encoding, whole.size());
 
   for (const int64_t y : landmarks(whole.height)) {
     for (const int64_t x : landmarks(whole.width)) {
       const Rect window = Rect{x, y, 0, 0}.grown(3, 3).clipped(whole);
-      Raster input = read(*source, plan.source(), plan.source_rect(window));
+      Raster input = read(*source, plan.source().encoding, plan.source_rect(window));
       if (chain.size() > 1) {
-        const Plan earlier({chain.data(), chain.size() - 1}, plan.source(), whole.size());
-        Raster between(earlier.result(), steps.back().source_rect(window));
-        cpu::open_backend()->run(earlier, input.view(), between.tile(), {});
+        const Plan earlier({chain.data(), chain.size() - 1}, plan.source().encoding, whole.size());
+        Raster between(earlier.result().encoding, steps.back().source_rect(window));
+        cpu::open_backend()->run(earlier, {{input.view()}, {between.tile()}}, {});
         input = between;
       }
       const std::string wrong =
           reference::mismatches(chain.back(), {input.encoding(), whole.size(), input.view()},
-                                read(*result, plan.result(), window).view());
+                                read(*result, plan.result().encoding, window).view());
       if (!wrong.empty()) throw Error(wrong);
     }
   }

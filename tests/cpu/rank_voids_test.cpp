@@ -19,8 +19,7 @@ class CpuRankVoidsTest : public BackendTest {
 TEST_P(CpuRankVoidsTest, EveryPercentileIsExactAmongAFewSmallVoids) {
   for (int round = 0; round < 80 && !failed_enough(); ++round) {
     const DataType type = random().pick(kDataTypes);
-    const Filter filter =
-        random_filter(random(), random().pick({Kind::median, Kind::percentile}), type, 3);
+    const Filter filter = random_filter(random(), random().pick({"median", "percentile"}), type, 3);
     // Two patches each way, for most types.
     const Rect rect{0, 0, random().between(400, 520), random().between(72, 80)};
     check_every_cell(filter, make_raster(random(), random_encoding(random(), type), rect,
@@ -31,9 +30,8 @@ TEST_P(CpuRankVoidsTest, EveryPercentileIsExactAmongAFewSmallVoids) {
 TEST_P(CpuRankVoidsTest, EveryPercentileIsExactAmongManyVoids) {
   for (int round = 0; round < 300 && !failed_enough(); ++round) {
     const DataType type = random().pick(kDataTypes);
-    Filter filter =
-        random_filter(random(), random().pick({Kind::median, Kind::percentile}), type, 3);
-    if (filter.kind == Kind::median && random().chance(0.5)) {
+    Filter filter = random_filter(random(), random().pick({"median", "percentile"}), type, 3);
+    if (filter.info->name == "median" && random().chance(0.5)) {
       filter.window = square(random().pick({3, 5, 7}));
     }
     // Wide enough to fill a network's lanes, or sliding would serve it.
@@ -54,15 +52,14 @@ TEST_P(CpuRankVoidsTest, AWideVoidIsFilledOnlyWhereWindowsReachOutOfIt) {
                  [&](const Rect& cell) { source.set(cell.x, cell.y, 21); });
   for (const NodataPolicy policy : {NodataPolicy::fill, NodataPolicy::holes}) {
     for (const int side : {3, 5, 7})
-      check_every_cell(make_filter(Kind::median, square(side), policy), source);
+      check_every_cell(make_filter("median", square(side), policy), source);
   }
 }
 
 TEST_P(CpuRankVoidsTest, SmallMediansFillFewHolesAndMany) {
   for (int round = 0; round < 100 && !failed_enough(); ++round) {
     const DataType type = random().pick(kDataTypes);
-    Filter filter =
-        make_filter(Kind::median, square(random().pick({3, 5, 7})), NodataPolicy::holes);
+    Filter filter = make_filter("median", square(random().pick({3, 5, 7})), NodataPolicy::holes);
     filter.edge = random().pick({EdgePolicy::ignore, EdgePolicy::nearest, EdgePolicy::reflect});
     const Rect rect{0, 0, random().between(1, 600), random().between(1, 40)};
     const Voids voids = random().pick({Voids::specks, Voids::scattered, Voids::most});

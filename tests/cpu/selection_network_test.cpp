@@ -19,15 +19,13 @@ using cpu::SelectionNetwork;
 constexpr int kSide = cpu::kGroupSide;
 
 Pass percentile_pass(const Window& window, double q) {
-  Filter filter = make_filter(Kind::percentile, window);
-  filter.parameters.q = q;
-  std::vector<Pass> passes;
-  append_passes(filter, {DataType::uint16}, passes);
-  return passes.front();
+  Filter filter = make_filter("percentile", window);
+  filter.numbers["q"] = q;
+  return *Plan({&filter, 1}, {DataType::uint16}, {1, 1}).steps().front().pass;
 }
 
 void expect_sorted_ranks(const Pass& pass, Ranks ranks, Random& random) {
-  const Window& window = pass.window();
+  const Window& window = pass.window;
   const int pitch = window.width + kSide - 1;
   std::vector<uint64_t> cells(static_cast<size_t>(pitch) * (window.height + kSide - 1));
   std::ranges::generate(cells, [&] { return random.bits(); });
@@ -41,7 +39,7 @@ void expect_sorted_ranks(const Pass& pass, Ranks ranks, Random& random) {
     slots.at(step.high) = high;
   }
 
-  const Quantile at = Quantile::of(pass.filter.parameters.q, static_cast<int>(pass.cells));
+  const Quantile at = Quantile::of(pass.q, static_cast<int>(pass.cells));
   const int of_full_window = at.percent == 0 ? 1 : 2;
   ASSERT_EQ(network->first_rank, at.rank);
   ASSERT_EQ(network->rank_count,
@@ -59,7 +57,7 @@ void expect_sorted_ranks(const Pass& pass, Ranks ranks, Random& random) {
     for (int rank = 0; rank < network->rank_count; ++rank) {
       ASSERT_EQ(slots.at(network->results.at(i * network->rank_count + rank)),
                 held.at(at.rank + rank))
-          << window.width << 'x' << window.height << ", q " << pass.filter.parameters.q;
+          << window.width << 'x' << window.height << ", q " << pass.q;
     }
   }
 }

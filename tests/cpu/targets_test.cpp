@@ -18,17 +18,17 @@ TEST_P(CpuTargetTest, EveryInstructionSetOfThisProcessorMatchesTheReference) {
          {DataType::uint8, DataType::int16, DataType::uint32, DataType::float32, DataType::int64}) {
       const Raster source =
           make_raster(random(), with_nodata(type), {0, 0, 85, 13}, Pattern::speckle, Voids::collar);
-      for (const int side : {3, 5, 7}) check(make_filter(Kind::median, square(side)), source);
-      Filter quartile = make_filter(Kind::percentile, rectangle(5, 3));
-      quartile.parameters.q = 25;
+      for (const int side : {3, 5, 7}) check(make_filter("median", square(side)), source);
+      Filter quartile = make_filter("percentile", rectangle(5, 3));
+      quartile.numbers["q"] = 25;
       const Raster wide = make_raster(random(), {type}, {0, 0, 530, 11}, Pattern::noise);
       const Raster holed =
           make_raster(random(), with_nodata(type), wide.rect(), Pattern::noise, Voids::scattered);
-      for (const Filter& filter : {quartile, make_filter(Kind::median, circle(2))}) {
+      for (const Filter& filter : {quartile, make_filter("median", circle(2))}) {
         check(filter, wide);
         check(filter, holed);
       }
-      for (const Kind kind : all_kinds()) check(random_filter(random(), kind, type, 4), source);
+      for (const Name name : all_filters()) check(random_filter(random(), name, type, 4), source);
     }
   }
 }

@@ -74,6 +74,7 @@ def test_numbers_are_bounded_and_rare_options_are_advanced(toolbox):
         ("gaussian", {"SIGMA": 1.7, "TYPE": "source"}, ["gaussian,sigma=1.7,type=source"]),
         ("percentile", {"Q": 0}, ["min"]),
         ("chain", {"FILTERS": "median,size=5\nmean | max"}, ["median,size=5", "mean", "max"]),
+        ("chain", {"FILTERS": "max\nmean,size=[3,5];\nmedian"}, ["max", "mean,size=[3,5];median"]),
     ],
 )
 def test_parameters_become_the_filter(toolbox, name, parameters, chain):

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <iomanip>
+#include <map>
 #include <random>
 #include <sstream>
 #include <string_view>
@@ -120,34 +121,33 @@ std::string differences(const ConstTile& expected, const ConstTile& actual) {
 }
 
 std::string describe(const Filter& filter) {
-  constexpr std::array kShapes{"square", "circle", "annulus", "kernel"};
-  constexpr std::array kNodata{"ignore", "propagate", "fill", "holes"};
-  constexpr std::array kEdges{"ignore", "nearest", "reflect", "wrap"};
+  const std::map<Shape, const char*> shapes{{Shape::square, "square"},
+                                            {Shape::circle, "circle"},
+                                            {Shape::annulus, "annulus"},
+                                            {Shape::kernel, "kernel"}};
+  const std::map<NodataPolicy, const char*> policies{{NodataPolicy::ignore, "ignore"},
+                                                     {NodataPolicy::propagate, "propagate"},
+                                                     {NodataPolicy::fill, "fill"},
+                                                     {NodataPolicy::holes, "holes"}};
+  const std::map<EdgePolicy, const char*> edges{{EdgePolicy::ignore, "ignore"},
+                                                {EdgePolicy::nearest, "nearest"},
+                                                {EdgePolicy::reflect, "reflect"},
+                                                {EdgePolicy::wrap, "wrap"}};
   constexpr size_t kMostWeights = 49;
 
   const Window& window = filter.window;
   std::ostringstream out;
-  out << filter_info(filter.kind).name << " " << window.width << "x" << window.height << " "
-      << kShapes.at(static_cast<size_t>(window.shape));
+  out << filter.info->name << " " << window.width << "x" << window.height << " "
+      << shapes.at(window.shape);
   if (window.outer != Ellipse{}) out << " outer=" << window.outer.x << "," << window.outer.y;
   if (window.inner != Ellipse{}) out << " inner=" << window.inner.x << "," << window.inner.y;
   if (window.weights.size() <= kMostWeights) {
     for (const double weight : window.weights) out << " " << weight;
   }
-  const auto print = [&](std::string_view name, double Parameters::* field) {
-    const double value = filter.parameters.*field;
-    if (value != Parameters{}.*field) out << " " << name << "=" << value;
-  };
-  print("q", &Parameters::q);
-  print("sigma_x", &Parameters::sigma_x);
-  print("sigma_y", &Parameters::sigma_y);
-  print("sigma_value", &Parameters::sigma_value);
-  print("amount", &Parameters::amount);
-  print("looks", &Parameters::looks);
-  print("damping", &Parameters::damping);
-  print("gain", &Parameters::gain);
-  out << " nodata=" << kNodata.at(static_cast<size_t>(filter.nodata))
-      << " edge=" << kEdges.at(static_cast<size_t>(filter.edge));
+  if (filter.sigma != Ellipse{}) out << " sigma=" << filter.sigma.x << "," << filter.sigma.y;
+  for (const auto& [key, value] : filter.numbers) out << " " << key << "=" << value;
+  if (filter.gain != 1) out << " gain=" << filter.gain;
+  out << " nodata=" << policies.at(filter.nodata) << " edge=" << edges.at(filter.edge);
   if (filter.type) out << " type=" << name_of(*filter.type);
   return out.str();
 }

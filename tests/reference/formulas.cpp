@@ -40,8 +40,8 @@ Formulas::Formulas(const Filter& filter, const Encoding& source)
       source_(source),
       result_(result_encoding(filter, source)),
       accuracy_(accuracy_of(source.type, result_.type)),
-      gaussian_x_(bell(filter.window.radius_x(), filter.parameters.sigma_x)),
-      gaussian_y_(bell(filter.window.radius_y(), filter.parameters.sigma_y)) {}
+      gaussian_x_(bell(filter.window.radius_x(), filter.sigma.x)),
+      gaussian_y_(bell(filter.window.radius_y(), filter.sigma.y)) {}
 
 Expected Formulas::to_result(const Expected& unscaled) const {
   return mapped(mapped(unscaled, 1, -result_.offset), 1 / Real{result_.scale}, 0);
@@ -167,31 +167,33 @@ Expected Formulas::by_frequency(std::vector<Sample>& cells) const {
     const auto end = std::find_if(run, cells.end(),
                                   [&](const Sample& cell) { return cell.stored != run->stored; });
     const int64_t count = end - run;
-    if (best_count == 0 || (filter_.kind == Kind::mode ? count > best_count : count < best_count)) {
+    if (best_count == 0 || (is("mode") ? count > best_count : count < best_count)) {
       best = run->stored;
       best_count = count;
     }
     run = end;
   }
-  return {filter_.kind == Kind::variety ? distinct : best};
+  return {is("variety") ? distinct : best};
 }
 
 Expected Formulas::despeckled(const std::vector<Sample>& cells, Real c, Real m, Real s2,
                               Real tolerance) const {
   if (cells.size() < 2 || m == 0 || s2 == 0) return Expected::near(m, tolerance);
-  const Real looks = filter_.parameters.looks;
+
   const Real ci2 = s2 / (m * m);
-  const Real cu2 = 1 / looks;
-  if (filter_.kind == Kind::frost) {
-    const Real decay = filter_.parameters.damping * ci2;
+
+  if (is("frost")) {
+    const Real decay = number("damping") * ci2;
     return weighted_mean(cells, tolerance, [&](const Sample& cell) {
       return std::exp(-static_cast<double>(decay) * std::hypot(cell.dx, cell.dy));
     });
   }
+  const Real looks = number("looks");
+  const Real cu2 = 1 / looks;
   if (ci2 <= cu2) return Expected::near(m, tolerance);
   const Real w = 1 - cu2 / ci2;
-  if (filter_.kind == Kind::lee) return Expected::near(m + w * (c - m), tolerance);
-  if (filter_.kind == Kind::kuan) return Expected::near(m + w / (1 + cu2) * (c - m), tolerance);
+  if (is("lee")) return Expected::near(m + w * (c - m), tolerance);
+  if (is("kuan")) return Expected::near(m + w / (1 + cu2) * (c - m), tolerance);
   if (ci2 >= 2 * cu2) return Expected::near(c, tolerance);
   const Real a = (1 + cu2) / (ci2 - cu2);
   const Real b = a - looks - 1;
@@ -213,7 +215,7 @@ Expected Formulas::speckle(const std::vector<Sample>& cells, Real centre) const 
     result.low = std::min(result.low, other.low);
     result.high = std::max(result.high, other.high);
   };
-  if (filter_.kind == Kind::gamma_map) {
+  if (is("gamma_map")) {
     admit(window.mean, s2 * (1 - accuracy_));
     admit(window.mean, s2 * (1 + accuracy_));
   }
@@ -225,7 +227,6 @@ Expected Formulas::speckle(const std::vector<Sample>& cells, Real centre) const 
 }
 
 Expected Formulas::arithmetic(const std::vector<Sample>& cells, Real centre) const {
-  const Parameters& given = filter_.parameters;
   const Real c = unscaled(centre);
   const auto own = [&](int dx, int dy) -> Real { return filter_.window.weight(dx, dy); };
   const auto smoothed = [&](Real also) {
@@ -233,94 +234,73 @@ Expected Formulas::arithmetic(const std::vector<Sample>& cells, Real centre) con
                          [&](const Sample& cell) { return gaussian_weight(cell); });
   };
 
-  switch (filter_.kind) {
-    case Kind::mean:
-      return weighted_mean(cells, tolerance(cells, kNan),
-                           [&](const Sample& cell) { return own(cell.dx, cell.dy); });
-    case Kind::sum: {
-      Real sum = 0;
-      Real sizes = 0;
-      for (const Sample& cell : cells) {
-        sum += own(cell.dx, cell.dy) * unscaled(cell.stored);
-        sizes += std::abs(own(cell.dx, cell.dy));
-      }
-      return mapped(Expected::near(sum, sizes * tolerance(cells, kNan)), given.gain, 0);
-    }
-    case Kind::variance:
-    case Kind::stddev: {
-      const Real variance = moments(cells, centre).variance;
-      const Real value = filter_.kind == Kind::stddev ? std::sqrt(variance) : variance;
-      return Expected::near(value, kSpreadAccuracy * value);
-    }
-    case Kind::tpi:
-      return Expected::near(moments(cells, centre).deviation, tolerance(cells, centre));
-    case Kind::dev: {
-      const Moments window = moments(cells, centre);
-      if (window.variance == 0) return {0};
-      // A ratio has no magnitude to measure against, so it is as accurate as its divisor.
-      const Real value = window.deviation / std::sqrt(window.variance);
-      return Expected::near(value, kSpreadAccuracy * std::max<Real>(1, std::abs(value)));
-    }
-    case Kind::gaussian:
-      return smoothed(kNan);
-    case Kind::highpass:
-      return mapped(smoothed(centre), -1, c);
-    case Kind::unsharp: {
-      const Expected highpass = mapped(smoothed(centre), -1, c);
-      if (highpass.undefined) return highpass;
-      return Expected::near(c + given.amount * highpass.value,
-                            (1 + std::abs(given.amount)) * tolerance(cells, centre));
-    }
-    case Kind::convolve:
-    case Kind::laplacian:
-      return stencil(cells, centre, own);
-    case Kind::sobel: {
-      const Expected gx = stencil(cells, centre, [](int dx, int dy) { return dx * (2 - dy * dy); });
-      const Expected gy = stencil(cells, centre, [](int dx, int dy) { return dy * (2 - dx * dx); });
-      return Expected::near(std::sqrt(gx.value * gx.value + gy.value * gy.value),
-                            8 * std::numbers::sqrt2 * tolerance(cells, centre));
-    }
-    case Kind::bilateral:
-      return weighted_mean(cells, tolerance(cells, centre), [&](const Sample& cell) {
-        const Real apart =
-            cell.stored == centre ? 0 : (cell.stored - centre) * source_.scale / given.sigma_value;
-        return gaussian_weight(cell) * std::exp(static_cast<double>(-apart * apart / 2));
-      });
-    case Kind::lee:
-    case Kind::kuan:
-    case Kind::gamma_map:
-    case Kind::frost:
-      return speckle(cells, centre);
-    default:
-      throw std::logic_error("this filter is not arithmetic on one window");
+  if (is("mean")) {
+    return weighted_mean(cells, tolerance(cells, kNan),
+                         [&](const Sample& cell) { return own(cell.dx, cell.dy); });
   }
+  if (is("sum")) {
+    Real sum = 0;
+    Real sizes = 0;
+    for (const Sample& cell : cells) {
+      sum += own(cell.dx, cell.dy) * unscaled(cell.stored);
+      sizes += std::abs(own(cell.dx, cell.dy));
+    }
+    return mapped(Expected::near(sum, sizes * tolerance(cells, kNan)), filter_.gain, 0);
+  }
+  if (is("variance") || is("stddev")) {
+    const Real variance = moments(cells, centre).variance;
+    const Real value = is("stddev") ? std::sqrt(variance) : variance;
+    return Expected::near(value, kSpreadAccuracy * value);
+  }
+  if (is("tpi")) return Expected::near(moments(cells, centre).deviation, tolerance(cells, centre));
+  if (is("dev")) {
+    const Moments window = moments(cells, centre);
+    if (window.variance == 0) return {0};
+    // A ratio has no magnitude to measure against, so it is as accurate as its divisor.
+    const Real value = window.deviation / std::sqrt(window.variance);
+    return Expected::near(value, kSpreadAccuracy * std::max<Real>(1, std::abs(value)));
+  }
+  if (is("gaussian")) return smoothed(kNan);
+  if (is("highpass")) return mapped(smoothed(centre), -1, c);
+  if (is("unsharp")) {
+    const Expected highpass = mapped(smoothed(centre), -1, c);
+    if (highpass.undefined) return highpass;
+    return Expected::near(c + number("amount") * highpass.value,
+                          (1 + std::abs(number("amount"))) * tolerance(cells, centre));
+  }
+  if (is("convolve") || is("laplacian")) return stencil(cells, centre, own);
+  if (is("sobel")) {
+    const Expected gx = stencil(cells, centre, [](int dx, int dy) { return dx * (2 - dy * dy); });
+    const Expected gy = stencil(cells, centre, [](int dx, int dy) { return dy * (2 - dx * dx); });
+    return Expected::near(std::sqrt(gx.value * gx.value + gy.value * gy.value),
+                          8 * std::numbers::sqrt2 * tolerance(cells, centre));
+  }
+  if (is("bilateral")) {
+    return weighted_mean(cells, tolerance(cells, centre), [&](const Sample& cell) {
+      const Real apart = cell.stored == centre
+                             ? 0
+                             : (cell.stored - centre) * source_.scale / number("sigma_value");
+      return gaussian_weight(cell) * std::exp(static_cast<double>(-apart * apart / 2));
+    });
+  }
+  if (is("lee") || is("kuan") || is("gamma_map") || is("frost")) return speckle(cells, centre);
+  throw std::logic_error("this filter is not arithmetic on one window");
 }
 
 Expected Formulas::apply(std::vector<Sample>& cells, Real centre) const {
-  if (filter_.kind == Kind::count) {
-    const Real gain = filter_.parameters.gain;
+  if (is("count")) {
+    const Real gain = filter_.gain;
     const Real count = gain * static_cast<Real>(cells.size());
     return Expected::near(count, gain == 1 ? 0 : accuracy_ * count);
   }
   if (cells.empty()) return {};
-  switch (filter_.kind) {
-    case Kind::median:
-      return percentile(cells, 50);
-    case Kind::percentile:
-      return percentile(cells, filter_.parameters.q);
-    case Kind::min:
-      return percentile(cells, 0);
-    case Kind::max:
-      return percentile(cells, 100);
-    case Kind::range:
-      return difference(percentile(cells, 100).value, percentile(cells, 0).value);
-    case Kind::mode:
-    case Kind::minority:
-    case Kind::variety:
-      return by_frequency(cells);
-    default:
-      return to_result(arithmetic(cells, centre));
-  }
+  if (is("median")) return percentile(cells, 50);
+  if (is("percentile")) return percentile(cells, number("q"));
+  if (is("min")) return percentile(cells, 0);
+  if (is("max")) return percentile(cells, 100);
+  if (is("range")) return difference(percentile(cells, 100).value, percentile(cells, 0).value);
+  if (is("mode") || is("minority") || is("variety")) return by_frequency(cells);
+  return to_result(arithmetic(cells, centre));
 }
 
 }  // namespace gpufilter::reference

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <string_view>
 #include <vector>
 
 #include "core/filters/filter.h"
@@ -57,6 +58,8 @@ class Formulas {
     Real deviation = 0;  ///< the centre less the mean
   };
 
+  [[nodiscard]] bool is(std::string_view name) const { return filter_.info->name == name; }
+  [[nodiscard]] Real number(const char* key) const { return filter_.numbers.at(key); }
   [[nodiscard]] Real unscaled(Real stored) const { return stored * source_.scale + source_.offset; }
   [[nodiscard]] Expected to_result(const Expected& unscaled) const;
   [[nodiscard]] Real tolerance(const std::vector<Sample>& cells, Real centre) const;

@@ -73,7 +73,7 @@ Real Reference::extreme(const Read& read, int64_t x, int64_t y, int turn, bool g
 }
 
 Expected Reference::two_passes(int64_t x, int64_t y) {
-  const bool opens = filter_.kind == Kind::open || filter_.kind == Kind::tophat;
+  const bool opens = filter_.info->name == "open" || filter_.info->name == "tophat";
   const auto source = [&](int64_t column, int64_t row) { return stored(column, row); };
   const auto first = [&](int64_t column, int64_t row) {
     const auto [entry, fresh] = first_pass_.try_emplace({column, row});
@@ -81,16 +81,16 @@ Expected Reference::two_passes(int64_t x, int64_t y) {
     return entry->second;
   };
   const Real second = extreme(first, x, y, -1, opens);
-  if (filter_.kind == Kind::tophat) return formulas_.difference(stored(x, y), second);
-  if (filter_.kind == Kind::blackhat) return formulas_.difference(second, stored(x, y));
+  if (filter_.info->name == "tophat") return formulas_.difference(stored(x, y), second);
+  if (filter_.info->name == "blackhat") return formulas_.difference(second, stored(x, y));
   return {second};
 }
 
 Expected Reference::at(int64_t x, int64_t y) {
   const Real centre = stored(x, y);
   if (filter_.nodata == NodataPolicy::holes && !std::isnan(centre)) return formulas_.kept(centre);
-  const Kind kind = filter_.kind;
-  if (kind == Kind::open || kind == Kind::close || kind == Kind::tophat || kind == Kind::blackhat) {
+  const std::string& name = filter_.info->name;
+  if (name == "open" || name == "close" || name == "tophat" || name == "blackhat") {
     return two_passes(x, y);
   }
   const auto source = [&](int64_t column, int64_t row) { return stored(column, row); };

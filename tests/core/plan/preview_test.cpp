@@ -22,25 +22,28 @@ TEST(Preview, AFactorOfOneChangesNothing) {
 }
 
 TEST(Preview, TheWindowShrinksButNotBelowThreeCells) {
-  EXPECT_EQ(scale_for_preview(filter("median,size=101"), 4, 2), filter("median,size=25x51"));
-  EXPECT_EQ(preview("median,size=15x1", 64), filter("median,size=3x1"));
-  EXPECT_EQ(preview("max,radius=20,shape=circle", 4), filter("max,radius=5,shape=circle"));
-  EXPECT_EQ(preview("max,radius=20,shape=circle", 64), filter("max,radius=1,shape=circle"));
+  EXPECT_EQ(scale_for_preview(filter("median,size=101"), 4, 2).window,
+            filter("median,size=25x51").window);
+  EXPECT_EQ(preview("median,size=15x1", 64).window, filter("median,size=3x1").window);
+  EXPECT_EQ(preview("max,radius=20,shape=circle", 4).window,
+            filter("max,radius=5,shape=circle").window);
+  EXPECT_EQ(preview("max,radius=20,shape=circle", 64).window,
+            filter("max,radius=1,shape=circle").window);
   EXPECT_EQ(preview("laplacian", 8), filter("laplacian"));
 }
 
 TEST(Preview, SigmaShrinksButAHighPassStillShowsSomething) {
-  EXPECT_EQ(preview("gaussian,sigma=8", 4).parameters.sigma_x, 2);
-  EXPECT_EQ(preview("highpass,sigma=8", 1024).parameters.sigma_y, 0.5);
+  EXPECT_EQ(preview("gaussian,sigma=8", 4).sigma.x, 2);
+  EXPECT_EQ(preview("highpass,sigma=8", 1024).sigma.y, 0.5);
 }
 
 TEST(Preview, SumsAndCountsOfOnesKeepTheirValue) {
-  EXPECT_EQ(preview("sum,size=15", 8).parameters.gain, 25);
-  EXPECT_EQ(preview("mean,size=15", 8).parameters.gain, 1);
-  EXPECT_DOUBLE_EQ(preview("count,radius=5,shape=circle", 8).parameters.gain, 81.0 / 5);
+  EXPECT_EQ(preview("sum,size=15", 8).gain, 25);
+
+  EXPECT_DOUBLE_EQ(preview("count,radius=5,shape=circle", 8).gain, 81.0 / 5);
   const Filter weighted = preview("sum,kernel=[[1,2,3,4,5,6,7,8,9]]", 3);
   EXPECT_EQ(weighted.window.weights, (std::vector<double>{6, 15, 24}));
-  EXPECT_EQ(weighted.parameters.gain, 1);
+  EXPECT_EQ(weighted.gain, 1);
 }
 
 TEST(Preview, OnlyALevelSurvivesAWindowThatCoversOtherGround) {

@@ -12,7 +12,7 @@
 
 #include "core/run/execute.h"
 #include "core/system/error.h"
-#include "core/text/filter_spec.h"
+#include "core/text/stack.h"
 
 namespace gpufilter {
 namespace {
@@ -64,8 +64,10 @@ class FakeDevice final : public Accelerator {
 
   [[nodiscard]] int64_t least_parallel_results(const Pass& /*pass*/) const override { return 256; }
 
-  double run(const Plan& plan, const ConstTile& source, const Tile& result, std::byte* memory,
+  double run(const Plan& plan, const Tiles& tiles, std::byte* memory,
              const Pacing& pacing) override {
+    const ConstTile& source = tiles.sources.front();
+    const Tile& result = tiles.results.front();
     const std::scoped_lock lock(mutex);
     if (runs++ == failing_run) throw DeviceError("the fake device failed");
     EXPECT_GE(blocks_.at(memory).second, bytes_for(plan, result.rect, pacing));
@@ -78,7 +80,7 @@ class FakeDevice final : public Accelerator {
     std::vector<std::byte> scratch(3 * round_up<int64_t>(source.rect.width, 256) *
                                    source.rect.height);
     Arena arena(scratch.data());
-    execute(plan, source, result, clock, arena);
+    execute(plan, tiles, clock, arena);
     return clock.seconds;
   }
 
@@ -87,11 +89,8 @@ class FakeDevice final : public Accelerator {
   struct Clock final : Kernels {
     Clock(FakeDevice& owner, const Pacing& pace) : device(owner), pacing(pace) {}
 
-    void reduce(const KernelJob& job, Arena& arena) override { rank(job, arena); }
-    void blur(const KernelJob& job, Arena& arena) override { rank(job, arena); }
-    void stencil(const KernelJob& job, Arena& arena) override { rank(job, arena); }
-    void frequency(const KernelJob& job, Arena& arena) override { rank(job, arena); }
-    void rank(const KernelJob& job, Arena& /*arena*/) override {
+    void find_validity(const KernelJob& job, Arena& arena) override { run(job, arena); }
+    void run(const KernelJob& job, Arena& /*arena*/) override {
       device.launches.push_back(device.slowness *
                                 device.nominal_seconds(*job.pass, job.rect.size()));
       seconds += device.launches.back();
@@ -117,13 +116,14 @@ class OffloadTest : public testing::Test {
   void run(std::string_view chain, size_t limit, const Rect& rect = kRaster,
            const std::stop_token& stop = {}) {
     std::vector<Filter> filters;
-    for (const FilterSpec& spec : parse_chain(chain))
-      filters.push_back(spec.resolve(DataType::uint8));
+    for (const Stack& link : parse_chain(chain))
+      filters.push_back(link.filters().front().resolve(DataType::uint8));
     const std::vector source(kRaster.area(), std::byte{7});
     std::vector<std::byte> result(rect.area());
     offload_.run(Plan(filters, {}, kRaster.size()),
-                 {kRaster, DataType::uint8, source.data(), nullptr, kRaster.width},
-                 {rect, DataType::uint8, result.data(), nullptr, rect.width}, limit, stop);
+                 {{{kRaster, DataType::uint8, source.data(), nullptr, kRaster.width}},
+                  {{rect, DataType::uint8, result.data(), nullptr, rect.width}}},
+                 limit, stop);
     EXPECT_EQ(std::ranges::count(result, std::byte{7}), rect.area());
   }
 

@@ -3,8 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include <set>
-
+#include "core/text/stack.h"
 #include "core/text/window_options.h"
 #include "tests/core/refusal.h"
 
@@ -33,17 +32,39 @@ std::string ones(int width, int height) {
   return text + "]";
 }
 
-TEST(Catalogue, DescribesEveryKindOnce) {
-  std::set<std::string> names;
-  ASSERT_EQ(catalogue().size(), static_cast<size_t>(Kind::frost) + 1);
+TEST(Catalogue, EveryNameLeadsToItsOwnFilter) {
   for (const FilterInfo& info : catalogue()) {
-    EXPECT_EQ(&filter_info(info.kind), &info);
-    EXPECT_TRUE(names.insert(info.name).second);
-    EXPECT_GE(info.family, families().data());
-    EXPECT_LE(info.family, &families().back());
-    EXPECT_EQ(resolved(info.example()).kind, info.kind);
+    EXPECT_EQ(resolved(info.example()).info, &info) << info.name;
+    for (const std::string& alias : info.aliases) EXPECT_EQ(&find_filter(alias), &info);
   }
 }
+
+template <class Type>
+concept CompilesWhole = requires(const Family* family) {
+  Type{.name = "a",
+       .family = family,
+       .title = "b",
+       .summary = "c",
+       .help = "d",
+       .tags = "e",
+       .window = kSmallWindow,
+       .centre = Centre::unused,
+       .result = Quantity::level};
+};
+
+template <class Type>
+concept CompilesWithoutItsResult = requires(const Family* family) {
+  Type{.name = "a",
+       .family = family,
+       .title = "b",
+       .summary = "c",
+       .help = "d",
+       .tags = "e",
+       .window = kSmallWindow,
+       .centre = Centre::unused};
+};
+
+static_assert(CompilesWhole<Declaration> && !CompilesWithoutItsResult<Declaration>);
 
 TEST(Catalogue, EveryExampleAndDefaultIsAccepted) {
   for (const FilterInfo& info : catalogue()) {
@@ -72,34 +93,34 @@ TEST(FilterText, WeightsSurviveTheCanonicalTextExactly) {
 }
 
 TEST(FilterText, OptionsReachTheFilter) {
-  const Filter filter = resolved(
+  const auto spec = FilterSpec::parse(
       "percentile,q=12.5,nodata=holes,edge=wrap,type=source,bands=[2,1],overviews=preview");
-  EXPECT_EQ(filter, (Filter{.kind = Kind::percentile,
-                            .parameters = {.q = 12.5},
-                            .nodata = NodataPolicy::holes,
-                            .edge = EdgePolicy::wrap,
-                            .type = DataType::uint16,
-                            .bands = {2, 1},
-                            .preview = true}));
-  EXPECT_EQ(resolved("median"), Filter{});
+  EXPECT_EQ(spec.resolve(DataType::uint16), (Filter{.info = &find_filter("percentile"),
+                                                    .numbers = {{"q", 12.5}},
+                                                    .nodata = NodataPolicy::holes,
+                                                    .edge = EdgePolicy::wrap,
+                                                    .type = DataType::uint16}));
+  EXPECT_EQ(spec.bands(), (std::vector{2, 1}));
+  EXPECT_TRUE(spec.preview());
+  EXPECT_EQ(resolved("median"), Filter{.info = &find_filter("median")});
   EXPECT_EQ(resolved("mean,nodata=fill").nodata, NodataPolicy::fill);
   EXPECT_EQ(resolved("tpi,nodata=propagate").nodata, NodataPolicy::propagate);
   EXPECT_EQ(resolved("mean,edge=nearest").edge, EdgePolicy::nearest);
   EXPECT_EQ(resolved("mean,edge=reflect").edge, EdgePolicy::reflect);
   EXPECT_EQ(resolved("mean,type=float16").type, DataType::float16);
-  EXPECT_EQ(resolved("unsharp,amount=2").parameters.amount, 2);
-  EXPECT_EQ(resolved("lee,looks=4.4").parameters.looks, 4.4);
-  EXPECT_EQ(resolved("frost,damping=2").parameters.damping, 2);
-  EXPECT_EQ(resolved("bilateral,sigma_value=7").parameters.sigma_value, 7);
+  EXPECT_EQ(resolved("unsharp,amount=2").numbers.at("amount"), 2);
+  EXPECT_EQ(resolved("lee,looks=4.4").numbers.at("looks"), 4.4);
+  EXPECT_EQ(resolved("frost,damping=2").numbers.at("damping"), 2);
+  EXPECT_EQ(resolved("bilateral,sigma_value=7").numbers.at("sigma_value"), 7);
 }
 
 TEST(FilterText, SigmaAndSizeEachFollowFromTheOther) {
   EXPECT_EQ(sides("gaussian"), (Size{7, 7}));
-  EXPECT_EQ(resolved("gaussian").parameters.sigma_x, 1);
+  EXPECT_EQ(resolved("gaussian").sigma.x, 1);
   EXPECT_EQ(sides("highpass,sigma=2.1"), (Size{15, 15}));
   EXPECT_EQ(sides("highpass,sigma=2.1,size=5"), (Size{5, 5}));
-  EXPECT_EQ(resolved("unsharp,size=51x3").parameters, (Parameters{.sigma_x = 8.5, .sigma_y = 0.5}));
-  EXPECT_EQ(resolved("gaussian,radius=4").parameters.sigma_y, 1.5);
+  EXPECT_EQ(resolved("unsharp,size=51x3").sigma, (Ellipse{8.5, 0.5}));
+  EXPECT_EQ(resolved("gaussian,radius=4").sigma.y, 1.5);
 }
 
 TEST(FilterText, RoundWindowsHoldTheCellsWithinTheRadius) {
@@ -118,6 +139,7 @@ TEST(FilterText, GroundDistancesBecomeCellsPerAxis) {
   EXPECT_TRUE(FilterSpec::parse("mean,radius=90m").needs_cell_size());
   EXPECT_FALSE(FilterSpec::parse("mean,radius=90").needs_cell_size());
   EXPECT_EQ(sides("mean,radius=90m", CellSize{30, 20}), (Size{7, 9}));
+  EXPECT_EQ(sides("mean,radius=0.09 KM", CellSize{30, 20}), (Size{7, 9}));
   EXPECT_EQ(sides("mean,radius=90m", CellSize{30.0000001, 29.9999999}), (Size{7, 7}));
   const Window ring = resolved("mean,radius=90m,shape=annulus,inner=1", CellSize{30, 20}).window;
   EXPECT_EQ(ring.outer, (Ellipse{3, 4.5}));

@@ -100,19 +100,22 @@ void fuzz(Mutator mutator, const Check& check) {
 void expect_sound(const Filter& filter) {
   const Window& window = filter.window;
   EXPECT_TRUE(window.width % 2 == 1 && window.height % 2 == 1);
-  EXPECT_LE(std::max(window.width, window.height), filter_info(filter.kind).max_side);
+  EXPECT_LE(std::max(window.width, window.height), filter.info->window.max_side);
   EXPECT_GT(count_cells(window), 0);
   EXPECT_EQ(window.weights.size(),
             window.shape == Shape::kernel ? static_cast<size_t>(window.width * window.height) : 0);
-  const Parameters& numbers = filter.parameters;
-  EXPECT_TRUE(std::isfinite(numbers.gain / numbers.sigma_x / numbers.sigma_y / numbers.looks));
+  EXPECT_TRUE(std::isfinite(filter.gain));
+  if (filter.info->window.weights == Weights::gaussian) {
+    EXPECT_TRUE(std::isfinite(1 / filter.sigma.x / filter.sigma.y));
+  }
 }
 
 TEST(Fuzz, DatasetNamesAreRefusedOrRoundTripAndResolveSoundly) {
   Texts seeds{"GPUFILTER:mean,radius=90m,shape=annulus,inner=30m:GPUFILTER:source:a",
+              "GPUFILTER:percentile,size=[3,5x1],q=[1,99];dev,radius=[90m,0.3km]|max:a",
               "GPUFILTER:min,radius=7.5,shape=annulus,inner=7:a",
               "GPUFILTER:sum,kernel=[[1,2,3,4,5],[0,-1,0,0,0],[0.5,0,0,0,1]]:a"};
-  Texts tokens{"[", "]", "=", ":", "x", "m", "GPUFILTER:"};
+  Texts tokens{";", "|", "(", "[", "]", "=", ":", "x", "m", "GPUFILTER:"};
   for (const FilterInfo& info : catalogue()) {
     for (const OptionInfo& option : info.options) {
       tokens.push_back("," + option.key + "=" + option.example);
@@ -125,11 +128,13 @@ TEST(Fuzz, DatasetNamesAreRefusedOrRoundTripAndResolveSoundly) {
     if (name.chain.empty()) throw Error("no filter to check");
     EXPECT_EQ(text.substr(source_offset(text)), name.source);
     EXPECT_NO_THROW(EXPECT_TRUE(DatasetName::parse(name.text()).chain == name.chain));
-    for (const FilterSpec& spec : name.chain) {
-      EXPECT_EQ(spec.text().find_first_of(": \"'&<>|"), std::string::npos);
-      const Filter filter = spec.resolve(DataType::int16, CellSize{7, 30});
-      expect_sound(filter);
-      expect_sound(scale_for_preview(filter, 2, 16));
+    for (const Stack& link : name.chain) {
+      EXPECT_EQ(link.text().find_first_of(": \"'&<>|"), std::string::npos);
+      for (const FilterSpec& spec : link.filters()) {
+        const Filter filter = spec.resolve(DataType::int16, CellSize{7, 30});
+        expect_sound(filter);
+        expect_sound(scale_for_preview(filter, 2, 16));
+      }
     }
   });
 }

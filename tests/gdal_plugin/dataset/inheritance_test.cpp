@@ -51,7 +51,8 @@ TEST_F(Inheritance, NamesAndMetadataAreKeptButNeverStatistics) {
   EXPECT_STREQ(result->GetMetadataItem("SENSOR"), "ETM+");
   EXPECT_STREQ(made.GetDescription(), "near infrared");
   EXPECT_EQ(made.GetColorInterpretation(), GCI_NIRBand);
-  EXPECT_EQ(Strings(CPLStringList(CSLConstList{made.GetMetadata()})), Strings{"WAVELENGTH=835"});
+  EXPECT_EQ(Strings(CPLStringList(CSLConstList{made.GetMetadata()})),
+            (Strings{"GPUFILTER_FILTER=max", "WAVELENGTH=835"}));
   double least = 0;
   ASSERT_EQ(made.GetStatistics(FALSE, TRUE, &least, nullptr, nullptr, nullptr), CE_None);
   EXPECT_EQ(least, 9);

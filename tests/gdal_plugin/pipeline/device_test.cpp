@@ -32,11 +32,10 @@ class FaultyBackend final : public Backend {
     return cpu_->allocate(bytes);
   }
 
-  void run(const Plan& plan, const ConstTile& source, const Tile& result,
-           const std::stop_token& stop) override {
-    cpu_->run(plan, source, result, stop);
+  void run(const Plan& plan, const Tiles& tiles, const std::stop_token& stop) override {
+    cpu_->run(plan, tiles, stop);
     if (good_runs-- > 0) return;
-    std::memset(result.cells, 0x5a, result.rect.width);
+    std::memset(tiles.results.front().cells, 0x5a, tiles.rect().width);
     throw DeviceError("an illegal memory access was encountered");
   }
 

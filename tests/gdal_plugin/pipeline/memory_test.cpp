@@ -2,6 +2,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <thread>
 
@@ -93,14 +94,15 @@ TEST_F(Memory, AnIdleDatasetGivesUpWhatItReadAhead) {
     EXPECT_TRUE(can_read(*dataset, Rect{0, 0, 65536, 1}));
     return dataset;
   };
-  const Dataset first = start();
-  const Dataset second = start();
-  const Dataset third = start();
+  // Each reads a row of 32 MB ahead, so together they use up the budget for that.
+  std::array<Dataset, 6> idle;
+  std::ranges::generate(idle, start);
+  const Dataset busy = start();
   EXPECT_LE(plugin::Batch::bytes_in_flight(), plugin::Batch::kBudget + (16 << 20));
   int y = 0;
   EXPECT_TRUE(eventually([&] {
-    return can_read(*third, Rect{0, ++y % 256, 65536, 1}) &&
-           pixels_computed(third) >= 2 * 65536 * 256;
+    return can_read(*busy, Rect{0, ++y % 256, 65536, 1}) &&
+           pixels_computed(busy) >= 2 * 65536 * 256;
   }));
 }
 

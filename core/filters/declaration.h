@@ -1,0 +1,127 @@
+// What a filter's declaration consists of. docs/architecture.md shows how to write one.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "core/kernels/measures.h"
+
+namespace gpufilter {
+
+/// A field with no default: a declaration that leaves it out doesn't compile.
+template <class T>
+struct Required {
+  template <std::convertible_to<T> From>
+  constexpr Required(const From& given) : value(given) {}  // NOLINT(google-explicit-constructor)
+
+  T value;
+};
+
+/// A group of filters in menus and in the manual.
+struct Family {
+  std::string_view id;  ///< lower case, and stable
+  std::string_view title;
+  std::string_view summary;
+  std::string_view formulas{};  ///< Markdown for the manual, if the summaries don't say it all
+};
+
+/// What a result is. Its type, scale, units and palette follow from this.
+enum class Quantity : uint8_t {
+  source_value,  ///< one of the window's values, or between two of them by rank
+  level,         ///< computed, and lies among the source's values
+  amount,        ///< in the source's units but not on its level: a difference, spread or total
+  square,        ///< in the square of the source's units
+  ratio,         ///< without units
+  count,         ///< a whole number, never negative
+};
+
+enum class WindowOptions : uint8_t { all, kernel_only, none };
+
+enum class Weights : uint8_t {
+  none,      ///< a kernel only marks the cells that belong
+  kernel,    ///< a kernel gives weights
+  gaussian,  ///< by distance; the filter takes `sigma`
+};
+
+struct WindowRule {
+  int max_side = 0;        ///< of a rectangle
+  int max_round_side = 0;  ///< of a circle or annulus
+  Weights weights = Weights::none;
+  WindowOptions options = WindowOptions::all;
+  std::span<const double> fixed{};  ///< the weights of a 3 by 3 window that takes no options
+
+  [[nodiscard]] constexpr WindowRule with(Weights given) const {
+    return {max_side, max_round_side, given, options, fixed};
+  }
+};
+
+/// For filters whose cost grows with the window's area, or with its rim.
+inline constexpr WindowRule kSmallWindow{301, 301};
+/// For filters whose cost hardly grows with a rectangle's size.
+inline constexpr WindowRule kLargeWindow{4097, 1001};
+
+enum class Centre : uint8_t {
+  unused,
+  needed  ///< the result depends on the centre's value, so it can't fill voids
+};
+
+/// One of a filter's own options. Bounds should keep its squares and quotients within Float32.
+struct NumberOption {
+  std::string_view key;  ///< lower case
+  std::string_view label;
+  std::string_view help;
+  double min = 0;
+  double max = 0;
+  std::string_view default_value{};  ///< without one, the option is required
+  std::string_view example;
+  bool takes_list = false;  ///< whether a list of values makes a stack
+};
+
+struct Declaration {
+  Required<std::string_view> name;
+  std::string_view alias{};
+  Required<const Family*> family;
+  Required<std::string_view> title;    ///< for a menu: "Standard deviation"
+  Required<std::string_view> summary;  ///< one line: what it computes
+  Required<std::string_view> help;     ///< plain text: what it is for
+  Required<std::string_view> tags;     ///< words to search by, with commas between
+  std::array<const NumberOption*, 4> options{};
+  Required<WindowRule> window;
+  Required<Centre> centre;
+  Required<Quantity> result;
+  bool empty_window_is_valid = false;
+};
+
+/// Numbers one of a plan's planes.
+using PlaneId = int;
+
+/// How one of a filter's passes departs from the usual, which is its window over its input.
+struct PassOptions {
+  PlaneId over = -1;               ///< another plane to take the window's cells from
+  bool mirrored = false;           ///< turns the window by half a circle
+  bool missing_is_centre = false;  ///< for sums: a missing cell counts as the centre
+};
+
+/// A filter is a type with a `static constexpr Declaration kDeclared`, and a
+/// `static PlaneId plan(auto& planner)` that adds its passes through a FilterPlanner.
+///
+/// One that has arithmetic of its own is also a formula: it has a `static constexpr Measure
+/// kMeasure`, the function that Measure calls for, and up to four doubles as members.
+template <class Type>
+concept HasFormula = requires { Type::kMeasure; };
+
+template <class Type>
+inline constexpr bool kNeedsCentre = Type::kDeclared.centre.value == Centre::needed;
+
+template <class... Filters>
+struct FilterList {
+  template <class... Others>
+  constexpr FilterList<Filters..., Others...> operator+(FilterList<Others...> /*others*/) const {
+    return {};
+  }
+};
+
+}  // namespace gpufilter

@@ -1,0 +1,165 @@
+// The speckle filters, as Orfeo Toolbox defines them.
+#pragma once
+
+#include <cmath>
+
+#include "core/filters/declaration.h"
+
+namespace gpufilter::filters {
+
+inline constexpr Family kSpeckle{
+    "speckle", "Radar speckle",
+    "Adaptive filters for SAR intensity, which smooth even areas and keep targets.",
+    R"(
+These follow Orfeo Toolbox's definitions. With c the centre, m the mean, s² the sample variance
+(divisor n − 1), Ci² = s²/m² and Cu² = 1/looks, the result is m where n < 2, m = 0 or s² = 0, and,
+but for `frost`, where Ci² ≤ Cu². Elsewhere:
+
+| Filter | Result |
+|---|---|
+| `lee` | m + w(c − m), with w = 1 − Cu²/Ci² |
+| `kuan` | the same, with w divided by 1 + Cu² |
+| `gamma_map` | c where Ci² ≥ 2Cu², else (bm + √(b²m² + 4a·looks·m·c))/2a, with a = (1 + Cu²)/(Ci² − Cu²) and b = a − looks − 1 |
+| `frost` | the mean weighted by exp(−damping·Ci²·d), with d the distance in cells |
+)"};
+
+inline constexpr NumberOption kLooks{
+    .key = "looks",
+    .label = "Number of looks",
+    .help = "The image's equivalent number of looks. Fewer looks mean stronger smoothing.",
+    .min = 0.001,
+    .max = 1e6,
+    .default_value = "1",
+    .example = "4.4"};
+
+/// Ci², the sample variance over the squared mean; 0 where there is nothing to go by.
+GPUFILTER_HD double variation(const Moments& window) {
+  if (window.n < 2 || window.mean == 0 || window.variance == 0) return 0;
+  return window.variance * window.n / ((window.n - 1) * window.mean * window.mean);
+}
+
+struct Lee {
+  static constexpr Declaration kDeclared{
+      .name = "lee",
+      .family = &kSpeckle,
+      .title = "Lee",
+      .summary =
+          "The mean, moved towards the centre where the window varies more than speckle does",
+      .help = "The usual first choice for radar speckle. Give it linear intensity, not decibels.",
+      .tags = "sar, radar, despeckle, denoise",
+      .options = {&kLooks},
+      .window = kLargeWindow,
+      .centre = Centre::needed,
+      .result = Quantity::level};
+  static constexpr Measure kMeasure = Measure::moments;
+  double looks;
+
+  static PlaneId plan(auto& planner) { return planner.pass(Lee{planner.number(kLooks)}); }
+
+  GPUFILTER_HD double operator()(const Moments& window) const {
+    const double ci2 = variation(window);
+    const double cu2 = 1 / looks;
+    if (ci2 <= cu2) return window.mean;
+    return window.mean + (1 - cu2 / ci2) * (window.centre - window.mean);
+  }
+};
+
+struct Kuan {
+  static constexpr Declaration kDeclared{
+      .name = "kuan",
+      .family = &kSpeckle,
+      .title = "Kuan",
+      .summary = "As lee, with less weight on the centre",
+      .help =
+          "Smooths somewhat more than lee, above all with few looks. Give it linear "
+          "intensity, not decibels.",
+      .tags = "sar, radar, despeckle, denoise",
+      .options = {&kLooks},
+      .window = kLargeWindow,
+      .centre = Centre::needed,
+      .result = Quantity::level};
+  static constexpr Measure kMeasure = Measure::moments;
+  double looks;
+
+  static PlaneId plan(auto& planner) { return planner.pass(Kuan{planner.number(kLooks)}); }
+
+  GPUFILTER_HD double operator()(const Moments& window) const {
+    const double ci2 = variation(window);
+    const double cu2 = 1 / looks;
+    if (ci2 <= cu2) return window.mean;
+    return window.mean + (1 - cu2 / ci2) / (1 + cu2) * (window.centre - window.mean);
+  }
+};
+
+struct GammaMap {
+  static constexpr Declaration kDeclared{
+      .name = "gamma_map",
+      .family = &kSpeckle,
+      .title = "Gamma MAP",
+      .summary = "The most probable intensity of a gamma-distributed scene",
+      .help =
+          "Suits natural scenes such as forest and fields, and leaves strong point targets "
+          "untouched. Give it linear intensity, not decibels. Where a negative cell makes "
+          "the number under the formula's root negative, that counts as 0.",
+      .tags = "sar, radar, despeckle, denoise, maximum a posteriori",
+      .options = {&kLooks},
+      .window = kLargeWindow,
+      .centre = Centre::needed,
+      .result = Quantity::level};
+  static constexpr Measure kMeasure = Measure::moments;
+  double looks;
+
+  static PlaneId plan(auto& planner) { return planner.pass(GammaMap{planner.number(kLooks)}); }
+
+  GPUFILTER_HD double operator()(const Moments& window) const {
+    const double m = window.mean;
+    const double ci2 = variation(window);
+    const double cu2 = 1 / looks;
+    if (ci2 <= cu2) return m;
+    if (ci2 >= 2 * cu2) return window.centre;
+    const double a = (1 + cu2) / (ci2 - cu2);
+    const double b = a - looks - 1;
+    // Where noise has been subtracted, a cell may be negative, and this with it.
+    const double square = b * b * m * m + 4 * a * looks * m * window.centre;
+    return (b * m + std::sqrt(square < 0 ? 0 : square)) / (2 * a);
+  }
+};
+
+inline constexpr NumberOption kDamping{
+    .key = "damping",
+    .label = "Damping",
+    .help = "How fast weights fall with distance where the image varies. More keeps more detail.",
+    .max = 1e6,
+    .default_value = "0.1",
+    .example = "1"};
+
+struct Frost {
+  static constexpr Declaration kDeclared{
+      .name = "frost",
+      .family = &kSpeckle,
+      .title = "Frost",
+      .summary = "The mean, with weights that fall faster where the window varies more",
+      .help =
+          "Smooths even areas widely and edges narrowly, with no need to know the number "
+          "of looks. Give it linear intensity, not decibels.",
+      .tags = "sar, radar, despeckle, denoise",
+      .options = {&kDamping},
+      .window = kSmallWindow,
+      .centre = Centre::unused,
+      .result = Quantity::level};
+  static constexpr Measure kMeasure = Measure::adaptive_mean;
+  double damping;
+
+  static PlaneId plan(auto& planner) { return planner.pass(Frost{planner.number(kDamping)}); }
+
+  [[nodiscard]] GPUFILTER_HD double strength(const Moments& window) const {
+    return damping * variation(window);
+  }
+  [[nodiscard]] GPUFILTER_HD double exponent(const Neighbour& cell) const {
+    return -cell.strength * cell.distance;
+  }
+};
+
+inline constexpr FilterList<Lee, Kuan, GammaMap, Frost> kSpeckleFilters;
+
+}  // namespace gpufilter::filters

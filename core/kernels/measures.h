@@ -1,0 +1,122 @@
+// What the kernels find out about a window, and what a filter's arithmetic may make of it.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "core/raster/codec.h"
+#include "core/system/portable.h"
+
+namespace gpufilter {
+
+/// What a formula needs to know of each window. Each comment names what it is then called with.
+enum class Measure : uint8_t {
+  sums,        ///< Sums, in `float` or `double`
+  moments,     ///< Moments
+  least,       ///< Extremes, of which only `least` is set
+  greatest,    ///< Extremes, of which only `greatest` is set
+  extremes,    ///< Extremes
+  commonest,   ///< Frequencies, whose `winner` is the most frequent value
+  rarest,      ///< Frequencies, whose `winner` is the least frequent value
+  distinct,    ///< Frequencies, without a `winner`
+  neighbours,  ///< Neighbours
+  /// The formula has `exponent(Neighbour)`, and the result is the window's mean with each weight
+  /// times e to that power. It may also have `strength(Moments)`, called once for each window.
+  adaptive_mean,
+  percentile,  ///< no formula: the kernel stores the value at the pass's `q`
+  cell         ///< no formula: the kernel stores the centre
+};
+
+/// Weighted sums of a window's valid cells. The functions give unscaled values, or NaN if there is
+/// no such value.
+template <class Real>
+struct Sums {
+  Real weight = 0;  ///< Σw, which without weights is the number of cells
+  Real stored_sum = 0;
+  Real stored_centre = 0;
+  bool empty = false;
+  Scaling scaling;
+
+  [[nodiscard]] GPUFILTER_HD Real total() const {
+    return empty ? kMissing<Real> : scaled(stored_sum) + weight * static_cast<Real>(scaling.offset);
+  }
+  [[nodiscard]] GPUFILTER_HD Real mean() const { return unscaled(stored_mean()); }
+  [[nodiscard]] GPUFILTER_HD Real centre() const { return unscaled(stored_centre); }
+  /// The centre minus the mean.
+  [[nodiscard]] GPUFILTER_HD Real lead() const { return scaled(stored_centre - stored_mean()); }
+
+ private:
+  [[nodiscard]] GPUFILTER_HD Real stored_mean() const {
+    return weight == 0 ? kMissing<Real> : stored_sum / weight;
+  }
+  // Kernels use floats only for sources that have no scale.
+  [[nodiscard]] GPUFILTER_HD Real scaled(Real stored) const {
+    if constexpr (sizeof(Real) == sizeof(double)) return stored * scaling.factor;
+    return stored;
+  }
+  [[nodiscard]] GPUFILTER_HD Real unscaled(Real stored) const {
+    if constexpr (sizeof(Real) == sizeof(double)) return scaling.apply(stored);
+    return stored;
+  }
+};
+
+/// The valid cells of a window that has some, in unscaled values.
+struct Moments {
+  double n = 0;
+  double mean = 0;
+  double variance = 0;  ///< with the divisor n; NaN if the window holds an infinity
+  double centre = 0;
+  double lead = 0;  ///< the centre minus the mean, more accurate than their difference
+
+  /// From the same figures of the stored values.
+  [[nodiscard]] GPUFILTER_HD Moments unscaled(const Scaling& scaling) const {
+    return {n, scaling.apply(mean), variance * scaling.factor * scaling.factor,
+            scaling.apply(centre), lead * scaling.factor};
+  }
+};
+
+/// Source values as keys (see Codec), which keep them exact in every type.
+template <class Key>
+struct Extremes {
+  Key least = 0;
+  Key greatest = 0;
+  Key centre = 0;
+};
+
+/// Of equally frequent values, the winner is the smallest.
+struct Frequencies {
+  uint64_t winner = 0;  ///< a key
+  int distinct = 0;
+};
+
+/// The cells around one centre, as stored values with NaN for the missing.
+struct Neighbours {
+  const double* centre = nullptr;
+  int pitch = 0;
+  Scaling scaling;
+
+  /// The cell `dx` columns right and `dy` rows down, within the window's bounds.
+  [[nodiscard]] GPUFILTER_HD double at(int dx, int dy) const { return centre[dy * pitch + dx]; }
+};
+
+/// One valid cell of a window.
+struct Neighbour {
+  double rise = 0;      ///< its value minus the centre's, unscaled
+  double distance = 0;  ///< from the centre, in cells
+  double strength = 0;  ///< what the formula's `strength` gave for the window
+};
+
+// A formula returns an unscaled number, NaN for no result, or one of these, which stay exact.
+
+template <class Key>
+struct SourceValue {
+  Key key;
+};
+
+template <class Key>
+struct Difference {
+  Key key;
+  Key minus;
+};
+
+}  // namespace gpufilter

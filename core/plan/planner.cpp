@@ -1,0 +1,126 @@
+#include "core/plan/planner.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <ranges>
+#include <utility>
+
+#include "core/plan/filter_planner.h"
+
+namespace gpufilter {
+namespace {
+
+/// The measure that serves the formulas of both, if there is one and its kernels take several.
+std::optional<Measure> shared_measure(Measure a, Measure b) {
+  struct Cover {
+    Measure whole;
+    std::array<Measure, 2> parts;
+  };
+  // The cheaper of two comes first.
+  constexpr std::array kCovers{Cover{Measure::sums, {Measure::sums, Measure::sums}},
+                               Cover{Measure::moments, {Measure::sums, Measure::sums}},
+                               Cover{Measure::least, {Measure::least, Measure::least}},
+                               Cover{Measure::greatest, {Measure::greatest, Measure::greatest}},
+                               Cover{Measure::extremes, {Measure::least, Measure::greatest}},
+                               Cover{Measure::distinct, {Measure::distinct, Measure::distinct}},
+                               Cover{Measure::commonest, {Measure::distinct, Measure::distinct}},
+                               Cover{Measure::rarest, {Measure::distinct, Measure::distinct}}};
+  for (const auto& [whole, parts] : kCovers) {
+    const auto serves = [&](Measure one) { return one == whole || std::ranges::count(parts, one); };
+    if (serves(a) && serves(b)) return whole;
+  }
+  return std::nullopt;
+}
+
+Pass copying() {
+  Pass pass;
+  pass.window.width = pass.window.height = 1;
+  pass.measure = Measure::cell;
+  return pass;
+}
+
+}  // namespace
+
+PlaneId Planner::source(int band, const Encoding& encoding) {
+  const auto [entry, is_new] = sources_.try_emplace(band, static_cast<PlaneId>(planes_.size()));
+  if (is_new) planes_.push_back({encoding, make_codec(encoding), -1, band});
+  return entry->second;
+}
+
+PlaneId Planner::apply(const Filter& filter, PlaneId input) {
+  FilterPlanner planner(*this, filter, input);
+  return filter.info->plan(planner);
+}
+
+PlaneId Planner::convert(PlaneId input, const Encoding& encoding) {
+  return encoding == planes_[input].encoding ? input : add(copying(), input, input, {}, encoding);
+}
+
+PlaneId Planner::add(Pass pass, PlaneId input, PlaneId centre, const Step::Output& output,
+                     const Encoding& encoding) {
+  const auto [first, last] = steps_by_input_.equal_range(input);
+  for (const auto& [plane, step] : std::ranges::subrange(first, last)) {
+    Pass& known = *passes_[step];
+    if (steps_[step].centre != centre || known.q != pass.q ||
+        static_cast<const Neighbourhood&>(known) != pass) {
+      continue;
+    }
+    const std::optional<Measure> shared = shared_measure(known.measure, pass.measure);
+    if (!shared && known.measure != pass.measure) continue;
+    for (const Step::Output& made : steps_[step].outputs) {
+      if (made.formula == output.formula && planes_[made.plane].encoding == encoding) {
+        return made.plane;
+      }
+    }
+    if (!shared) continue;
+    known.measure = *shared;
+    known.in_floats = known.in_floats && pass.in_floats;
+    return add_output(step, output, encoding);
+  }
+  return add_output(add_step(std::move(pass), input, centre), output, encoding);
+}
+
+int Planner::add_step(Pass pass, PlaneId input, PlaneId centre) {
+  pass.source = planes_[input].encoding;
+  const auto step = static_cast<int>(steps_.size());
+  steps_.push_back({passes_.emplace_back(std::make_shared<Pass>(std::move(pass))), input, centre});
+  steps_by_input_.emplace(input, step);
+  return step;
+}
+
+PlaneId Planner::add_output(int step, Step::Output output, const Encoding& encoding) {
+  Pass& pass = *passes_[step];
+  pass.in_floats = pass.in_floats && fits_float32(encoding.type);
+  pass.keeps_type = pass.keeps_type && encoding.type == pass.source.type;
+  output.plane = static_cast<PlaneId>(planes_.size());
+  planes_.push_back({encoding, make_codec(encoding), step});
+  steps_[step].outputs.push_back(output);
+  return output.plane;
+}
+
+Plan Planner::finish(Size raster, std::vector<PlaneId> results) && {
+  // A step writes results straight into the caller's tiles. So if it has to make more cells than
+  // those, or the same ones twice, its results are copies.
+  std::vector<bool> read_again(steps_.size());
+  const auto note_read = [&](PlaneId plane) {
+    if (planes_[plane].step >= 0) read_again[planes_[plane].step] = true;
+  };
+  for (const Step& step : steps_) {
+    note_read(step.input);
+    note_read(step.centre);
+  }
+  std::vector<int> uses(planes_.size());
+  for (const PlaneId result : results) {
+    if (++uses[result] > 1) note_read(result);
+  }
+  for (PlaneId& result : results) {
+    if (!read_again[planes_[result].step]) continue;
+    const Encoding encoding = planes_[result].encoding;
+    result = add_output(add_step(copying(), result, result), {}, encoding);
+  }
+  for (const auto& pass : passes_) pass->prepare();
+  return {raster, std::move(planes_), std::move(steps_), std::move(results)};
+}
+
+}  // namespace gpufilter

@@ -1,0 +1,61 @@
+#include "core/text/band_labels.h"
+
+#include <map>
+#include <utility>
+
+#include "core/text/text.h"
+
+namespace gpufilter {
+namespace {
+
+std::string plain_label(const FilterSpec& filter, std::optional<CellSize> cell) {
+  const FilterInfo& info = filter.info();
+  std::string label = info.name;
+  std::string window;
+  for (const auto& [key, value] : filter.options()) {
+    const OptionInfo& option = *info.option(key);
+    if (option.required && option.takes_list) label.append("_").append(key).append(value);
+    if (key == "radius" && !parse_number(value)) window = value;
+  }
+  if (info.window.options == WindowOptions::none) return label;
+  if (window.empty()) {
+    const Window cells = filter.resolve(DataType::uint8, cell).window;
+    window = format_value(Size{cells.width, cells.height});
+  }
+  return label + "_" + window;
+}
+
+/// The options that could tell the filter from another, as parts of a label.
+std::vector<std::string> traits_of(const FilterSpec& filter) {
+  std::vector<std::string> traits;
+  for (const auto& [key, value] : filter.without("overviews").options()) {
+    const OptionType type = filter.info().option(key)->type;
+    if (type == OptionType::choice) traits.push_back("_" + value);
+    if (type == OptionType::number || key == "inner") {
+      traits.push_back(std::string("_").append(key).append(value));
+    }
+  }
+  return traits;
+}
+
+}  // namespace
+
+std::vector<std::string> band_labels(const Stack& stack, std::optional<CellSize> cell) {
+  std::vector<std::string> labels;
+  std::map<std::string, int> sharers;
+  std::map<std::pair<std::string, std::string>, int> with_trait;
+  for (const FilterSpec& filter : stack.filters()) {
+    const std::string& label = labels.emplace_back(plain_label(filter, cell));
+    ++sharers[label];
+    for (const std::string& trait : traits_of(filter)) ++with_trait[{label, trait}];
+  }
+  for (size_t i = 0; i < labels.size(); ++i) {
+    const std::string plain = labels[i];
+    for (const std::string& trait : traits_of(stack.filters()[i])) {
+      if (with_trait[{plain, trait}] < sharers[plain]) labels[i] += trait;
+    }
+  }
+  return labels;
+}
+
+}  // namespace gpufilter

@@ -1,0 +1,26 @@
+// Sends a job to the kernels of its primitive.
+#include "core/kernels/convert.h"
+#include "cuda/kernels.h"
+#include "cuda/launcher.cuh"
+
+namespace gpufilter::cuda {
+
+void StreamKernels::run(const KernelJob& job, Arena& arena) {
+  switch (job.pass->primitive) {
+    case Primitive::reduce:
+      return reduce(job, arena);
+    case Primitive::blur:
+      return blur(job, arena);
+    case Primitive::stencil:
+      return stencil(job, arena);
+    case Primitive::rank:
+      return rank(job, arena);
+    case Primitive::frequency:
+      return frequency(job, arena);
+    case Primitive::convert:
+      return Launcher(stream_, arena)
+          .each(job.sink().width, job.sink().height, Convert{job.sink()});
+  }
+}
+
+}  // namespace gpufilter::cuda

@@ -1,0 +1,160 @@
+// Plans with several sources and results, whose passes and planes are shared.
+#include <cmath>
+
+#include "core/filters/result_encoding.h"
+#include "core/plan/planner.h"
+#include "tests/backend/fixture.h"
+#include "tests/reference/check.h"
+
+namespace gpufilter::test {
+namespace {
+
+using reference::differences;
+
+Plan side_by_side(const std::vector<Filter>& filters, const Raster& source) {
+  Planner planner;
+  const PlaneId input = planner.source(1, source.encoding());
+  std::vector<PlaneId> results;
+  results.reserve(filters.size());
+  for (const Filter& filter : filters) results.push_back(planner.apply(filter, input));
+  return std::move(planner).finish(source.rect().size(), results);
+}
+
+/// Every filter that can have the window and policies of `model`, with that filter's own type.
+std::vector<Filter> all_like(Random& random, const Filter& model, DataType type) {
+  std::vector<Filter> filters;
+  const bool fills = model.nodata == NodataPolicy::fill || model.nodata == NodataPolicy::holes;
+  for (const Name name : all_filters()) {
+    const FilterInfo& info = find_filter(name);
+    if (info.window.options != WindowOptions::all || (fills && info.needs_centre)) continue;
+    Filter filter = make_filter(name, model.window, model.nodata, model.edge);
+    filter.type = random_filter(random, name, type, 1).type;
+    filters.push_back(filter);
+  }
+  return filters;
+}
+
+void check_together(Backend& backend, const std::vector<Filter>& filters, const Raster& source) {
+  const std::vector<Raster> results =
+      run_all(backend, side_by_side(filters, source), {source}, source.rect());
+  for (size_t i = 0; i < filters.size(); ++i) {
+    ASSERT_EQ(
+        reference::mismatches(filters[i], {source.encoding(), source.rect().size(), source.view()},
+                              results[i].view(), 150),
+        "");
+  }
+}
+
+TEST_P(BackendTest, FiltersThatShareTheirPassesMatchTheReference) {
+  for (int round = 0; round < 66 && !failed_enough(); ++round) {
+    const DataType type = kDataTypes.at(round % kDataTypes.size());
+    const Filter model = random_filter(random(), "max", type, 4);
+
+    check_together(backend(), all_like(random(), model, type),
+                   random_raster(random(), type, {60, 30}));
+  }
+}
+
+// Small enough to run under compute-sanitizer's racecheck.
+TEST_P(BackendTest, EveryKernelServesSeveralResults) {
+  for (const DataType type : {DataType::uint16, DataType::float64}) {
+    const Raster source =
+        make_raster(random(), with_nodata(type), {0, 0, 67, 35}, Pattern::speckle, Voids::collar);
+    for (const Window& window :
+         {square(5), rectangle(3, 513), circle(3), kernel(3, 1, {1, 0, 1})}) {
+      std::vector<Filter> filters;
+      for (const Name name :
+           {"mean", "stddev", "tpi", "min", "max", "open", "gaussian", "highpass"}) {
+        filters.push_back(make_filter(name, window));
+      }
+      if (window.height < 301) {
+        for (const Name name : {"mode", "variety"}) filters.push_back(make_filter(name, window));
+      }
+      check_together(backend(), filters, source);
+    }
+  }
+}
+
+TEST_P(BackendTest, AMeanBesideASpreadKeepsItsInfinities) {
+  Raster source = make_raster(random(), {DataType::float32}, {0, 0, 40, 24}, Pattern::speckle);
+  source.set(0, 0, reference::kInfinity);
+  source.set(16, 8, reference::kInfinity);
+  source.set(19, 10, -reference::kInfinity);
+  for (const Window& window : {square(5), circle(3)}) {
+    const std::vector filters{make_filter("mean", window), make_filter("stddev", window)};
+    const Raster mean =
+        run_all(backend(), side_by_side(filters, source), {source}, source.rect())[0];
+    EXPECT_EQ(mean.value(15, 7), reference::kInfinity);
+    EXPECT_EQ(reference::mismatches(filters[0], {source.encoding(), {40, 24}, source.view()},
+                                    mean.view()),
+              "");
+  }
+}
+
+TEST_P(BackendTest, AResultHasTheSameBitsInAnyTileAndWithoutTheOthers) {
+  for (int round = 0; round < 12 && !failed_enough(); ++round) {
+    const DataType type = random().pick(kOneOfEachWidth);
+    const Raster source =
+        make_raster(random(), with_nodata(type), {0, 0, 90, 40}, Pattern::terrain, Voids::collar);
+    const Filter model =
+        make_filter("max", random().pick({square(7), circle(3)}), NodataPolicy::ignore,
+                    random().pick({EdgePolicy::ignore, EdgePolicy::wrap}));
+    const Plan plan = side_by_side(all_like(random(), model, type), source);
+    const std::vector<Raster> all = run_all(backend(), plan, {source}, source.rect());
+    for (int index = 0; index < std::ssize(all); ++index) {
+      const Raster part = run(backend(), plan.only({&index, 1}), source, {51, 9, 39, 20});
+      EXPECT_EQ(differences(all[index].view(), part.view()), "") << "result " << index;
+    }
+  }
+}
+
+TEST_P(BackendTest, OnePlanServesTwoSourcesAndAResultThatIsAlsoAnInput) {
+  const Rect rect{0, 0, 50, 30};
+  const std::vector bands{
+      make_raster(random(), with_nodata(DataType::int16), rect, Pattern::noise, Voids::scattered),
+      make_raster(random(), {.type = DataType::float32, .masked = true}, rect, Pattern::terrain,
+                  Voids::collar)};
+  const Filter median = make_filter("median", square(5));
+  const Filter mean = make_filter("mean", circle(4));
+  Planner planner;
+  const PlaneId smooth = planner.apply(median, planner.source(1, bands[0].encoding()));
+  const PlaneId other = planner.apply(mean, planner.source(2, bands[1].encoding()));
+  const PlaneId smoother = planner.apply(mean, smooth);
+  const Plan plan = std::move(planner).finish(rect.size(), {other, smooth, smoother, other});
+
+  const std::vector<Raster> results = run_all(backend(), plan, bands, {7, 3, 30, 20});
+  const std::vector expected{filtered(mean, bands[1]), filtered(median, bands[0]),
+                             run(backend(), {median, mean}, bands[0]), filtered(mean, bands[1])};
+  for (size_t i = 0; i < expected.size(); ++i) {
+    EXPECT_EQ(differences(expected[i].view(), results[i].view()), "") << "result " << i;
+  }
+}
+
+TEST_P(BackendTest, ConversionKeepsValuesAndVoids) {
+  const Filter same = make_filter("max", square(1));
+  for (const DataType type : kDataTypes) {
+    const Raster source = make_raster(random(), random_encoding(random(), type), {0, 0, 37, 9},
+                                      Pattern::noise, Voids::scattered);
+    const Raster before = filtered(same, source);
+    for (const DataType beside : {DataType::int8, DataType::uint16, DataType::float32}) {
+      Encoding wider = common_encoding(std::vector<Encoding>{before.encoding(), {beside}});
+      if (bytes_of(type) == 8 && wider.type != type) continue;  // Float64 rounds 64-bit integers
+      wider.scale = before.encoding().scale;
+      wider.offset = before.encoding().offset;
+      Planner planner;
+      const PlaneId plane =
+          planner.convert(planner.apply(same, planner.source(1, source.encoding())), wider);
+      const Plan plan = std::move(planner).finish(source.rect().size(), {plane});
+      const Raster after = run(backend(), plan, source, source.rect());
+      for_each_piece(source.rect(), {1, 1}, [&](const Rect& cell) {
+        const Real was = before.value(cell.x, cell.y);
+        const Real is = after.value(cell.x, cell.y);
+        EXPECT_TRUE(was == is || (std::isnan(was) && std::isnan(is)))
+            << was << " became " << is << " in " << reference::describe(wider);
+      });
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gpufilter::test

@@ -1,0 +1,73 @@
+// Which filters share passes and planes.
+#include "core/plan/planner.h"
+
+#include <gtest/gtest.h>
+
+#include "core/text/stack.h"
+
+namespace gpufilter {
+namespace {
+
+constexpr Size kRaster{100, 80};
+
+/// The plan of a stack, after a filter that all its members follow.
+Plan plan_for(std::string_view stack, std::string_view before = {}) {
+  Planner planner;
+  std::vector<PlaneId> results;
+  const Stack parsed = Stack::parse(stack);
+  for (const FilterSpec& spec : parsed.filters()) {
+    PlaneId plane = planner.source(1, {DataType::uint16});
+    if (!before.empty())
+      plane = planner.apply(FilterSpec::parse(before).resolve(DataType::uint16), plane);
+    results.push_back(planner.apply(spec.resolve(DataType::uint16), plane));
+  }
+  return std::move(planner).finish(kRaster, results);
+}
+
+size_t passes_of(std::string_view stack, std::string_view before = {}) {
+  const Plan plan = plan_for(stack, before);
+  return std::ranges::count_if(
+      plan.steps(), [](const Step& step) { return step.pass->primitive != Primitive::convert; });
+}
+
+TEST(Planner, FormulasOfOneWindowShareAPass) {
+  EXPECT_EQ(passes_of("mean,size=7; stddev,size=7; tpi,radius=3"), 1U);
+  EXPECT_EQ(passes_of("min; max; range"), 1U);
+  EXPECT_EQ(passes_of("gaussian,sigma=2; highpass,sigma=2; unsharp,sigma=2"), 1U);
+  EXPECT_EQ(passes_of("variety; mode"), 1U);
+  EXPECT_EQ(passes_of("median; percentile,q=50"), 1U);
+  EXPECT_EQ(passes_of("open; tophat; min"), 2U);
+}
+
+TEST(Planner, OtherWindowsWeightsOrPoliciesDoNot) {
+  for (const char* stack :
+       {"mean,size=[3,5]", "mean; mean,shape=circle", "mean; stddev,nodata=fill",
+        "mean; mean,edge=wrap", "mean,size=7; gaussian,size=7", "gaussian,size=7,sigma=[1,2]",
+        "mode; minority", "percentile,q=[10,90]", "sum,kernel=[[1,1,1]]; convolve,kernel=[[1,1,1]]",
+        "frost; frost,damping=2"}) {
+    EXPECT_EQ(passes_of(stack), 2U) << stack;
+  }
+}
+
+TEST(Planner, AFilterThatSeveralFollowRunsOnce) {
+  EXPECT_EQ(passes_of("mean,size=[3,5,7]", "median,size=9"), 4U);
+}
+
+TEST(Plan, ReachesAsFarAsItsWidestResult) {
+  const Plan plan = plan_for("open,size=5x3; mean,size=3x9", "median");
+  EXPECT_EQ(plan.halo(), (Size{5, 5}));
+  EXPECT_EQ(plan.source_rect({2, 70, 10, 10}), (Rect{0, 65, 17, 15}));
+  const int mean = 1;
+  EXPECT_EQ(plan.only({&mean, 1}).halo(), (Size{2, 5}));
+  EXPECT_EQ(plan.only({&mean, 1}).steps().size(), 2U);
+}
+
+TEST(Plan, ReadsPastTheSidesOnlyForAFilterThatWraps) {
+  EXPECT_EQ(plan_for("mean,size=5,edge=wrap", "max").source_rect({0, 0, 10, 10}),
+            (Rect{-3, 0, 16, 13}));
+  EXPECT_EQ(plan_for("mean,size=5", "max,edge=wrap").source_rect({0, 0, 10, 10}),
+            (Rect{-1, 0, 14, 13}));
+}
+
+}  // namespace
+}  // namespace gpufilter
