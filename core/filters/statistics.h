@@ -166,6 +166,28 @@ struct Dev {
   }
 };
 
-inline constexpr FilterList<Mean, Sum, Count, Variance, Stddev, Tpi, Dev> kStatisticsFilters;
+struct Tri {
+  static constexpr Declaration kDeclared{
+      .name = "tri",
+      .family = &kStatistics,
+      .title = "Terrain ruggedness index",
+      .summary = "The root of the summed squares of each cell's difference from the centre",
+      .help =
+          "Riley's measure of how rugged terrain is, in the heights' units, as gdaldem TRI "
+          "computes it. It grows with the number of cells, so compare only like windows.",
+      .tags = "terrain, ruggedness, roughness, riley, dem",
+      .window = kLargeWindow,
+      .centre = Centre::needed,
+      .result = Quantity::amount};
+  static constexpr Measure kMeasure = Measure::moments;
+
+  static PlaneId plan(auto& planner) { return planner.pass(Tri{}); }
+
+  GPUFILTER_HD double operator()(const Moments& window) const {
+    return std::sqrt(window.n * (window.variance + window.lead * window.lead));
+  }
+};
+
+inline constexpr FilterList<Mean, Sum, Count, Variance, Stddev, Tpi, Dev, Tri> kStatisticsFilters;
 
 }  // namespace gpufilter::filters

@@ -70,6 +70,8 @@ def test_speckle_filters_give_orfeos_values(tmp_path, text, value):
             True,
             "convolve,kernel=[[-0.125,-0.125,-0.125],[-0.125,1,-0.125],[-0.125,-0.125,-0.125]]",
         ),
+        ("TRI", False, "tri,nodata=propagate"),
+        ("TRI", True, "tri"),
         ("Roughness", False, "range,size=3,nodata=propagate"),
         ("Roughness", True, "range,size=3"),
     ],

@@ -253,6 +253,14 @@ Expected Formulas::arithmetic(const std::vector<Sample>& cells, Real centre) con
     return Expected::near(value, kSpreadAccuracy * value);
   }
   if (is("tpi")) return Expected::near(moments(cells, centre).deviation, tolerance(cells, centre));
+  if (is("tri")) {
+    Real squares = 0;
+    for (const Sample& cell : cells) squares += (cell.stored - centre) * (cell.stored - centre);
+    // Like every spread, it has no value for a window that holds an infinity.
+    if (std::isnan(moments(cells, centre).variance)) return {};
+    const Real value = std::sqrt(squares) * std::abs(source_.scale);
+    return Expected::near(value, kSpreadAccuracy * value);
+  }
   if (is("dev")) {
     const Moments window = moments(cells, centre);
     if (window.variance == 0) return {0};

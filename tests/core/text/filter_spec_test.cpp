@@ -239,9 +239,9 @@ TEST(FilterText, MissingAndConflictingOptionsAreRefused) {
 }
 
 TEST(FilterText, FiltersThatNeedTheCentreRefuseToFill) {
-  const std::set<std::string> need_it{"tpi",       "dev",   "highpass",  "unsharp", "convolve",
-                                      "laplacian", "sobel", "bilateral", "tophat",  "blackhat",
-                                      "lee",       "kuan",  "gamma_map"};
+  const std::set<std::string> need_it{"tpi",      "tri",       "dev",   "highpass",  "unsharp",
+                                      "convolve", "laplacian", "sobel", "bilateral", "tophat",
+                                      "blackhat", "lee",       "kuan",  "gamma_map"};
   for (const FilterInfo& info : catalogue()) {
     for (const char* policy : {",nodata=fill", ",nodata=holes"}) {
       EXPECT_EQ(static_cast<bool>(refuses(info.example() + policy, {"centre", "propagate"})),
