@@ -49,7 +49,7 @@ struct alignas(2 * sizeof(Real)) Blurred {
   }
 };
 
-/// For Outputs::finish.
+/// For OneOutput::finish.
 struct BlurFinisher {
   template <class Real>
   static GPUFILTER_HD void finish(const Blurred<Real>& window, const Output& output, int x, int y) {

@@ -1,6 +1,8 @@
 // The step from what a kernel has measured of a window to a stored result, by the output's formula.
 #pragma once
 
+#include <type_traits>
+
 #include "core/filters/all.h"
 #include "core/kernels/outputs.h"
 
@@ -35,11 +37,6 @@ GPUFILTER_HD Real centre_for(const Sink& sink, int x, int y) {
 template <class Key>
 GPUFILTER_HD void store_result(const Sink& sink, int x, int y, SourceValue<Key> result) {
   sink.store_key(x, y, result.key);
-}
-
-template <class Key>
-GPUFILTER_HD void store_result(const Sink& sink, int x, int y, Difference<Key> result) {
-  sink.store_difference(x, y, result.key, result.minus);
 }
 
 GPUFILTER_HD void store_result(const Sink& sink, int x, int y, double result) {
@@ -83,13 +80,21 @@ GPUFILTER_HD void with_extremes_formula(const Formula& formula, const Use& use) 
 template <class Key>
 GPUFILTER_HD void finish_extremes(Key least, Key greatest, const Output& output, int x, int y) {
   const Sink& sink = output.sink;
+  Difference<Key> found{};
+  bool subtracts = false;
   with_extremes_formula(output.formula, [&]<class Type>(const Type& formula) {
     Extremes<Key> window{least, greatest};
     if constexpr (kNeedsCentre<Type>) {
       window.centre = sink.centre.codec.key(sink.centre.template inside<Key>(x, y).bits);
     }
-    store_result(sink, x, y, formula(window));
+    const auto result = formula(window);
+    found.key = result.key;
+    if constexpr (std::is_same_v<decltype(result), const Difference<Key>>) {
+      found.minus = result.minus;
+      subtracts = true;
+    }
   });
+  subtracts ? sink.store_difference(x, y, found.key, found.minus) : sink.store_key(x, y, found.key);
 }
 
 }  // namespace gpufilter

@@ -15,48 +15,62 @@ struct Output {
   Sink sink;
 };
 
-/// A job's outputs as a kernel's argument. Most passes have one, so the rest are kept out of line.
-struct Outputs {
-  Output first;
-  const Output* others = nullptr;
-  int other_count = 0;
+// A kernel takes a job's outputs as one of these two. A loop over them costs a GPU registers, so
+// the usual case of one is compiled apart.
 
-  /// See reduce.h for a Machine.
-  template <class Machine>
-  static Outputs place(Machine& machine, const std::vector<Output>& all, Arena& arena) {
-    if (all.size() == 1) return {all.front()};
-    const Output* placed = machine.place(all, arena);
-    return {all.front(), placed != nullptr ? placed + 1 : nullptr,
-            static_cast<int>(all.size()) - 1};
-  }
+struct OneOutput {
+  Output first;
 
   /// Calls `finisher.finish(state, output, x, y)` for each output whose cell the nodata policy
   /// doesn't decide, and has the policy write the others.
   template <class Finisher, class State>
   GPUFILTER_HD void finish(const Finisher& finisher, const State& state, int x, int y) const {
-    if (!first.sink.policy_decides(x, y)) finisher.finish(state, first, x, y);
-    if (other_count != 0) finish_others(finisher, state, x, y, 0);
+    if (!policy_decides(x, y)) finish_undecided(finisher, state, x, y);
   }
 
-  /// The same in two steps, for a kernel that can skip a cell: `finish_undecided` follows unless
-  /// this returns true.
+  // The same in two steps, for a kernel that saves work where the first returns true.
   [[nodiscard]] GPUFILTER_HD bool policy_decides(int x, int y) const {
-    return other_count == 0 && first.sink.policy_decides(x, y);
+    return first.sink.policy_decides(x, y);
   }
   template <class Finisher, class State>
   GPUFILTER_HD void finish_undecided(const Finisher& finisher, const State& state, int x,
                                      int y) const {
-    if (other_count == 0) return finisher.finish(state, first, x, y);
-    finish_others(finisher, state, x, y, -1);
-  }
-
-  /// `others[-1]` is a copy of the first.
-  template <class Finisher, class State>
-  GPUFILTER_RARE void finish_others(Finisher finisher, State state, int x, int y, int from) const {
-    for (int i = from; i < other_count; ++i) {
-      if (!others[i].sink.policy_decides(x, y)) finisher.finish(state, others[i], x, y);
-    }
+    finisher.finish(state, first, x, y);
   }
 };
+
+struct ManyOutputs {
+  Output first;
+  const Output* all = nullptr;
+  int count = 0;
+
+  /// See reduce.h for a Machine.
+  template <class Machine>
+  static ManyOutputs place(Machine& machine, const std::vector<Output>& outputs, Arena& arena) {
+    return {outputs.front(), machine.place(outputs, arena), static_cast<int>(outputs.size())};
+  }
+
+  template <class Finisher, class State>
+  GPUFILTER_HD void finish(const Finisher& finisher, const State& state, int x, int y) const {
+    for (int i = 0; i < count; ++i) {
+      if (!all[i].sink.policy_decides(x, y)) finisher.finish(state, all[i], x, y);
+    }
+  }
+
+  static GPUFILTER_HD bool policy_decides(int /*x*/, int /*y*/) { return false; }
+  template <class Finisher, class State>
+  GPUFILTER_HD void finish_undecided(const Finisher& finisher, const State& state, int x,
+                                     int y) const {
+    finish(finisher, state, x, y);
+  }
+};
+
+/// Calls `use` with whichever of the two suits.
+template <class Machine, class Use>
+void with_outputs(Machine& machine, const std::vector<Output>& outputs, Arena& arena,
+                  const Use& use) {
+  if (outputs.size() == 1) return use(OneOutput{outputs.front()});
+  use(ManyOutputs::place(machine, outputs, arena));
+}
 
 }  // namespace gpufilter

@@ -86,8 +86,8 @@ struct Keep {
   }
 };
 
-/// Stores a window's one result, or keeps its state for FinishAll. A loop over the outputs here
-/// would take registers from every kernel.
+/// Stores a window's one result, or keeps its state for FinishAll. A second copy of each sliding
+/// kernel, for ManyOutputs, would double the time to compile them.
 template <class Reduction>
 struct Finish {
   using State = typename Reduction::Monoid::State;
@@ -109,7 +109,7 @@ struct Finish {
 template <class Reduction>
 struct FinishAll {
   Reduction reduction;
-  Outputs outputs;
+  ManyOutputs outputs;
   Matrix<typename Reduction::Monoid::State> kept;
 
   GPUFILTER_HD void operator()(int x, int y) const { outputs.finish(reduction, kept(x, y), x, y); }
@@ -125,7 +125,7 @@ void store_results(Machine& machine, const Reduction& reduction, const KernelJob
       finish.kept =
           arena.matrix<typename Finish<Reduction>::State>(job.rect.width, job.rect.height);
       slide(finish);
-      const Outputs outputs = Outputs::place(machine, job.outputs, arena);
+      const auto outputs = ManyOutputs::place(machine, job.outputs, arena);
       return machine.each(job.sink().width, job.sink().height,
                           FinishAll<Reduction>{reduction, outputs, finish.kept});
     }

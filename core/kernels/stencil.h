@@ -44,7 +44,7 @@ struct WeightedSum {
     return {sum + other.sum, weight + other.weight, any || other.any};
   }
 
-  /// For Outputs::finish.
+  /// For OneOutput::finish.
   struct Finisher {
     static GPUFILTER_HD void finish(const WeightedSum& total, const Output& output, int x, int y) {
       finish_sums(total.weight, total.sum, !total.any, output, x, y);
@@ -109,6 +109,7 @@ struct Windows {
 // Each kernel below has `compute<Team>(x, y)`, which stores one result.
 
 /// Measure::sums, with the window's weights.
+template <class Outputs>
 struct KernelSums {
   Windows windows;
   Outputs outputs;
@@ -229,8 +230,9 @@ void with_stencil(Machine& machine, const KernelJob& job, Arena& arena, const Us
       .bell_x = machine.place(pass.bell_x, arena),
       .bell_y = machine.place(pass.bell_y, arena)};
   if (pass.measure == Measure::sums) {
-    return run(stencil_steps::KernelSums{windows, Outputs::place(machine, job.outputs, arena),
-                                         pass.missing_is_centre});
+    return with_outputs(machine, job.outputs, arena, [&]<class Outputs>(const Outputs& outputs) {
+      run(stencil_steps::KernelSums<Outputs>{windows, outputs, pass.missing_is_centre});
+    });
   }
   with_formula_on_host<Measure::neighbours, Measure::adaptive_mean>(
       job.outputs.front().formula, [&]<class Type>(const Type& formula) {

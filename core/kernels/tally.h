@@ -31,7 +31,7 @@ struct Tally {
   }
 };
 
-/// For Outputs::finish.
+/// For OneOutput::finish.
 struct FrequencyFinisher {
   static GPUFILTER_HD void finish(const Frequencies& window, const Output& output, int x, int y) {
     if (window.distinct == 0) return output.sink.store_invalid(x, y);

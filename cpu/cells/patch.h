@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
 #include "core/run/execute.h"
 #include "cpu/worker.h"
@@ -16,10 +17,10 @@ struct Patch {
   CellReader source;  ///< the KernelJob's, but spared the test of validity where no cell fails it
   Sink sink;          ///< the first output's, likewise
 
-  /// One of the job's outputs, spared that test too.
-  [[nodiscard]] Output spared(Output output) const {
-    output.sink.centre.may_be_invalid = sink.centre.may_be_invalid;
-    return output;
+  /// The job's outputs, spared that test too.
+  [[nodiscard]] std::vector<Output> spared(std::vector<Output> outputs) const {
+    for (Output& output : outputs) output.sink.centre.may_be_invalid = sink.centre.may_be_invalid;
+    return outputs;
   }
 
   /// Fills `out` for a row of `rect` with `usual`, but for `touched`, which `near` covers.

@@ -108,8 +108,7 @@ void blur_by(const KernelJob& job, const Worker& worker) {
     }
     convolver.convolve(
         patch.rect, [&](Span span, Real* out) { load_values(patch.source, span, Real{0}, out); });
-    std::vector<Output> outputs;
-    for (const Output& output : job.outputs) outputs.push_back(patch.spared(output));
+    const std::vector<Output> outputs = patch.spared(job.outputs);
     for (int row = 0; row < patch.rect.height; ++row) {
       const Span span = row_of(patch.rect, row);
       convolver.row(row, span.count, sums);

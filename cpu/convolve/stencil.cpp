@@ -48,8 +48,9 @@ Taps taps_of(const Pass& pass, const Matrix<double>& values) {
 // Each of these stores a span as if its windows were whole, and leaves in `trace` a number for
 // each that is finite if it was. `skip` is where the span starts in the taps' rows.
 
-void store_whole(const KernelSums& /*kernel*/, const KernelJob& job, const Taps& taps, Span span,
-                 int skip, double* trace) {
+template <class Outputs>
+void store_whole(const KernelSums<Outputs>& /*kernel*/, const KernelJob& job, const Taps& taps,
+                 Span span, int skip, double* trace) {
   weigh_rows<double>(taps.cells, taps.weights.data(), skip, span.count, trace);
   for (const Output& output : job.outputs) store_weighted(output, span, taps.total_weight, trace);
 }

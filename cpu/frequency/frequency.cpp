@@ -9,6 +9,7 @@
 #include "cpu/kernels.h"
 #include "cpu/rank/sorted_patch.h"
 #include "cpu/rank/walk.h"
+#include "cpu/reduce/machine.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/frequency/frequency.cpp"
@@ -146,7 +147,7 @@ class ManyCounts {
   int distinct_ = 0;
 };
 
-template <class Counts>
+template <class Outputs, class Counts>
 HWY_FLATTEN void count(const SortedPatch& sorted, const Walk& walk, const Rect& rect,
                        const Outputs& outputs, const Worker& worker, Counts counts) {
   walk.over(rect, sorted.labels(), worker, counts, [&](int x, int y) {
@@ -171,13 +172,17 @@ void frequency(const KernelJob& job, const Worker& worker) {
       for (const Output& output : job.outputs) store_invalid(output.sink, patch.rect);
       return;
     }
-    const Outputs outputs{patch.spared(job.outputs.front()), job.outputs.data() + 1,
-                          static_cast<int>(job.outputs.size()) - 1};
-    if (sorted.label_count() <= FewCounts::kMostLabels)
-      return count(sorted, walk, patch.rect, outputs, worker,
-                   FewCounts(measure, sorted.label_count()));
-    many.reset(sorted.label_count());
-    count(sorted, walk, patch.rect, outputs, worker, many);
+    const auto count_for = [&](const auto& outputs) {
+      if (sorted.label_count() <= FewCounts::kMostLabels) {
+        return count(sorted, walk, patch.rect, outputs, worker,
+                     FewCounts(measure, sorted.label_count()));
+      }
+      many.reset(sorted.label_count());
+      count(sorted, walk, patch.rect, outputs, worker, many);
+    };
+    const Machine machine{worker};
+    const std::vector<Output> outputs = patch.spared(job.outputs);
+    with_outputs(machine, outputs, worker.arena, count_for);
   });
 }
 

@@ -28,8 +28,7 @@ Patches patches_for(const KernelJob& job, const Worker& worker) {
 /// Calls `store(output, span, row)` for each output and each row of the patch.
 template <class Store>
 void for_each_row(const KernelJob& job, const Patch& patch, const Store& store) {
-  for (const Output& given : job.outputs) {
-    const Output output = patch.spared(given);
+  for (const Output& output : patch.spared(job.outputs)) {
     for (int row = 0; row < patch.rect.height; ++row) store(output, row_of(patch.rect, row), row);
   }
 }

@@ -200,14 +200,14 @@ struct Turned {
   }
 };
 
-template <class Real>
+template <class Real, class Outputs>
 struct StoreResult {
   Outputs outputs;
 
   __device__ void write(int x, int y, Spacing spacing,
                         const Cells<Real, kRowsPerThread<Real>>& column) const {
     const Sink& sink = outputs.first.sink;
-    const bool usual = outputs.other_count == 0 && sink.plain_float &&
+    const bool usual = std::is_same_v<Outputs, OneOutput> && sink.plain_float &&
                        sink.policy == NodataPolicy::ignore && sizeof(Real) == sizeof(float);
     if (!usual) {
 #pragma unroll
@@ -269,8 +269,10 @@ void blur_in(const Launcher& launcher, const KernelJob& job, Arena& arena) {
   blur_axis<Real>(launcher, taps_y, padded_width, job.sink().height,
                   LoadSource<Real>{job.source, window.radius_x(), window.radius_y()}, turned,
                   arena);
-  blur_axis<Real>(launcher, taps_of<Real>(pass.bell_x), job.sink().height, job.sink().width, turned,
-                  StoreResult<Real>{Outputs::place(launcher, job.outputs, arena)}, arena);
+  with_outputs(launcher, job.outputs, arena, [&]<class Outputs>(const Outputs& outputs) {
+    blur_axis<Real>(launcher, taps_of<Real>(pass.bell_x), job.sink().height, job.sink().width,
+                    turned, StoreResult<Real, Outputs>{outputs}, arena);
+  });
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ constexpr int kResultsPerThread = kRoundStretch / kThreads;
 
 using Sum = Blurred<double>;
 
+template <class Outputs>
 struct Arguments {
   Matrix<double> values;  ///< the padded source
   const RoundStep* steps;
@@ -29,7 +30,9 @@ __device__ __forceinline__ void add(Sum& total, double tap, Sum more) {
   total = {fma(tap, more.sum, total.sum), fma(tap, more.weight, total.weight)};
 }
 
-__global__ void __launch_bounds__(kThreads) round_kernel(const __grid_constant__ Arguments a) {
+template <class Outputs>
+__global__ void __launch_bounds__(kThreads)
+    round_kernel(const __grid_constant__ Arguments<Outputs> a) {
   extern __shared__ Sum columns[];
   const int thread = static_cast<int>(threadIdx.x);
   const int left = static_cast<int>(blockIdx.y) * kRoundStretch;
@@ -74,18 +77,20 @@ void blur_round(const Launcher& launcher, const KernelJob& job, Arena& arena) {
   const Pass& pass = *job.pass;
   const Window& window = pass.window;
   const std::vector<RoundStep> steps = round_steps(pass);
-  launcher.launch(
-      round_kernel,
-      {static_cast<unsigned>(job.sink().height), blocks_for(job.sink().width, kRoundStretch)},
-      kThreads, sizeof(Sum) * (kRoundStretch + window.width - 1),
-      Arguments{.values = padded_values(launcher, job, arena),
-                .steps = launcher.place(steps, arena),
-                .step_count = static_cast<int>(steps.size()),
-                .taps_x = launcher.place(taps_of<double>(pass.bell_x), arena),
-                .taps_y = launcher.place(taps_of<double>(pass.bell_y), arena),
-                .radius_x = window.radius_x(),
-                .radius_y = window.radius_y(),
-                .outputs = Outputs::place(launcher, job.outputs, arena)});
+  with_outputs(launcher, job.outputs, arena, [&]<class Outputs>(const Outputs& outputs) {
+    launcher.launch(
+        round_kernel<Outputs>,
+        {static_cast<unsigned>(job.sink().height), blocks_for(job.sink().width, kRoundStretch)},
+        kThreads, sizeof(Sum) * (kRoundStretch + window.width - 1),
+        Arguments<Outputs>{.values = padded_values(launcher, job, arena),
+                           .steps = launcher.place(steps, arena),
+                           .step_count = static_cast<int>(steps.size()),
+                           .taps_x = launcher.place(taps_of<double>(pass.bell_x), arena),
+                           .taps_y = launcher.place(taps_of<double>(pass.bell_y), arena),
+                           .radius_x = window.radius_x(),
+                           .radius_y = window.radius_y(),
+                           .outputs = outputs});
+  });
 }
 
 }  // namespace gpufilter::cuda

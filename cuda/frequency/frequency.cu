@@ -16,6 +16,7 @@ namespace {
 constexpr int kWarps = 8;
 constexpr int kWalkSide = 16;
 
+template <class Outputs>
 __global__ void __launch_bounds__(kWarp* kWarps)
     histogram_kernel(const __grid_constant__ Classes classes,
                      const __grid_constant__ Outline outline,
@@ -51,24 +52,27 @@ __global__ void __launch_bounds__(kWarp* kWarps)
 }
 
 /// False if the source has too many values, or if it may have and this is a measurement.
-bool count_by_histogram(const Launcher& launcher, const KernelJob& job, Arena& arena) {
+template <class Outputs>
+bool count_by_histogram(const Launcher& launcher, const KernelJob& job, const Outputs& outputs,
+                        Arena& arena) {
   const Arena::Scope scratch(arena);
   const Window& window = job.pass->window;
   const Classes classes = find_classes(launcher, job, arena);
   const Outline outline = place_outline(launcher, *job.pass, classes.bins.pitch, arena);
-  const Outputs outputs = Outputs::place(launcher, job.outputs, arena);
+
   if (launcher.measuring()) return method_for(*job.pass) == Method::histogram;
   if (classes.count == 0) return false;
   // Counting a warp's first window costs as much as sliding it by half its height.
   const int rows_per_warp = round_up(window.height + kWarp, kWarp);
   launcher.launch(
-      histogram_kernel,
+      histogram_kernel<Outputs>,
       {blocks_for(job.sink().width, kWarps), blocks_for(job.sink().height, rows_per_warp)},
       {kWarp, kWarps}, sizeof(int) * kWarps * classes.count, classes, outline, outputs,
       job.pass->measure, rows_per_warp);
   return true;
 }
 
+template <class Outputs>
 __global__ void __launch_bounds__(kWalkSide* kWalkSide)
     walk_kernel(const __grid_constant__ Patches patches, const __grid_constant__ Outputs outputs,
                 Measure measure) {
@@ -101,12 +105,13 @@ __global__ void __launch_bounds__(kWalkSide* kWalkSide)
 
 void StreamKernels::frequency(const KernelJob& job, Arena& arena) {
   const Launcher launcher(stream_, arena);
-  if (count_by_histogram(launcher, job, arena)) return;
-  const Patches patches = sort_patches(launcher, job, arena);
-  const unsigned blocks = blocks_for(patches.side, kWalkSide);
-  launcher.launch(walk_kernel, {static_cast<unsigned>(patches.count), blocks, blocks},
-                  {kWalkSide, kWalkSide}, 0, patches, Outputs::place(launcher, job.outputs, arena),
-                  job.pass->measure);
+  with_outputs(launcher, job.outputs, arena, [&]<class Outputs>(const Outputs& outputs) {
+    if (count_by_histogram(launcher, job, outputs, arena)) return;
+    const Patches patches = sort_patches(launcher, job, arena);
+    const unsigned blocks = blocks_for(patches.side, kWalkSide);
+    launcher.launch(walk_kernel<Outputs>, {static_cast<unsigned>(patches.count), blocks, blocks},
+                    {kWalkSide, kWalkSide}, 0, patches, outputs, job.pass->measure);
+  });
 }
 
 }  // namespace gpufilter::cuda

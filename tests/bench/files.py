@@ -229,28 +229,38 @@ def stack(options, report):
     text = "mean,size=[3,7,15]; stddev,size=[3,7,15]; median,size=[3,7,15]"
     band = files.make("band", "UInt16", "terrain", (5490, 5490), "TILED=YES")
 
-    def repeated(count):
+    def repeated(count, *creation):
         path = options.scratch / f"bands-{count}.tif"
-        bands = ["-b", "1"] * count
-        subprocess.run(
-            ["gdal_translate", "-q", "-co", "TILED=YES", *bands, band.path, path], check=True
-        )
+        arguments = ["-q", "-co", "TILED=YES", *creation, *["-b", "1"] * count]
+        subprocess.run(["gdal_translate", *arguments, band.path, path], check=True)
         return path
 
-    settings = {"GDAL_CACHEMAX": "1024"}
-    run = files.translate(f"GPUFILTER:{text}:{repeated(4)}", **settings)
-    for index, member in enumerate(members):
-        result = f"vrt://{files.output}?bands={4 * index + index % 4 + 1}"
-        if subprocess.run([files.tool, "check", band.path, result, member]).returncode != 0:
-            run = Run(math.nan, math.nan)
-    many = repeated(36)
-    for kind in ("Float32", "UInt16"):
-        copy = files.translate(many, "-ot", kind, **settings)
-        ratio = run.seconds / copy.seconds
-        others = {"seconds": run.seconds, "copy": copy.seconds, "copy MB": copy.megabytes}
-        report.add(f"over a copy of 36 bands to {kind}", ratio, most=1.25, **others)
-    report.add("peak MB, with a cache of 1024", run.megabytes)
-    many.unlink()
+    def is_right():
+        results = (f"vrt://{files.output}?bands={4 * i + i % 4 + 1}" for i in range(len(members)))
+        checks = (
+            [files.tool, "check", band.path, *pair] for pair in zip(results, members, strict=True)
+        )
+        return all(subprocess.run(check).returncode == 0 for check in checks)
+
+    # GDAL's own work for a GeoTIFF depends much on its interleaving, so both sides get the same.
+    for interleave in ("PIXEL", "BAND"):
+        creation = ["-co", f"INTERLEAVE={interleave}"]
+        name = f"GPUFILTER:{text}:{repeated(4, *creation)}"
+        run = files.translate(name, *creation, GDAL_CACHEMAX="1024")
+        seconds = run.seconds if is_right() else math.nan
+        many = repeated(36, *creation)
+        for kind in ("Float32", "UInt16"):
+            copy = files.translate(many, "-ot", kind, *creation, GDAL_CACHEMAX="1024")
+            figures = {
+                "seconds": seconds,
+                "copy": copy.seconds,
+                "MB": run.megabytes,
+                "copy MB": copy.megabytes,
+            }
+            report.add(
+                f"{interleave}, over a copy to {kind}", seconds / copy.seconds, most=1.25, **figures
+            )
+        many.unlink()
 
 
 def scaling(options, report):
