@@ -124,7 +124,7 @@ double instructions(const Pass& pass, Size results, double double_cost) {
   int64_t columns = results.width;
   if (method == Method::reduce_rectangle || method == Method::blur) columns = padded.width;
   if (method == Method::round_blur) {
-    columns += divide_up<int64_t>(results.width, kRoundStretch) * (pass.window.width - 1);
+    columns += divide_up<int64_t>(results.width, kRoundSpan) * (pass.window.width - 1);
   }
   constexpr double kReadingOneCell = 40;
   return static_cast<double>(columns * results.height) *

@@ -26,7 +26,7 @@ enum class Method : uint8_t {
 };
 
 /// How many results of a row share the columns that `round_blur` sums.
-inline constexpr int kRoundStretch = 512;
+inline constexpr int kRoundSpan = 512;
 
 [[nodiscard]] Method method_for(const Pass& pass);
 /// For a pass of Primitive::reduce, or for the validity of any.
@@ -39,7 +39,7 @@ inline constexpr int kRoundStretch = 512;
 /// As Accelerator::least_parallel_results, for one multiprocessor.
 [[nodiscard]] int least_parallel_results(const Pass& pass);
 
-/// About how many instructions the results take, over all threads, on the least kind data.
+/// About how many instructions the results take, over all threads, on the hardest data.
 /// `double_cost` is how many times slower than floats the device does doubles.
 [[nodiscard]] double instructions(const Pass& pass, Size results, double double_cost);
 

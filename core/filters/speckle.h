@@ -38,6 +38,14 @@ GPUFILTER_HD double variation(const Moments& window) {
   return window.variance * window.n / ((window.n - 1) * window.mean * window.mean);
 }
 
+/// The mean, moved towards the centre by `share` of Lee's weight, 1 − Cu²/Ci².
+GPUFILTER_HD double towards_centre(const Moments& window, double looks, double share) {
+  const double ci2 = variation(window);
+  const double cu2 = 1 / looks;
+  if (ci2 <= cu2) return window.mean;
+  return window.mean + share * (1 - cu2 / ci2) * (window.centre - window.mean);
+}
+
 struct Lee {
   static constexpr Declaration kDeclared{
       .name = "lee",
@@ -57,10 +65,7 @@ struct Lee {
   static PlaneId plan(auto& planner) { return planner.pass(Lee{planner.number(kLooks)}); }
 
   GPUFILTER_HD double operator()(const Moments& window) const {
-    const double ci2 = variation(window);
-    const double cu2 = 1 / looks;
-    if (ci2 <= cu2) return window.mean;
-    return window.mean + (1 - cu2 / ci2) * (window.centre - window.mean);
+    return towards_centre(window, looks, 1);
   }
 };
 
@@ -84,10 +89,7 @@ struct Kuan {
   static PlaneId plan(auto& planner) { return planner.pass(Kuan{planner.number(kLooks)}); }
 
   GPUFILTER_HD double operator()(const Moments& window) const {
-    const double ci2 = variation(window);
-    const double cu2 = 1 / looks;
-    if (ci2 <= cu2) return window.mean;
-    return window.mean + (1 - cu2 / ci2) / (1 + cu2) * (window.centre - window.mean);
+    return towards_centre(window, looks, looks / (looks + 1));
   }
 };
 

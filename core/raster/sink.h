@@ -26,7 +26,7 @@ GPUFILTER_HD Word halfway_between(Word low, Word high, Word zero) {
 }
 
 /// A kernel calls `policy_decides` for each cell, and where that returns false, one of the `store`
-/// family.
+/// functions.
 struct Sink {
   std::byte* cells = nullptr;
   uint8_t* mask = nullptr;

@@ -99,7 +99,7 @@ void MemoryPool::take_back(Block block) {
 std::byte* MemoryPool::allocate(size_t bytes, Lock& lock) {
   held_ += bytes;
   std::byte* memory = nullptr;
-  const auto settle = [&] {
+  const auto account = [&] {
     lock.lock();
     if (memory != nullptr) {
       allocated_ += bytes;
@@ -118,10 +118,10 @@ std::byte* MemoryPool::allocate(size_t bytes, Lock& lock) {
   try {
     memory = supply_.allocate(bytes);
   } catch (...) {
-    settle();
+    account();
     throw;
   }
-  settle();
+  account();
   return memory;
 }
 

@@ -24,7 +24,7 @@ struct Span {
 /// Intermediate values are made this many at a time, on the stack.
 inline constexpr int kShortSpan = 512;
 
-/// Calls `visit(part, skipped)` for each batch of the span.
+/// Calls `visit(part, skipped)` for each such part of the span.
 template <class Visit>
 [[gnu::always_inline]] inline void for_short_spans(Span span, const Visit& visit) {
   for (int done = 0; done < span.count; done += kShortSpan) {

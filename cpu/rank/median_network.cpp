@@ -36,12 +36,12 @@ HWY_FLATTEN void medians_of(Matrix<const T> cells, Matrix<T> medians) {
   using Column = typename Networks<Lanes<T>>::template Column<Side>;
   using Value = typename Lanes<T>::Value;
   constexpr int kLanes = Lanes<T>::kCount;
-  // The rows that are done in one sweep from left to right. More share more of the sorting, but
+  // The rows that are done in one strip from left to right. More share more of the sorting, but
   // the cache can follow only so many at once.
   constexpr int kSweepRows = Side == 3 ? 2 : 16;
   for (int next = 0, rows = 0; next < medians.height; next += rows) {
-    // The last sweep and the last vector overlap the ones before, rather than overhang.
-    // A sweep of two rows is spelt out so that the compiler drops its inner loop.
+    // The last strip and the last vector overlap the ones before, rather than overhang.
+    // A strip of two rows is spelt out so that the compiler drops its inner loop.
     rows = kSweepRows == 2
                ? 2
                : std::min({kSweepRows, round_up(medians.height - next, 2), medians.height / 2 * 2});
@@ -64,8 +64,8 @@ HWY_FLATTEN void medians_of(Matrix<const T> cells, Matrix<T> medians) {
         value += 0;  // turns -0 into +0
         std::memcpy(&medians(x, top + y), &value, sizeof value);
       };
-      // A sweep of two rows waits on memory, so the next sweep's rows are fetched ahead.
-      // They stay out of the first-level cache, where they would push out this sweep's.
+      // A strip of two rows waits on memory, so the next strip's rows are fetched ahead.
+      // They stay out of the first-level cache, where they would push out this strip's.
       constexpr int kSecondLevel = 2;
       for (int y = 0; kSweepRows == 2 && y < 2; ++y) {
         __builtin_prefetch(&cells(x, following + y + 2), 0, kSecondLevel);

@@ -1,5 +1,5 @@
 // The Gaussian of a circle or annulus, by the steps of core/kernels/round_steps.h. A block does a
-// stretch of one row, and keeps the sums of the columns under it in shared memory.
+// span of one row, and keeps the sums of the columns under it in shared memory.
 #include "core/kernels/blur.h"
 #include "core/kernels/round_steps.h"
 #include "core/kernels/stencil.h"
@@ -10,7 +10,7 @@ namespace gpufilter::cuda {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kResultsPerThread = kRoundStretch / kThreads;
+constexpr int kResultsPerThread = kRoundSpan / kThreads;
 
 using Sum = Blurred<double>;
 
@@ -35,9 +35,9 @@ __global__ void __launch_bounds__(kThreads)
     round_kernel(const __grid_constant__ Arguments<Outputs> a) {
   extern __shared__ Sum columns[];
   const int thread = static_cast<int>(threadIdx.x);
-  const int left = static_cast<int>(blockIdx.y) * kRoundStretch;
+  const int left = static_cast<int>(blockIdx.y) * kRoundSpan;
   const int y = static_cast<int>(blockIdx.x);
-  const int results = min(kRoundStretch, a.outputs.first.sink.width - left);
+  const int results = min(kRoundSpan, a.outputs.first.sink.width - left);
   const double* middle = &a.values(left, y + a.radius_y);
 
   std::array<Sum, kResultsPerThread> totals{};
@@ -80,8 +80,8 @@ void blur_round(const Launcher& launcher, const KernelJob& job, Arena& arena) {
   with_outputs(launcher, job.outputs, arena, [&]<class Outputs>(const Outputs& outputs) {
     launcher.launch(
         round_kernel<Outputs>,
-        {static_cast<unsigned>(job.sink().height), blocks_for(job.sink().width, kRoundStretch)},
-        kThreads, sizeof(Sum) * (kRoundStretch + window.width - 1),
+        {static_cast<unsigned>(job.sink().height), blocks_for(job.sink().width, kRoundSpan)},
+        kThreads, sizeof(Sum) * (kRoundSpan + window.width - 1),
         Arguments<Outputs>{.values = padded_values(launcher, job, arena),
                            .steps = launcher.place(steps, arena),
                            .step_count = static_cast<int>(steps.size()),

@@ -252,7 +252,7 @@ __device__ bool is_due(const Matrix<uint8_t>& skipped, int x, int y) {
 }
 
 template <class P>
-__device__ __forceinline__ void rank_tile(const Arguments<P>& a, int left, int top) {
+__device__ __forceinline__ void rank_patch(const Arguments<P>& a, int left, int top) {
   extern __shared__ uint32_t planes[];
   __shared__ Seen seen;
   const int bits = 8 * a.source.codec.bytes;
@@ -297,17 +297,17 @@ __device__ __forceinline__ void rank_tile(const Arguments<P>& a, int left, int t
   }
 }
 
-/// A block takes up to 32 tiles, a grid apart. Where the networks left few tiles to do, one block
-/// for each would spend most of the time finding that out.
+/// A block takes up to 32 patches, a grid apart. Where the networks left few patches to do, one
+/// block for each would spend most of the time finding that out.
 template <class P>
 __global__ void __launch_bounds__(kWarp* kWarps, P::kBlocks)
-    bit_plane_kernel(const __grid_constant__ Arguments<P> a, int across, int tiles) {
+    bit_plane_kernel(const __grid_constant__ Arguments<P> a, int across, int patches) {
   const auto corner_of = [&](int turn) {
-    const int tile = static_cast<int>(turn * gridDim.x + blockIdx.x);
-    return int2{tile % across * kColumns, tile / across * kRows};
+    const int patch = static_cast<int>(turn * gridDim.x + blockIdx.x);
+    return int2{patch % across * kColumns, patch / across * kRows};
   };
   bool due = false;
-  if (static_cast<int>(threadIdx.x * gridDim.x + blockIdx.x) < tiles) {
+  if (static_cast<int>(threadIdx.x * gridDim.x + blockIdx.x) < patches) {
     const int2 corner = corner_of(static_cast<int>(threadIdx.x));
 #pragma unroll
     for (int y = 0; y < kRows; y += kNetworkRows) {
@@ -319,7 +319,7 @@ __global__ void __launch_bounds__(kWarp* kWarps, P::kBlocks)
   }
   for (unsigned turns = __ballot_sync(kAllLanes, due); turns != 0; turns &= turns - 1) {
     const int2 corner = corner_of(__ffs(static_cast<int>(turns)) - 1);
-    rank_tile(a, corner.x, corner.y);
+    rank_patch(a, corner.x, corner.y);
     __syncthreads();
   }
 }
@@ -335,14 +335,16 @@ void launch_packed(const Launcher& launcher, const KernelJob& job, Matrix<uint8_
   }
   const size_t shared = sizeof(uint32_t) * P::kStride * (8 * job.source.codec.bytes + 1);
   const int across = divide_up(job.sink().width, kColumns);
-  const int tiles = across * divide_up(job.sink().height, kRows);
-  // An odd grid shares out the tiles down an edge. Two thousand blocks fill any GPU several times.
-  const int grid =
-      skipped.data == nullptr ? tiles : std::max(tiles / kWarp + 1, std::min(tiles, 2000)) | 1;
+  const int patches = across * divide_up(job.sink().height, kRows);
+  // An odd grid shares out the patches down an edge. Two thousand blocks fill any GPU several
+  // times.
+  const int grid = skipped.data == nullptr
+                       ? patches
+                       : std::max(patches / kWarp + 1, std::min(patches, 2000)) | 1;
   launcher.launch(bit_plane_kernel<P>, grid, {kWarp, kWarps}, shared,
                   Arguments<P>{job.source, job.sink(), skipped, footprint, window.radius_x(),
                                window.radius_y(), job.pass->q},
-                  across, tiles);
+                  across, patches);
 }
 
 /// Uses the first packing that has room for the window.

@@ -1,4 +1,4 @@
-// The methods for small windows of the rank family. cuda/method.cpp chooses among them.
+// The methods for small windows of Primitive::rank. cuda/method.cpp chooses among them.
 #pragma once
 
 #include <cstdint>

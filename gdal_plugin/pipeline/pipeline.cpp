@@ -74,18 +74,18 @@ void Pipeline::read(std::span<const Target> targets, const Progress& own) {
     cache_.set_unfilled(targets.front().view.data);
     begin(request, layers);
 
-    const std::vector<Unit> units = units_of(request, layers);
+    const std::vector<LayerPiece> pieces = pieces_of(request, layers);
     size_t started = 0;
-    for (size_t next = 0; next < units.size(); ++next) {
-      demanded_ = request.clipped({0, units[next].blocks.y, raster_.width, raster_.height});
+    for (size_t next = 0; next < pieces.size(); ++next) {
+      demanded_ = request.clipped({0, pieces[next].blocks.y, raster_.width, raster_.height});
       started = std::max(started, next);
-      while (started < units.size() && schedule(units[started], Need::soon)) ++started;
-      if (started == units.size()) read_ahead();
+      while (started < pieces.size() && schedule(pieces[started], Need::soon)) ++started;
+      if (started == pieces.size()) read_ahead();
 
-      const double done = static_cast<double>(next) / static_cast<double>(units.size());
+      const double done = static_cast<double>(next) / static_cast<double>(pieces.size());
       const auto poll = [&] { progress.report(done); };
       if (next > 0) poll();
-      deliver(units[next], targets[next % targets.size()].view,
+      deliver(pieces[next], targets[next % targets.size()].view,
               progress.can_cancel() ? std::function<void()>(poll) : nullptr);
     }
     read_ahead();
@@ -98,8 +98,9 @@ void Pipeline::prepare(const Rect& rect, const std::vector<ResultLayer>& layers,
   attempt([&] {
     cache_.set_unfilled(nullptr);
     begin(rect, layers);
-    const std::vector<Unit> units = units_of(rect, layers);
-    if (std::ranges::all_of(units, [&](const Unit& unit) { return schedule(unit, Need::soon); })) {
+    const std::vector<LayerPiece> pieces = pieces_of(rect, layers);
+    if (std::ranges::all_of(pieces,
+                            [&](const LayerPiece& piece) { return schedule(piece, Need::soon); })) {
       read_ahead();
     }
     const auto poll = [&] { progress.report(0); };
@@ -177,39 +178,39 @@ void Pipeline::foresee() {
 /// The reader has come to the row of batches at `top`. That needs the halo above it until computed.
 void Pipeline::forget_source_above(int64_t top) {
   const Rect row = pattern_.window().clipped({0, top, raster_.width, batch_.height});
-  const auto is_computed = [&](const Unit& unit) {
-    const HeldBatch* held = held_.find(unit.layer.band, unit.blocks);
-    return held && held->batch.result(unit.layer.band) && covers(held->batch.rect(), unit.blocks);
+  const auto is_computed = [&](const LayerPiece& piece) {
+    const HeldBatch* held = held_.find(piece.layer.band, piece.blocks);
+    return held && held->batch.result(piece.layer.band) && covers(held->batch.rect(), piece.blocks);
   };
   const bool computed =
-      std::ranges::all_of(units_of(row, {layers_.begin(), layers_.end()}), is_computed);
+      std::ranges::all_of(pieces_of(row, {layers_.begin(), layers_.end()}), is_computed);
   const int64_t halo = engine_->layout.plan.halo().height;
   const Sampling sampling = engine_->sampling();
   engine_->source->forget(
       std::min(sampling.row(top), sampling.row(top + (computed ? batch_.height : 0)) - halo));
 }
 
-std::vector<Pipeline::Unit> Pipeline::units_of(const Rect& request,
-                                               const std::vector<ResultLayer>& layers) const {
+std::vector<Pipeline::LayerPiece> Pipeline::pieces_of(
+    const Rect& request, const std::vector<ResultLayer>& layers) const {
   const Rect blocks = snapped(request, cache_.block()).clipped(whole(raster_));
-  std::vector<Unit> units;
+  std::vector<LayerPiece> pieces;
   for_each_piece(snapped(blocks, batch_), batch_, [&](const Rect& piece) {
-    for (const ResultLayer layer : layers) units.push_back({layer, piece.clipped(blocks)});
+    for (const ResultLayer layer : layers) pieces.push_back({layer, piece.clipped(blocks)});
   });
-  return units;
+  return pieces;
 }
 
-/// Starts batches for the unit's missing blocks. Returns false if memory doesn't allow them all.
-bool Pipeline::schedule(const Unit& unit, Need need) {
-  const HeldBatch* held = held_.find(unit.layer.band, unit.blocks);
-  if (held && covers(held->batch.rect(), unit.blocks)) return true;
+/// Starts batches for the piece's missing blocks. Returns false if memory doesn't allow them all.
+bool Pipeline::schedule(const LayerPiece& piece, Need need) {
+  const HeldBatch* held = held_.find(piece.layer.band, piece.blocks);
+  if (held && covers(held->batch.rect(), piece.blocks)) return true;
   std::vector<bool> missing;
-  for_each_piece(unit.blocks, cache_.block(), [&](const Rect& block) {
+  for_each_piece(piece.blocks, cache_.block(), [&](const Rect& block) {
     missing.push_back((need != Need::ahead || !pattern_.reached(block)) &&
-                      !held_.find(unit.layer.band, block) && !cache_.holds(unit.layer, block));
+                      !held_.find(piece.layer.band, block) && !cache_.holds(piece.layer, block));
   });
-  return std::ranges::all_of(rectangles(unit.blocks, cache_.block(), std::move(missing)),
-                             [&](const Rect& rect) { return start(unit.layer.band, rect, need); });
+  return std::ranges::all_of(rectangles(piece.blocks, cache_.block(), std::move(missing)),
+                             [&](const Rect& rect) { return start(piece.layer.band, rect, need); });
 }
 
 /// The band, and those of its group that are wanted and lack the same blocks.
@@ -255,24 +256,24 @@ void Pipeline::read_ahead() {
   while (!ahead_.empty() && schedule(ahead_.front(), Need::ahead)) ahead_.pop_front();
 }
 
-void Pipeline::deliver(const Unit& unit, const View& to, const std::function<void()>& poll) {
+void Pipeline::deliver(const LayerPiece& piece, const View& to, const std::function<void()>& poll) {
   std::vector<Rect> copied;
-  for_each_piece(unit.blocks, cache_.block(), [&](const Rect& block) {
+  for_each_piece(piece.blocks, cache_.block(), [&](const Rect& block) {
     if (std::ranges::any_of(copied, [&](const Rect& rect) { return covers(rect, block); })) return;
     HeldBatch* held = nullptr;
-    while (!(held = held_.find(unit.layer.band, block))) {
-      if (cache_.copy(unit.layer, block, to)) return;
+    while (!(held = held_.find(piece.layer.band, block))) {
+      if (cache_.copy(piece.layer, block, to)) return;
       // This block and the rest, as those before it may have been dropped since.
-      const Rect rest{block.x, block.y, unit.blocks.right() - block.x,
-                      block.x == unit.blocks.x ? unit.blocks.bottom() - block.y : block.height};
-      schedule({unit.layer, rest}, Need::now);
+      const Rect rest{block.x, block.y, piece.blocks.right() - block.x,
+                      block.x == piece.blocks.x ? piece.blocks.bottom() - block.y : block.height};
+      schedule({piece.layer, rest}, Need::now);
     }
 
     await(*held, poll);
     const Rect rect = held->batch.rect();
-    const int band = unit.layer.band;
+    const int band = piece.layer.band;
     const Tile& result = *held->batch.result(band);
-    const View from = view_of(result, unit.layer.mask).clipped(unit.blocks);
+    const View from = view_of(result, piece.layer.mask).clipped(piece.blocks);
     copy_overlap(from, to);
     copied.push_back(rect);
 

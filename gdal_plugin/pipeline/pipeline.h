@@ -46,7 +46,7 @@ class Pipeline {
 
  private:
   /// One layer's part of a cell of the batch grid.
-  struct Unit {
+  struct LayerPiece {
     ResultLayer layer;
     Rect blocks;
   };
@@ -60,15 +60,15 @@ class Pipeline {
   [[nodiscard]] ReadForecast forecast() const {
     return {*engine_, pattern_, layers_, request_, cache_.block()};
   }
-  [[nodiscard]] std::vector<Unit> units_of(const Rect& request,
-                                           const std::vector<ResultLayer>& layers) const;
+  [[nodiscard]] std::vector<LayerPiece> pieces_of(const Rect& request,
+                                                  const std::vector<ResultLayer>& layers) const;
 
-  bool schedule(const Unit& unit, Need need);
+  bool schedule(const LayerPiece& piece, Need need);
   [[nodiscard]] std::vector<int> bands_to_compute(int band, const Rect& rect);
   bool start(int band, const Rect& rect, Need need);
   void read_ahead();
 
-  void deliver(const Unit& unit, const View& to, const std::function<void()>& poll);
+  void deliver(const LayerPiece& piece, const View& to, const std::function<void()>& poll);
   void await(HeldBatch& held, const std::function<void()>& poll);
   void cache(HeldBatch& held, int band);
   [[nodiscard]] bool is_read(int band) const {
@@ -85,8 +85,8 @@ class Pipeline {
   Size batch_;
   Rect request_;
   Rect demanded_;  ///< the part of the request that is not yet delivered, in whole rows
-  std::set<ResultLayer> layers_;  ///< that the pattern reads
-  std::deque<Unit> ahead_;        ///< not yet started
+  std::set<ResultLayer> layers_;  ///< that the reader is going through
+  std::deque<LayerPiece> ahead_;  ///< not yet started
   Rect ahead_from_;               ///< the cells of the batch grid that `ahead_` follows
   bool streaming_ = false;
   bool reader_caches_ = false;

@@ -23,7 +23,7 @@ struct ReadForecast {
   /// Tells the source what the reader seems to be after.
   void tell_source() const;
 
-  /// Settles the engine's device. While a GPU starts, the workers decode the first rows.
+  /// Chooses the engine's device. While a GPU starts, the workers decode the first rows.
   void choose_device() const;
 
   /// Whether results that have been read should stay out of GDAL's cache.

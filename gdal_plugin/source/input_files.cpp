@@ -138,12 +138,9 @@ void InputFiles::add_sources_of_vrt(GDALDataset& vrt) {
   for (const CPLXMLNode* node : descendants(tree.get(), "PixelFunctionLanguage")) {
     run_python_ = run_python_ || EQUAL(CPLGetXMLValue(node, nullptr, ""), "Python");
   }
-  for (const char* element : {"SourceFilename", "SourceDataset"}) {
-    for (const CPLXMLNode* node : descendants(tree.get(), element)) {
-      const char* name = CPLGetXMLValue(node, nullptr, "");
-      const bool relative = CPLTestBool(CPLGetXMLValue(node, "relativeToVRT", "0"));
-      add(relative ? from_folder_of(vrt.GetDescription(), name) : name);
-    }
+  for (const SourceElement& source : source_elements(tree.get())) {
+    const std::string name = source.name();
+    add(source.is_relative() ? from_folder_of(vrt.GetDescription(), name.c_str()) : name);
   }
 }
 
