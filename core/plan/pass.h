@@ -64,6 +64,11 @@ struct Pass : Neighbourhood {
   std::vector<double> bell_x;
   std::vector<double> bell_y;
 
+  /// For Primitive::convert.
+  [[nodiscard]] static Pass pointwise() {
+    return {{.window = {.width = 1, .height = 1}}, Measure::cell};
+  }
+
   void prepare();
 
   [[nodiscard]] bool rectangular() const { return cells == int64_t{window.width} * window.height; }

@@ -33,13 +33,6 @@ std::optional<Measure> shared_measure(Measure a, Measure b) {
   return std::nullopt;
 }
 
-Pass copying() {
-  Pass pass;
-  pass.window.width = pass.window.height = 1;
-  pass.measure = Measure::cell;
-  return pass;
-}
-
 }  // namespace
 
 PlaneId Planner::source(int band, const Encoding& encoding) {
@@ -54,7 +47,8 @@ PlaneId Planner::apply(const Filter& filter, PlaneId input) {
 }
 
 PlaneId Planner::convert(PlaneId input, const Encoding& encoding) {
-  return encoding == planes_[input].encoding ? input : add(copying(), input, input, {}, encoding);
+  return encoding == planes_[input].encoding ? input
+                                             : add(Pass::pointwise(), input, input, {}, encoding);
 }
 
 PlaneId Planner::add(Pass pass, PlaneId input, PlaneId centre, const Step::Output& output,
@@ -117,7 +111,7 @@ Plan Planner::finish(Size raster, std::vector<PlaneId> results) && {
   for (PlaneId& result : results) {
     if (!read_again[planes_[result].step]) continue;
     const Encoding encoding = planes_[result].encoding;
-    result = add_output(add_step(copying(), result, result), {}, encoding);
+    result = add_output(add_step(Pass::pointwise(), result, result), {}, encoding);
   }
   for (const auto& pass : passes_) pass->prepare();
   return {raster, std::move(planes_), std::move(steps_), std::move(results)};

@@ -126,6 +126,23 @@ KernelJob job_for(const Plan& plan, const Step& step, const std::vector<Tile>& t
   return job;
 }
 
+/// Fills the rest of each row with copies of its first `period` cells.
+void repeat_columns(const Plane& plane, const Tile& tile, int64_t period, Kernels& kernels,
+                    Arena& arena) {
+  if (tile.rect.width <= period) return;
+  Pass pass = Pass::pointwise();
+  pass.source = plane.encoding;
+  pass.prepare();
+  for (int64_t done = period; done < tile.rect.width; done *= 2) {
+    const Rect to =
+        Rect{tile.rect.x + done, tile.rect.y, done, tile.rect.height}.clipped(tile.rect);
+    const Rect from{tile.rect.x, to.y, to.width, to.height};
+    const CellReader cells = reader_of(plane, pass.edge, tile, from, from);
+    run({&pass, from, cells, {{{}, sink_of(plane, tile.crop(to), cells, pass.nodata, false)}}},
+        kernels, arena);
+  }
+}
+
 }  // namespace
 
 void execute(const Plan& plan, const Tiles& given, Kernels& kernels, Arena& arena) {
@@ -135,7 +152,8 @@ void execute(const Plan& plan, const Tiles& given, Kernels& kernels, Arena& aren
   const int64_t width = plan.raster().width;
   for (const Step& step : plan.steps()) {
     const Pass& pass = *step.pass;
-    const Rect& all = extents[step.outputs.front().plane];
+    Rect all = extents[step.outputs.front().plane];
+    all.width = std::min(all.width, width);
     // For a later pass that wraps, cells past the raster's sides are those of its far side.
     for (int64_t shift = all.x - floor_mod(all.x, width); shift < all.right(); shift += width) {
       const Rect rect =
@@ -146,6 +164,9 @@ void execute(const Plan& plan, const Tiles& given, Kernels& kernels, Arena& aren
         if (piece != rect && !arena.measuring()) kernels.pause();
         return true;
       });
+    }
+    for (const Step::Output& output : step.outputs) {
+      repeat_columns(plan.planes()[output.plane], tiles[output.plane], width, kernels, arena);
     }
   }
 }

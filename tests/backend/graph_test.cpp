@@ -75,6 +75,16 @@ TEST_P(BackendTest, EveryKernelServesSeveralResults) {
   }
 }
 
+TEST_P(BackendTest, EveryKernelOfAChainWrapsRoundANarrowRaster) {
+  for (const int64_t width : {1, 3, 20}) {
+    const Raster source = make_raster(random(), {.type = DataType::int16, .masked = true},
+                                      {0, 0, width, 9}, Pattern::noise, Voids::scattered);
+    const Filter wide =
+        make_filter("mean", rectangle(45, 3), NodataPolicy::ignore, EdgePolicy::wrap);
+    check_chain({make_filter("median", square(3)), wide, wide}, source);
+  }
+}
+
 TEST_P(BackendTest, AMeanBesideASpreadKeepsItsInfinities) {
   Raster source = make_raster(random(), {DataType::float32}, {0, 0, 40, 24}, Pattern::speckle);
   source.set(0, 0, reference::kInfinity);
