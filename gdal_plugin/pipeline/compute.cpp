@@ -90,6 +90,7 @@ int64_t bytes_per_cell(const Plan& plan, const std::vector<PlaneId>& planes) {
 
 }  // namespace
 
+int64_t source_bytes_per_cell(const Plan& plan) { return bytes_per_cell(plan, plan.sources()); }
 int64_t result_bytes_per_cell(const Plan& plan) { return bytes_per_cell(plan, plan.results()); }
 
 int64_t bytes_to_compute(const Engine& engine, const Plan& plan, const Rect& rect) {
@@ -100,7 +101,7 @@ int64_t bytes_to_compute(const Engine& engine, const Plan& plan, const Rect& rec
     piece = {rect.x, rect.y, size.width, size.height};
     results += engine.sampling().under(piece).area();
   }
-  return engine.source_rect(plan, piece).area() * bytes_per_cell(plan, plan.sources()) +
+  return engine.source_rect(plan, piece).area() * source_bytes_per_cell(plan) +
          results * result_bytes_per_cell(plan);
 }
 

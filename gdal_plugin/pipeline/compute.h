@@ -11,7 +11,8 @@ namespace gpufilter::plugin {
 
 // `plan` is the engine's, or the part of it that makes some bands.
 
-/// The bytes that a cell takes over all the plan's results.
+/// The bytes that a cell takes over all the plan's sources, and over its results.
+[[nodiscard]] int64_t source_bytes_per_cell(const Plan& plan);
 [[nodiscard]] int64_t result_bytes_per_cell(const Plan& plan);
 
 /// The memory that `compute` takes, its results included.

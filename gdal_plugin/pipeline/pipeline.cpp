@@ -88,6 +88,7 @@ void Pipeline::read(std::span<const Target> targets, const Progress& own) {
       deliver(pieces[next], targets[next % targets.size()].view,
               progress.can_cancel() ? std::function<void()>(poll) : nullptr);
     }
+    for (const ResultLayer layer : layers) last_served_[layer.band] = request;
     read_ahead();
     progress.report(1);
   });
@@ -131,6 +132,7 @@ void Pipeline::begin(const Rect& request, const std::vector<ResultLayer>& layers
   if (step == ReadPattern::Step::jump) layers_.clear();
   const size_t known_layers = layers_.size();
   layers_.insert(layers.begin(), layers.end());
+  for (const ResultLayer layer : layers) last_served_[layer.band] = {};
   const bool new_layers = layers_.size() > known_layers;
   if (step == ReadPattern::Step::repeat && !new_layers) return;
 
@@ -141,7 +143,6 @@ void Pipeline::begin(const Rect& request, const std::vector<ResultLayer>& layers
     if (batch_ != previous) engine_->describe(batch_);
   }
   streaming_ = forecast().streams();
-  keeps_other_bands_ = forecast().keeps_other_bands();
   cache_suffices_ = forecast().cache_suffices(batch_);
   large_ = request.area() * forecast().cell_bytes() > Batch::kBudget / 2;
 
@@ -217,9 +218,18 @@ bool Pipeline::schedule(const LayerPiece& piece, Need need) {
 std::vector<int> Pipeline::bands_to_compute(int band, const Rect& rect) {
   const ResultLayout& layout = engine_->layout;
   std::vector<int> bands = layout.groups[layout.bands[band].group];
+  if (bands.size() == 1) return bands;
+  // Bands that are not being read come along for a reader that has gone from one to another, or
+  // that would have to read the source again if it did.
+  const bool goes_by_band =
+      std::ranges::count_if(bands, [&](int one) { return last_served_.contains(one); }) > 1;
+  const bool takes_all = !std::ranges::all_of(bands, [&](int one) { return is_read(one); }) &&
+                         forecast().cache_holds_all_bands() &&
+                         (goes_by_band || !forecast().source_stays_decoded());
   std::erase_if(bands, [&](int other) {
     if (other == band) return false;
-    if (!keeps_other_bands_ && !is_read(other)) return true;
+    const bool awaited = is_read(other) && !overlap(last_served_.at(other), rect);
+    if (!takes_all && !awaited) return true;
     bool held = false;
     bool cached = true;
     for_each_piece(rect, cache_.block(), [&](const Rect& block) {

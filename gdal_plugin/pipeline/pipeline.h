@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <set>
 #include <span>
@@ -85,13 +86,13 @@ class Pipeline {
   Size batch_;
   Rect request_;
   Rect demanded_;  ///< the part of the request that is not yet delivered, in whole rows
-  std::set<ResultLayer> layers_;  ///< that the reader is going through
-  std::deque<LayerPiece> ahead_;  ///< not yet started
-  Rect ahead_from_;               ///< the cells of the batch grid that `ahead_` follows
+  std::set<ResultLayer> layers_;     ///< that the reader is going through
+  std::map<int, Rect> last_served_;  ///< for each band that has ever been asked for
+  std::deque<LayerPiece> ahead_;     ///< not yet started
+  Rect ahead_from_;                  ///< the cells of the batch grid that `ahead_` follows
   bool streaming_ = false;
   bool reader_caches_ = false;
   bool cache_suffices_ = false;
-  bool keeps_other_bands_ = false;
   bool large_ = false;  ///< whether the request is too large to keep its batches for a repeat
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "gdal_plugin/pipeline/workers.h"
@@ -57,6 +58,10 @@ int64_t expected_cells(const ReadForecast& read) {
 
 }  // namespace
 
+Rect ReadForecast::expected_area() const {
+  return pattern.advised() ? pattern.window() : whole(engine.size);
+}
+
 int64_t ReadForecast::cell_bytes() const {
   int64_t bytes = 0;
   for (const ResultLayer layer : layers) {
@@ -104,10 +109,15 @@ bool ReadForecast::streams() const {
   return sure && (engine.device->on_gpu() || seconds < 10 * kSecondsToCacheAByte * bytes);
 }
 
-bool ReadForecast::keeps_other_bands() const {
-  const int64_t cells = (pattern.active() ? pattern.window() : snapped(request, block)).area();
-  return engine.layout.groups.size() < engine.layout.bands.size() &&
-         cells * result_bytes_per_cell(engine.layout.plan) <= GDALGetCacheMax64();
+bool ReadForecast::cache_holds_all_bands() const {
+  return expected_area().area() * result_bytes_per_cell(engine.layout.plan) <= GDALGetCacheMax64();
+}
+
+bool ReadForecast::source_stays_decoded() const {
+  const Plan& plan = engine.layout.plan;
+  const int64_t bytes =
+      engine.source_rect(plan, expected_area()).area() * source_bytes_per_cell(plan);
+  return !streams() && std::cmp_less_equal(bytes, ChunkCache::kSharedCapacity / 2);
 }
 
 bool ReadForecast::cache_suffices(Size batch) const {

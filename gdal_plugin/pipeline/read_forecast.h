@@ -17,6 +17,9 @@ struct ReadForecast {
   Rect request;  ///< the latest
   Size block;
 
+  /// The window that the reader has advised, or else the whole raster.
+  [[nodiscard]] Rect expected_area() const;
+
   /// The size of a result cell, over all the layers.
   [[nodiscard]] int64_t cell_bytes() const;
 
@@ -29,9 +32,10 @@ struct ReadForecast {
   /// Whether results that have been read should stay out of GDAL's cache.
   [[nodiscard]] bool streams() const;
 
-  /// Whether a stack's other bands should be computed with those that are being read. GDAL's cache
-  /// then has room for them until the reader comes back.
-  [[nodiscard]] bool keeps_other_bands() const;
+  // For a reader that may go on to a stack's other bands: whether GDAL's cache has room for them
+  // all, and whether it would find the source still decoded.
+  [[nodiscard]] bool cache_holds_all_bands() const;
+  [[nodiscard]] bool source_stays_decoded() const;
 
   /// Whether blocks will stay in GDAL's cache until the reader is done with them.
   [[nodiscard]] bool cache_suffices(Size batch) const;

@@ -24,7 +24,7 @@ ReadPattern::Step ReadPattern::note(const Rect& request) {
 
   bool onward = false;
   if (advice_) {
-    onward = advised_ && window_ == *advice_;
+    onward = within_advised_pass();
     window_ = *advice_;
   } else {
     onward = !advised_ && follows_last(request);
@@ -42,15 +42,22 @@ ReadPattern::Step ReadPattern::note(const Rect& request) {
   }
   covered_ = onward ? covered_.joined(request) : request;
   last_ = request;
-  if (advised_ && request.right() == window_.right() && request.bottom() == window_.bottom()) {
-    advice_.reset();
-  }
+  if (advised_ && ends_window(request)) advice_.reset();
   return onward ? Step::onward : Step::jump;
+}
+
+/// Advice for a window that has been read to its end starts another pass.
+bool ReadPattern::within_advised_pass() const {
+  return advised_ && advice_ == window_ && !ends_window(last_);
+}
+
+bool ReadPattern::ends_window(const Rect& request) const {
+  return request.right() == window_.right() && request.bottom() == window_.bottom();
 }
 
 bool ReadPattern::follows_advice(const Rect& request) const {
   if (!covers(*advice_, request)) return false;
-  if (!advised_ || window_ != *advice_) return true;
+  if (!within_advised_pass()) return true;
   return request.bottom() > last_.y && request.y < last_.bottom() + 2 * block_.height;
 }
 

@@ -46,6 +46,8 @@ class ReadPattern {
   [[nodiscard]] std::vector<Rect> upcoming(Size piece, int64_t most) const;
 
  private:
+  bool within_advised_pass() const;
+  bool ends_window(const Rect& request) const;
   bool follows_advice(const Rect& request) const;
   bool follows_last(const Rect& request);
   bool follows_in_swath(const Rect& request, bool lower);
