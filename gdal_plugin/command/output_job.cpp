@@ -57,8 +57,8 @@ void check_masks_fit(GDALDataset& filtered, const std::string& format) {
   for (GDALRasterBand* band : filtered.GetBands()) {
     if (band->GetMaskFlags() != 0 || declared_nodata(*band)) continue;
     throw Error(
-        "a COG can't hold a mask for each band; choose a signed or floating-point type, which "
-        "has a nodata value, or write one band at a time");
+        "a COG can't hold a mask for each band; choose a floating-point type or a wider signed "
+        "one, which has a nodata value, or write one band at a time");
   }
 }
 

@@ -61,19 +61,22 @@ void read_encoding(BandPath& path, GDALDataset& source, bool has_alpha, bool amo
   }
 }
 
-/// Most formats hold one type and one nodata value. Bands that come from different ones may keep
-/// the different nodata values of those, as they would outside a stack.
-void share_encoding(std::vector<BandPath>& paths, const std::vector<int>& origins) {
+/// Most formats hold one type and one nodata value. But where every filter keeps its input's way of
+/// marking invalid cells, the bands differ only as those do, and may go on so.
+void share_encoding(std::vector<BandPath>& paths) {
+  const auto marks_alike = [](const Encoding& a, const Encoding& b) {
+    return a.type == b.type && a.nodata == b.nodata && a.masked == b.masked;
+  };
   std::vector<Encoding> own;
-  std::map<int, Encoding> by_origin;
-  bool alike = true;
-  for (size_t i = 0; i < paths.size(); ++i) {
-    const Encoding& one = own.emplace_back(paths[i].result());
-    const Encoding& sibling = by_origin.try_emplace(origins[i], one).first->second;
-    alike = alike && one.type == own.front().type && one.nodata == sibling.nodata &&
-            one.masked == sibling.masked;
+  bool as_first = true;
+  bool as_inputs = true;
+  for (const BandPath& path : paths) {
+    const Encoding& result = own.emplace_back(path.result());
+    const Encoding& input = path.links.size() > 1 ? path.links.rbegin()[1].result : path.source;
+    as_first = as_first && marks_alike(result, own.front());
+    as_inputs = as_inputs && marks_alike(result, input) && result.type == own.front().type;
   }
-  if (alike) return;
+  if (as_first || as_inputs) return;
   const Encoding common = common_encoding(own);
   for (BandPath& path : paths) {
     Encoding& result = path.links.back().result;
@@ -122,7 +125,6 @@ std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& st
   const bool several = std::ranges::count(paths, false, &BandPath::alpha) > 1;
 
   std::vector<BandPath> longer;
-  std::vector<int> origins;
   bool keeps_alpha = true;
   for (size_t index = 0; index < filters.size(); ++index) {
     const FilterSpec& spec = filters[index];
@@ -140,15 +142,14 @@ std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& st
       path.text += (path.text.empty() ? "" : " | ") + text;
       if (!stacked) continue;
       check_stack_bands(longer.size());
-      origins.push_back(number);
-      if (path.name.empty()) path.name = "B" + std::to_string(number);
+      if (path.name.empty()) path.name = "B" + std::to_string(path.source_band);
       path.name = (several ? path.name + "_" : "") + labels[index];
       path.stacked = true;
     }
   }
   if (!keeps_alpha) std::erase_if(longer, [](const BandPath& path) { return path.alpha; });
   if (stacked) {
-    share_encoding(longer, origins);
+    share_encoding(longer);
     number_equal_names(longer);
   }
   return longer;

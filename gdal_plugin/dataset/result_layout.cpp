@@ -51,13 +51,15 @@ bool valid_in_same_cells(const ResultLayout& layout, GDALDataset& source) {
   const auto keeps_validity = [](const BandPath::Link& link) {
     return link.filter.nodata == NodataPolicy::ignore && !invalidates(link.filter);
   };
+  const auto same_filters = [&](const ResultBand& band) { return band.path.text == first.text; };
+  const bool alike = std::ranges::all_of(layout.bands, same_filters);
   return layout.bands.size() == 1 || std::ranges::all_of(layout.bands, [&](const ResultBand& band) {
            const BandPath& path = band.path;
            const int flags = source.GetRasterBand(path.source_band)->GetMaskFlags();
            return !path.source.nodata && !is_float(path.source.type) &&
                   path.source.type == first.source.type && path.reads_mask == first.reads_mask &&
                   (!path.reads_mask || (flags & GMF_PER_DATASET) != 0) &&
-                  (!path.stacked || std::ranges::all_of(path.links, keeps_validity));
+                  (alike || std::ranges::all_of(path.links, keeps_validity));
          });
 }
 

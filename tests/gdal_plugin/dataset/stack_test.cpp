@@ -24,6 +24,11 @@ std::string record_of(const Dataset& dataset, int band) {
   return text != nullptr ? text : "none";
 }
 
+Dataset in_memory_copy(const Dataset& dataset) {
+  GDALDriver& driver = *GetGDALDriverManager()->GetDriverByName("MEM");
+  return Dataset(driver.CreateCopy("", dataset.get(), FALSE, nullptr, nullptr, nullptr));
+}
+
 /// The band's values, with NaN where its mask says that they are invalid.
 Cells values_of(GDALRasterBand& band) {
   Cells cells = read(band);
@@ -102,8 +107,9 @@ TEST_F(Stacks, ChainLikeSingleFilters) {
             (Strings{"min_3_max_3", "range_3_max_3", "min_3_max_5", "range_3_max_5"}));
   EXPECT_EQ(record_of(chain, 4), "median | range | max,size=5,edge=wrap");
   std::string stored = source;
-  for (const char* link : {"median", "min; range", "max,size=[3,5],edge=wrap"}) {
-    stored = translate(std::string("GPUFILTER:") + link + ":" + stored)->GetDescription();
+  for (const char* link :
+       {"GPUFILTER:median:", "GPUFILTER:min; range:", "GPUFILTER:max,size=[3,5],edge=wrap:"}) {
+    stored = translate(stored.insert(0, link))->GetDescription();
   }
   EXPECT_TRUE(same(open(stored), chain));
   EXPECT_EQ(record_of(open(stored), 4), "max,size=5,edge=wrap");
@@ -125,23 +131,48 @@ TEST_F(Stacks, TheSourceIsReadOnceAndEachCellComputedOnce) {
     if (band_by_band) {
       for (GDALRasterBand* band : stack->GetBands()) static_cast<void>(read(*band));
     } else {
-      const Dataset copy(GetGDALDriverManager()->GetDriverByName("MEM")->CreateCopy(
-          "", stack.get(), FALSE, nullptr, nullptr, nullptr));
-      ASSERT_TRUE(copy);
+      ASSERT_TRUE(in_memory_copy(stack));
     }
     EXPECT_EQ(probe.decoded_blocks, 4 * probe.block_count());
     EXPECT_EQ(pixels_computed(stack), 36 * probe.size.area());
   }
 }
 
-TEST_F(Stacks, OneBandOfALargeStackIsComputedAloneAndHasTheSameBits) {
+TEST_F(Stacks, OneBandIsComputedAloneAndHasTheSameBits) {
   Probe probe{.size = {1024, 1024}, .type = GDT_Float32};
-  const Dataset all = filtered(kNine, probe.name());
-  const Cells expected = read(*all->GetRasterBand(2));
-  const CacheSize cache(16);
+  const Dataset all = in_memory_copy(filtered(kNine, probe.name()));
   const Dataset one = filtered(kNine, probe.name());
-  EXPECT_TRUE(same(expected, read(*one->GetRasterBand(2))));
+  EXPECT_TRUE(same(read(*all->GetRasterBand(2)), read(*one->GetRasterBand(2))));
   EXPECT_EQ(pixels_computed(one), probe.size.area());
+}
+
+TEST_F(Stacks, BandsThatTheCacheCannotHoldTogetherAreNotComputedInVain) {
+  Probe probe{.size = {1500, 1500}, .value = nullptr};
+  const CacheSize cache(24);
+  for (const Size buffer : {probe.size, Size{150, 150}}) {
+    const Dataset stack = filtered("mean,size=[3,5,7,9,11,13]", probe.name());
+    for (GDALRasterBand* band : stack->GetBands()) {
+      static_cast<void>(read_resampled(*band, buffer, GRIORA_Average));
+    }
+    EXPECT_EQ(pixels_computed(stack), 6 * probe.size.area()) << buffer.width;
+  }
+}
+
+TEST_F(Stacks, ASourceTooLargeToStayDecodedIsReadOnceBandByBand) {
+  Probe probe{.size = {4096, 3000}, .type = GDT_Float64, .value = nullptr};
+  const Dataset stack = filtered("max,type=Byte,size=[1,3]", probe.name());
+  for (int y = 0; y < 3000; y += 500) ASSERT_TRUE(can_read(*stack, Rect{0, y, 4096, 500}));
+  EXPECT_EQ(pixels_computed(stack), 2 * probe.size.area());
+  EXPECT_EQ(probe.decoded_blocks, probe.block_count());
+}
+
+TEST_F(Stacks, FiltersOfDifferentBandsShareOneNodataValue) {
+  const std::string source =
+      write("in.tif", {.size = {70, 50}, .type = GDT_Float32, .bands = 3, .nodata = -9999});
+  const Dataset stack = filtered("median,bands=[3,1] | median,bands=1; mean,bands=2", source);
+  EXPECT_EQ(names_of(stack), (Strings{"B3_median_3", "B1_mean_3"}));
+  for (GDALRasterBand* band : stack->GetBands()) EXPECT_TRUE(std::isnan(band->GetNoDataValue()));
+  EXPECT_EQ(filtered("min; max", source)->GetRasterBand(6)->GetNoDataValue(), -9999);
 }
 
 TEST_F(Stacks, ALongPassStaysWithinTheBudgetForBatches) {
