@@ -68,11 +68,9 @@ __global__ void __launch_bounds__(kColumns)
   __syncthreads();
 
   if (!stores) return;
-#pragma unroll 2
-  for (int i = 0; i < kGroup; ++i) {
-    const int y = top + i;
-    if (y >= 0 && y < sink.height) a.finish(x, y, turned.get(thread, i));
-  }
+  const int end = min(kGroup, sink.height - top);
+#pragma unroll 1
+  for (int i = max(0, -top); i < end; ++i) a.finish(x, top + i, turned.get(thread, i));
 }
 
 template <class Reduction>
