@@ -105,14 +105,16 @@ struct Bilateral {
       .centre = Centre::needed,
       .result = Quantity::level};
   static constexpr Measure kMeasure = Measure::adaptive_mean;
-  double falloff;
+  double sharpness;  ///< 1/(√2·sigma_value), which unlike its square always fits a float
 
   static PlaneId plan(auto& planner) {
-    return planner.pass(Bilateral{-0.5 / std::pow(planner.number(kSigmaValue), 2)});
+    return planner.pass(Bilateral{std::sqrt(0.5) / planner.number(kSigmaValue)});
   }
 
-  [[nodiscard]] GPUFILTER_HD double exponent(const Neighbour& cell) const {
-    return cell.rise * cell.rise * falloff;
+  template <class Real>
+  [[nodiscard]] GPUFILTER_HD Real exponent(const Neighbour<Real>& cell) const {
+    const Real z = cell.rise * static_cast<Real>(sharpness);
+    return -z * z;
   }
 };
 

@@ -157,7 +157,8 @@ struct Frost {
   [[nodiscard]] GPUFILTER_HD double strength(const Moments& window) const {
     return damping * variation(window);
   }
-  [[nodiscard]] GPUFILTER_HD double exponent(const Neighbour& cell) const {
+  template <class Real>
+  [[nodiscard]] GPUFILTER_HD Real exponent(const Neighbour<Real>& cell) const {
     return -cell.strength * cell.distance;
   }
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/kernels/finish.h"
+#include "core/plan/pass.h"
 #include "core/system/portable.h"
 
 namespace gpufilter {
@@ -19,7 +20,9 @@ inline constexpr int kTapsPerSubtotal = 64;
 template <class Real>
 std::vector<Real> taps_of(const std::vector<double>& bell) {
   std::vector<Real> taps(bell.size());
-  std::ranges::transform(bell, taps.begin(), [](double tap) { return static_cast<Real>(tap / 2); });
+  const double least = sizeof(Real) == sizeof(float) ? kLeastFloatWeight : 0;
+  std::ranges::transform(bell, taps.begin(),
+                         [&](double tap) { return static_cast<Real>(std::max(tap, least) / 2); });
   return taps;
 }
 
@@ -53,7 +56,7 @@ struct alignas(2 * sizeof(Real)) Blurred {
 struct BlurFinisher {
   template <class Real>
   static GPUFILTER_HD void finish(const Blurred<Real>& window, const Output& output, int x, int y) {
-    finish_sums<Real>(1, window.mean(), false, output, x, y);
+    finish_sums<double>(1, window.mean(), false, output, x, y);
   }
 };
 

@@ -20,8 +20,9 @@ enum class Measure : uint8_t {
   rarest,      ///< Frequencies, whose `winner` is the least frequent value
   distinct,    ///< Frequencies, without a `winner`
   neighbours,  ///< Neighbours
-  /// The formula has `exponent(Neighbour)`, and the result is the window's mean with each weight
-  /// times e to that power. It may also have `strength(Moments)`, called once for each window.
+  /// The formula has `exponent(Neighbour)`, in `float` or `double`, which is 0 for the centre and
+  /// never more. The result is the window's mean with each weight times e to that power. It may
+  /// also have `strength(Moments)`, called once for each window.
   adaptive_mean,
   percentile,  ///< no formula: the kernel stores the value at the pass's `q`
   cell         ///< no formula: the kernel stores the centre
@@ -100,10 +101,11 @@ struct Neighbours {
 };
 
 /// One valid cell of a window.
+template <class Real>
 struct Neighbour {
-  double rise = 0;      ///< its value minus the centre's, unscaled
-  double distance = 0;  ///< from the centre, in cells
-  double strength = 0;  ///< what the formula's `strength` gave for the window
+  Real rise = 0;      ///< its value minus the centre's, unscaled
+  Real distance = 0;  ///< from the centre, in cells
+  Real strength = 0;  ///< what the formula's `strength` gave for the window
 };
 
 // A formula returns an unscaled number, NaN for no result, or one of these, which stay exact.

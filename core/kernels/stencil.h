@@ -182,8 +182,9 @@ struct AdaptiveMean {
     const auto exponent = [&](int i, int j, double value) {
       const int dx = i - windows.radius_x();
       const int dy = j - windows.radius_y();
-      return formula.exponent({value == centre ? 0 : (value - centre) * scaling.factor,
-                               std::sqrt(static_cast<double>(dx * dx + dy * dy)), own_strength});
+      return formula.exponent(
+          Neighbour<double>{value == centre ? 0 : (value - centre) * scaling.factor,
+                            std::sqrt(static_cast<double>(dx * dx + dy * dy)), own_strength});
     };
     // Where all weights vanish, a second round counts the exponents from the largest.
     WeightedSum total;

@@ -77,14 +77,27 @@ bool lacks_validity(const Pass& pass) {
   return extreme && (!pass.window.holds(0, 0) || (gaps && pass.nodata != NodataPolicy::ignore));
 }
 
+/// Whether each result's window holds its centre, and that is valid.
+bool counts_its_centre(const Pass& pass) {
+  const bool fills = pass.nodata == NodataPolicy::fill || pass.nodata == NodataPolicy::holes;
+  return pass.window.holds(0, 0) && !(fills && pass.source.may_be_invalid());
+}
+
+bool suits_floats(const Pass& pass) {
+  if (!fits_float32(pass.source.type)) return false;
+  if (pass.measure != Measure::adaptive_mean) return true;
+  // Without the centre's weight all may be tiny, and a float keeps too few digits of their
+  // exponents.
+  return counts_its_centre(pass) && std::abs(std::log10(std::abs(pass.source.scale))) < 15;
+}
+
 void add_gaussian(Pass& pass) {
   Window& window = pass.window;
   std::vector<double> across = bell(window.radius_x(), pass.sigma.x);
   std::vector<double> down = bell(window.radius_y(), pass.sigma.y);
-  // Floats must also have the range for the smallest weight.
-  constexpr double kLeastFloatWeight = 1e-18;
-  pass.in_floats = pass.in_floats && fits_float32(pass.source.type) && !pass.source.scaled() &&
-                   across.front() * down.front() > kLeastFloatWeight;
+  // Weights too small for floats count only where the nearer cells are all missing.
+  pass.in_floats = pass.in_floats &&
+                   (counts_its_centre(pass) || across.front() * down.front() > kLeastFloatWeight);
   // A window of any shape can't be taken one axis after the other.
   if (pass.measure == Measure::sums && window.shape == Shape::kernel && !pass.rectangular()) {
     for (size_t i = 0; i < window.weights.size(); ++i) {
@@ -108,6 +121,7 @@ void Pass::prepare() {
   source_codec = make_codec(source);
   runs = runs_of(window);
   for (const Run& run : runs) cells += run.length;
+  in_floats = in_floats && suits_floats(*this);
   if (sigma.x > 0) add_gaussian(*this);
   primitive = primitive_for(*this);
   needs_validity = lacks_validity(*this);

@@ -25,6 +25,9 @@ enum class Primitive : uint8_t {
 };
 inline constexpr size_t kPrimitives = 6;
 
+/// A kernel that works in floats takes a smaller weight, beside a total of 1, as this.
+inline constexpr double kLeastFloatWeight = 1e-18;
+
 [[nodiscard]] std::string_view name_of(Primitive primitive);
 
 /// The window's cells from (dx, dy) downwards.
@@ -49,7 +52,8 @@ struct Pass : Neighbourhood {
   Measure measure = Measure::sums;
   double q = 50;  ///< for Measure::percentile
   Encoding source;
-  bool in_floats = true;   ///< whether floats are precise enough for Primitive::blur
+  /// Whether floats are precise enough to add up the window's stored values and their weights.
+  bool in_floats = true;
   bool keeps_type = true;  ///< whether the results have the source's type
 
   // `prepare` works out the rest.

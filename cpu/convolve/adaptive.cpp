@@ -76,7 +76,7 @@ HWY_INLINE void means_by(Type formula, Scaling scaling, const Taps& taps, int sk
       const double distance = taps.distances[tap];
 #pragma GCC unroll 1
       for (int lane = 0; lane < kLanes; ++lane) {
-        lanes[lane] = formula.exponent({lanes[lane], distance, strength[lane]});
+        lanes[lane] = formula.exponent(Neighbour<double>{lanes[lane], distance, strength[lane]});
       }
       const Vector weight =
           hn::Mul(hn::Set(kTag, taps.weights[tap]), decayed(hn::LoadU(kTag, lanes.data())));

@@ -122,7 +122,8 @@ void blur_by(const KernelJob& job, const Worker& worker) {
 
 void blur(const KernelJob& job, const Worker& worker) {
   if (!job.pass->rectangular()) return blur_by<RoundConvolver>(job, worker);
-  if (job.pass->in_floats) return blur_by<SeparableConvolver<float>>(job, worker);
+  if (job.pass->in_floats && !job.pass->source.scaled())
+    return blur_by<SeparableConvolver<float>>(job, worker);
   blur_by<SeparableConvolver<double>>(job, worker);
 }
 

@@ -208,7 +208,8 @@ struct StoreResult {
                         const Cells<Real, kRowsPerThread<Real>>& column) const {
     const Sink& sink = outputs.first.sink;
     const bool usual = std::is_same_v<Outputs, OneOutput> && sink.plain_float &&
-                       sink.policy == NodataPolicy::ignore && sizeof(Real) == sizeof(float);
+                       sink.policy == NodataPolicy::ignore && sizeof(Real) == sizeof(float) &&
+                       !sink.centre.codec.scaling.applies;
     if (!usual) {
 #pragma unroll
       for (int i = 0; i < kRowsPerThread<Real>; ++i) {
