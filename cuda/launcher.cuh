@@ -3,8 +3,11 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
+#include <span>
+#include <tuple>
 #include <vector>
 
 #include "core/kernels/slide.h"
@@ -106,6 +109,22 @@ class Launcher {
             "uploading a window");
     }
     return copy;
+  }
+
+  /// The same for several tables, in one copy.
+  template <class... T>
+  std::tuple<const T*...> place_all(Arena& arena, const std::vector<T>&... tables) const {
+    std::vector<std::byte> bytes;
+    const auto append = [&](const auto& table) {
+      const size_t start = round_up(bytes.size(), alignof(std::max_align_t));
+      bytes.resize(start + std::span(table).size_bytes());
+      std::ranges::copy(std::as_bytes(std::span(table)), bytes.data() + start);
+      return start;
+    };
+    const std::array starts{append(tables)...};
+    const std::byte* copy = place(bytes, arena);
+    auto start = starts.begin();
+    return {reinterpret_cast<const T*>(measuring_ ? nullptr : copy + *start++)...};
   }
 
   template <class T>

@@ -21,6 +21,20 @@ Method rank_method(const Pass& pass) {
   return network ? Method::median_network : Method::bit_planes;
 }
 
+/// A small window's cells are quicker to add up one by one. With a centre for their origin, floats
+/// lose nothing by it.
+bool sweeps_sooner(const Pass& pass) {
+  return pass.measure == Measure::sums && pass.in_floats && pass.counts_centre() &&
+         std::max(pass.window.width, pass.window.height) <= 7;
+}
+
+/// For each run of the window.
+double outline_cost(const Pass& pass, double double_cost) {
+  if (pass.measure != Measure::sums && pass.measure != Measure::moments) return 12;
+  const double doubles = pass.measure == Measure::sums ? 5 : 20;
+  return 30 + (pass.in_floats ? 0 : doubles * double_cost);
+}
+
 double instructions_per_result(const Pass& pass, double double_cost) {
   const Window& window = pass.window;
   const auto runs = static_cast<double>(pass.runs.size());
@@ -31,13 +45,17 @@ double instructions_per_result(const Pass& pass, double double_cost) {
   switch (method_for(pass)) {
     case Method::reduce_small_rectangle:
     case Method::reduce_rectangle:
-      return 300 + 100 * double_cost;
+      return 300 + (pass.in_floats ? 40 : 100) * double_cost;
     case Method::reduce_runs:
-      return 100 + runs * (100 + 30 * double_cost);
+      return 200 + 40 * double_cost + runs * outline_cost(pass, double_cost);
     case Method::blur:
       return 100 + 2 * (window.width + window.height) * (pass.in_floats ? 1 : double_cost);
     case Method::round_blur:
-      return 100 + (window.width + window.height) * (8 + 2 * double_cost);
+      return 100 + (window.width + window.height) * (10 + (pass.in_floats ? 0 : 2 * double_cost));
+    case Method::sweep: {
+      const double each = pass.measure == Measure::adaptive_mean ? 10 : 2;
+      return 60 + 15 * double_cost + each * (static_cast<double>(pass.cells) + 2 * runs);
+    }
     case Method::stencil:
     case Method::stencil_by_warps: {
       const bool exponential = pass.measure == Measure::adaptive_mean;
@@ -70,10 +88,11 @@ Method reduce_method(const Pass& pass) {
 Method method_for(const Pass& pass) {
   switch (pass.primitive) {
     case Primitive::reduce:
-      return reduce_method(pass);
+      return sweeps_sooner(pass) ? Method::sweep : reduce_method(pass);
     case Primitive::blur:
       return pass.rectangular() ? Method::blur : Method::round_blur;
     case Primitive::stencil:
+      if (pass.in_floats && pass.measure != Measure::neighbours) return Method::sweep;
       // A launch can't be shorter than one result takes, so a large window is shared out.
       return pass.cells > 8000 ? Method::stencil_by_warps : Method::stencil;
     case Primitive::rank:
@@ -87,11 +106,12 @@ Method method_for(const Pass& pass) {
 }
 
 std::string_view name_of(Method method) {
-  constexpr std::array<std::string_view, 13> kNames{"separable reduction in one kernel",
+  constexpr std::array<std::string_view, 14> kNames{"separable reduction in one kernel",
                                                     "separable reduction",
                                                     "reduction by columns",
                                                     "separable convolution",
                                                     "convolution by columns",
+                                                    "stencil in floats",
                                                     "stencil",
                                                     "stencil by warps",
                                                     "sorting network",
@@ -113,8 +133,9 @@ int patch_side(const Pass& pass) {
 }
 
 int least_parallel_results(const Pass& pass) {
-  // In these a result has a warp to itself, or even a block.
   const Method method = method_for(pass);
+  if (method == Method::sweep) return 4096;  // a block's
+  // In these a result has a warp to itself, or even a block.
   return method == Method::stencil_by_warps || method == Method::round_blur ? 4 : 64;
 }
 

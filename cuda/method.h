@@ -15,6 +15,7 @@ enum class Method : uint8_t {
   reduce_runs,
   blur,
   round_blur,
+  sweep,
   stencil,
   stencil_by_warps,
   median_network,  ///< and bit planes, for the blocks with missing cells

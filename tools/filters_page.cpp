@@ -35,9 +35,7 @@ std::string window_limit(const FilterInfo& filter) {
   if (filter.option("size") == nullptr) {
     return filter.option("kernel") != nullptr ? std::to_string(kMaxKernelSide) : "always 3";
   }
-  std::string side = std::to_string(filter.window.max_side);
-  if (filter.window.max_round_side == filter.window.max_side) return side;
-  return side + "; round " + std::to_string(filter.window.max_round_side);
+  return std::to_string(filter.window.max_side);
 }
 
 std::string result_type(Quantity result) {

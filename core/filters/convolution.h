@@ -23,7 +23,7 @@ struct Convolve {
           "normalised. A missing cell counts as the centre, so voids and the raster's "
           "border make no false edges.",
       .tags = "kernel, custom, weights, matrix, correlate",
-      .window = WindowRule{301, 301, Weights::kernel, WindowOptions::kernel_only},
+      .window = WindowRule{301, Weights::kernel, WindowOptions::kernel_only},
       .centre = Centre::needed,
       .result = Quantity::amount};
 
@@ -40,7 +40,7 @@ struct Sobel {
           "Finds edges in any direction. It is unscaled: a ramp that rises by 1 a cell "
           "gives 8. A missing cell counts as the centre.",
       .tags = "edge detection, gradient",
-      .window = WindowRule{3, 3, Weights::none, WindowOptions::none},
+      .window = WindowRule{3, Weights::none, WindowOptions::none},
       .centre = Centre::needed,
       .result = Quantity::amount};
   static constexpr Measure kMeasure = Measure::neighbours;
@@ -76,7 +76,7 @@ struct Laplacian {
           "Measures curvature: positive in pits and negative on peaks. A missing cell "
           "counts as the centre.",
       .tags = "edge detection, curvature, second derivative",
-      .window = WindowRule{3, 3, Weights::kernel, WindowOptions::none, kWeights},
+      .window = WindowRule{3, Weights::kernel, WindowOptions::none, kWeights},
       .centre = Centre::needed,
       .result = Quantity::amount};
 

@@ -47,21 +47,21 @@ enum class Weights : uint8_t {
 };
 
 struct WindowRule {
-  int max_side = 0;        ///< of a rectangle
-  int max_round_side = 0;  ///< of a circle or annulus
+  int max_side = 0;
   Weights weights = Weights::none;
   WindowOptions options = WindowOptions::all;
   std::span<const double> fixed{};  ///< the weights of a 3 by 3 window that takes no options
 
   [[nodiscard]] constexpr WindowRule with(Weights given) const {
-    return {max_side, max_round_side, given, options, fixed};
+    return {max_side, given, options, fixed};
   }
 };
 
 /// For filters whose cost grows with the window's area, or with its rim.
-inline constexpr WindowRule kSmallWindow{301, 301};
-/// For filters whose cost hardly grows with a rectangle's size.
-inline constexpr WindowRule kLargeWindow{4097, 1001};
+inline constexpr WindowRule kSmallWindow{301};
+/// For filters whose cost hardly grows with a rectangle's size, and only with the radius of a
+/// circle.
+inline constexpr WindowRule kLargeWindow{4097};
 
 enum class Centre : uint8_t {
   unused,

@@ -48,7 +48,6 @@ OptionInfo kernel_option(const FilterInfo& filter, bool required) {
 
 std::vector<OptionInfo> window_options(const FilterInfo& filter, bool has_sigma) {
   const int max_radius = filter.window.max_side / 2;
-  const int max_round_radius = filter.window.max_round_side / 2;
   return {
       {.key = "size",
        .type = OptionType::size,
@@ -79,7 +78,7 @@ std::vector<OptionInfo> window_options(const FilterInfo& filter, bool has_sigma)
        .type = OptionType::distance,
        .label = "Inner radius of the annulus",
        .help = "The radius of an annulus's hole, in cells or metres. 0 leaves out only the centre.",
-       .max = static_cast<double>(max_round_radius),
+       .max = static_cast<double>(max_radius),
        .example = "1",
        .advanced = true},
       kernel_option(filter, false),

@@ -40,10 +40,15 @@ GPUFILTER_HD double variation(const Moments& window) {
 
 /// The mean, moved towards the centre by `share` of Lee's weight, 1 − Cu²/Ci².
 GPUFILTER_HD double towards_centre(const Moments& window, double looks, double share) {
-  const double ci2 = variation(window);
-  const double cu2 = 1 / looks;
-  if (ci2 <= cu2) return window.mean;
-  return window.mean + share * (1 - cu2 / ci2) * (window.centre - window.mean);
+  const double ratio = variation(window) * looks;
+  if (ratio <= 1) return window.mean;
+  return window.mean + share * (1 - 1 / ratio) * (window.centre - window.mean);
+}
+
+/// A filter with `looks`, and with 1/(1 + Cu²), which spares each window a division.
+template <class Filter>
+Filter with_share(double looks) {
+  return {looks, looks / (looks + 1)};
 }
 
 struct Lee {
@@ -85,11 +90,14 @@ struct Kuan {
       .result = Quantity::level};
   static constexpr Measure kMeasure = Measure::moments;
   double looks;
+  double share;
 
-  static PlaneId plan(auto& planner) { return planner.pass(Kuan{planner.number(kLooks)}); }
+  static PlaneId plan(auto& planner) {
+    return planner.pass(with_share<Kuan>(planner.number(kLooks)));
+  }
 
   GPUFILTER_HD double operator()(const Moments& window) const {
-    return towards_centre(window, looks, looks / (looks + 1));
+    return towards_centre(window, looks, share);
   }
 };
 
@@ -110,20 +118,22 @@ struct GammaMap {
       .result = Quantity::level};
   static constexpr Measure kMeasure = Measure::moments;
   double looks;
+  double share;
 
-  static PlaneId plan(auto& planner) { return planner.pass(GammaMap{planner.number(kLooks)}); }
+  static PlaneId plan(auto& planner) {
+    return planner.pass(with_share<GammaMap>(planner.number(kLooks)));
+  }
 
   GPUFILTER_HD double operator()(const Moments& window) const {
     const double m = window.mean;
-    const double ci2 = variation(window);
-    const double cu2 = 1 / looks;
-    if (ci2 <= cu2) return m;
-    if (ci2 >= 2 * cu2) return window.centre;
-    const double a = (1 + cu2) / (ci2 - cu2);
-    const double b = a - looks - 1;
+    const double ratio = variation(window) * looks;
+    if (ratio <= 1) return m;
+    if (ratio >= 2) return window.centre;
+    // The definition divided through by a, with b/a = 2 − ratio and looks/a = (ratio − 1)·share.
+    const double half = (1 - ratio / 2) * m;
     // Where noise has been subtracted, a cell may be negative, and this with it.
-    const double square = b * b * m * m + 4 * a * looks * m * window.centre;
-    return (b * m + std::sqrt(square < 0 ? 0 : square)) / (2 * a);
+    const double square = half * half + (ratio - 1) * share * m * window.centre;
+    return half + std::sqrt(square < 0 ? 0 : square);
   }
 };
 

@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "core/kernels/outline.h"
 #include "core/kernels/reductions.h"
 #include "core/kernels/slide.h"
 #include "core/run/arena.h"
@@ -53,26 +54,7 @@ struct SlideLine {
   int length;
 
   GPUFILTER_HD void operator()(int x, int y, std::array<State, kGroup>& states) const {
-    columns.template slide<true>(x, y, length, states);
-  }
-};
-
-/// Any other window, column by column.
-template <class Monoid>
-struct SlideRuns {
-  using State = typename Monoid::State;
-  Columns<Monoid, typename Monoid::Cell> columns;
-  const Run* runs;
-  int count;
-  int radius_x;
-  int radius_y;
-
-  GPUFILTER_HD void operator()(int x, int y, std::array<State, kGroup>& states) const {
-    for (int i = 0; i < count; ++i) {
-      const Run run = runs[i];
-      columns.template slide<false>(x + radius_x + run.dx, y + radius_y + run.dy, run.length,
-                                    states);
-    }
+    states = columns.slide(x, y, length);
   }
 };
 
@@ -115,22 +97,38 @@ struct FinishAll {
   GPUFILTER_HD void operator()(int x, int y) const { outputs.finish(reduction, kept(x, y), x, y); }
 };
 
+template <class Reduction>
+struct FinishOne {
+  Finish<Reduction> finish;
+  Matrix<typename Reduction::Monoid::State> kept;
+
+  GPUFILTER_HD void operator()(int x, int y) const { finish(x, y, kept(x, y)); }
+};
+
+/// Stores the job's results from each window's state.
+template <class Machine, class Reduction>
+void finish_kept(Machine& machine, const Reduction& reduction, const KernelJob& job,
+                 Matrix<typename Reduction::Monoid::State> kept, Arena& arena) {
+  const Sink& sink = job.sink();
+  if constexpr (!std::is_same_v<Reduction, Validity>) {
+    if (job.outputs.size() > 1) {
+      const auto outputs = ManyOutputs::place(machine, job.outputs, arena);
+      return machine.each(sink.width, sink.height, FinishAll<Reduction>{reduction, outputs, kept});
+    }
+  }
+  machine.each(sink.width, sink.height,
+               FinishOne<Reduction>{{reduction, job.outputs.front()}, kept});
+}
+
 /// Stores the job's results. `slide(finish)` must give every window's state to that Finish.
 template <class Machine, class Reduction, class Slide>
 void store_results(Machine& machine, const Reduction& reduction, const KernelJob& job, Arena& arena,
                    const Slide& slide) {
   Finish<Reduction> finish{reduction, job.outputs.front()};
-  if constexpr (!std::is_same_v<Reduction, Validity>) {
-    if (job.outputs.size() > 1) {
-      finish.kept =
-          arena.matrix<typename Finish<Reduction>::State>(job.rect.width, job.rect.height);
-      slide(finish);
-      const auto outputs = ManyOutputs::place(machine, job.outputs, arena);
-      return machine.each(job.sink().width, job.sink().height,
-                          FinishAll<Reduction>{reduction, outputs, finish.kept});
-    }
-  }
+  if (std::is_same_v<Reduction, Validity> || job.outputs.size() == 1) return slide(finish);
+  finish.kept = arena.matrix<typename Finish<Reduction>::State>(job.rect.width, job.rect.height);
   slide(finish);
+  finish_kept(machine, reduction, job, finish.kept, arena);
 }
 
 /// `rows` with its pyramid. `origin` is its first row's place in the raster.
@@ -193,20 +191,40 @@ void rectangle(Machine& machine, const Reduction& reduction, const KernelJob& jo
   });
 }
 
+/// Any other window, a band of its columns at a time, since the widest need much scratch.
+template <class Machine, class Reduction>
+void by_outline(Machine& machine, const Reduction& reduction, const KernelJob& job, Arena& arena) {
+  using Monoid = typename Reduction::Monoid;
+  namespace steps = outline_steps;
+  constexpr int kBandColumns = 512;
+  const Rect& rect = job.rect;
+  const auto results =
+      steps::whole_groups<typename Monoid::State>(rect.width, rect.y, rect.height, arena);
+  const std::vector<Run>& runs = job.pass->runs;
+  for (auto next = runs.begin(); next != runs.end();) {
+    const Arena::Scope scratch(arena);
+    const bool adds = next != runs.begin();
+    const int left = next->dx;
+    std::vector<Run> band;
+    for (; next != runs.end() && next->dx < left + kBandColumns; ++next) {
+      band.push_back({next->dx - left, next->dy, next->length});
+    }
+    const auto rows = steps::room_under<typename Monoid::Cell>(
+        results, band, job.sink().width + band.back().dx, arena);
+    machine.each(rows.cells.width, rows.cells.height,
+                 Prepare<Reduction>{reduction, job.source, rows.cells, left,
+                                    static_cast<int>(rows.top - rect.y)});
+    steps::trace<Monoid>(machine, rows, band, results, adds, arena);
+  }
+  auto kept = results.cells;
+  if (!arena.measuring()) kept.data = kept.row(lead_of(rect.y));
+  finish_kept(machine, reduction, job, kept, arena);
+}
+
 template <class Machine, class Reduction>
 void apply(Machine& machine, const Reduction& reduction, const KernelJob& job, Arena& arena) {
-  const Pass& pass = *job.pass;
-  if (pass.rectangular()) return rectangle(machine, reduction, job, arena);
-  const Window& window = pass.window;
-  const auto columns =
-      source_columns(machine, reduction, job, 0, job.sink().width + window.width - 1, arena);
-  const SlideRuns<typename Reduction::Monoid> runs{columns, machine.place(pass.runs, arena),
-                                                   static_cast<int>(pass.runs.size()),
-                                                   window.radius_x(), window.radius_y()};
-  store_results(machine, reduction, job, arena, [&](const auto& finish) {
-    machine.template slide<false>({job.sink().width, job.sink().height, lead_of(job.rect.y)}, runs,
-                                  finish);
-  });
+  if (job.pass->rectangular()) return rectangle(machine, reduction, job, arena);
+  by_outline(machine, reduction, job, arena);
 }
 
 }  // namespace reduce_steps

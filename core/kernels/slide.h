@@ -26,13 +26,36 @@ struct ColumnGroups {
   [[nodiscard]] GPUFILTER_HD int count() const { return (rows + lead + kGroup - 1) / kGroup; }
 };
 
+/// `state` with one more of the Monoid's Cells or States.
+template <class Monoid, class Element>
+GPUFILTER_HD typename Monoid::State with(const typename Monoid::State& state, const Element& more) {
+  if constexpr (std::is_same_v<Element, typename Monoid::State>) {
+    return Monoid::combine(state, more);
+  } else if constexpr (requires { Monoid::add(state, more); }) {
+    return Monoid::add(state, more);
+  } else {
+    return Monoid::combine(state, Monoid::lift(more));
+  }
+}
+
+template <class Monoid>
+concept Settles = requires(typename Monoid::State state) { Monoid::settle(state); };
+
+template <class Monoid>
+GPUFILTER_HD typename Monoid::State settled(const typename Monoid::State& state) {
+  if constexpr (Settles<Monoid>) {
+    return Monoid::settle(state);
+  } else {
+    return state;
+  }
+}
+
 /// Columns of `Element`, which is the Monoid's Cell or State. `Rows` reads like a Matrix.
 template <class Monoid, class Element, class Rows = Matrix<Element>>
 struct Columns {
   using State = typename Monoid::State;
   static constexpr int kMostLevels = 5;  ///< each level totals four rows of the one below
   static constexpr int kPeriod = 1 << (2 * kMostLevels);
-  static constexpr bool kAdds = requires(State state, Element cell) { Monoid::add(state, cell); };
 
   Rows rows;
   Matrix<State> totals;  ///< every level, lowest first
@@ -61,13 +84,7 @@ struct Columns {
   }
 
   [[nodiscard]] GPUFILTER_HD State with_row(const State& state, int x, int y) const {
-    if constexpr (kAdds) {
-      return Monoid::add(state, rows(x, y));
-    } else if constexpr (std::is_same_v<Element, State>) {
-      return Monoid::combine(state, rows(x, y));
-    } else {
-      return Monoid::combine(state, Monoid::lift(rows(x, y)));
-    }
+    return with<Monoid>(state, rows(x, y));
   }
 
   /// Rows beyond the matrix reach only windows beyond the tile, so any row may stand in.
@@ -86,7 +103,7 @@ struct Columns {
       const int y = std::min(std::max(first + i, 0), last);
       state = level == 1 ? with_row(state, x, y) : Monoid::combine(state, totals(x, below + y));
     }
-    totals(x, start_of(level) + entry) = state;
+    totals(x, start_of(level) + entry) = settled<Monoid>(state);
   }
 
   /// The rows from `begin` up to `end`, which lie within the matrix.
@@ -97,6 +114,7 @@ struct Columns {
       for (; begin + kGroup <= end; begin += kGroup) {
         GPUFILTER_UNROLL
         for (int i = 0; i < kGroup; ++i) state = with_row(state, x, begin + i);
+        state = settled<Monoid>(state);
       }
       for (; begin < end; ++begin) state = with_row(state, x, begin);
       return state;
@@ -114,33 +132,34 @@ struct Columns {
         state = Monoid::combine(state, totals(x, begin + shift));
       }
       while (begin < end && end % 4 != 0) state = Monoid::combine(state, totals(x, --end + shift));
+      state = settled<Monoid>(state);
     }
     return state;
   }
 
-  /// Combines into `states[i]` the `length` rows from `first + i`. At least one of those runs lies
-  /// within the matrix. `Empty` promises that the states are.
-  template <bool Empty>
-  GPUFILTER_HD void slide(int x, int first, int length, std::array<State, kGroup>& states) const {
+  /// The `length` rows from `first + i`, for each `i`. At least one of those runs lies within the
+  /// matrix.
+  [[nodiscard]] GPUFILTER_HD std::array<State, kGroup> slide(int x, int first, int length) const {
+    std::array<State, kGroup> states{};
     if (length < kGroup - 1) {
       for (int y = first; y < first + length; ++y) {
         GPUFILTER_UNROLL
         for (int i = 0; i < kGroup; ++i) states[i] = with_any_row(states[i], x, y + i);
       }
-      return;
+    } else {
+      states.back() = span(x, first + kGroup - 1, first + length);
+      GPUFILTER_UNROLL
+      for (int i = kGroup - 2; i >= 0; --i) states[i] = with_any_row(states[i + 1], x, first + i);
+      State prefix{};
+      GPUFILTER_UNROLL
+      for (int i = 1; i < kGroup; ++i) {
+        prefix = with_any_row(prefix, x, first + length + i - 1);
+        states[i] = Monoid::combine(states[i], prefix);
+      }
     }
-    State suffix = span(x, first + kGroup - 1, first + length);
     GPUFILTER_UNROLL
-    for (int i = kGroup - 1; i >= 0; --i) {
-      states[i] = Empty ? suffix : Monoid::combine(states[i], suffix);
-      if (i > 0) suffix = with_any_row(suffix, x, first + i - 1);
-    }
-    State prefix{};
-    GPUFILTER_UNROLL
-    for (int i = 1; i < kGroup; ++i) {
-      prefix = with_any_row(prefix, x, first + length + i - 1);
-      states[i] = Monoid::combine(states[i], prefix);
-    }
+    for (State& state : states) state = settled<Monoid>(state);
+    return states;
   }
 };
 

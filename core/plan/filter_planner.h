@@ -55,10 +55,12 @@ class FilterPlanner {
   }
 
   PlaneId add(Pass pass, PlaneId over, const Formula& formula) {
+    const Encoding result = result_encoding(filter_, planner_.encoding(input_));
+    const bool counts = filter_.info->result == Quantity::count;
+    pass.in_floats = pass.in_floats && (counts || fits_float32(result.type));
     return planner_.add(
         std::move(pass), over, input_,
-        {.formula = formula, .empty_window_is_valid = filter_.info->empty_window_is_valid},
-        result_encoding(filter_, planner_.encoding(input_)));
+        {.formula = formula, .empty_window_is_valid = filter_.info->empty_window_is_valid}, result);
   }
 
   Planner& planner_;

@@ -4,16 +4,30 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 namespace gpufilter {
 namespace {
 
+/// How many cells of a column the ellipse holds from its centre's row on, up to `most`.
+int rows_within(const Ellipse& ellipse, int dx, int most) {
+  const auto rows = std::views::iota(0, most);
+  return static_cast<int>(
+      std::ranges::partition_point(rows, [&](int dy) { return ellipse.holds(dx, dy); }) -
+      rows.begin());
+}
+
 std::vector<Run> runs_of(const Window& window) {
   std::vector<Run> runs;
   for (int dx = -window.radius_x(); dx <= window.radius_x(); ++dx) {
-    if (window.shape == Shape::square) {
-      runs.push_back({dx, -window.radius_y(), window.height});
+    if (window.shape != Shape::kernel) {
+      int end = window.radius_y() + 1;
+      if (window.shape != Shape::square) end = rows_within(window.outer, dx, end);
+      const int first = window.shape == Shape::annulus ? rows_within(window.inner, dx, end) : 0;
+      if (first == end) continue;
+      runs.push_back({dx, 1 - end, first == 0 ? 2 * end - 1 : end - first});
+      if (first > 0) runs.push_back({dx, first, end - first});
       continue;
     }
     bool running = false;
@@ -77,18 +91,19 @@ bool lacks_validity(const Pass& pass) {
   return extreme && (!pass.window.holds(0, 0) || (gaps && pass.nodata != NodataPolicy::ignore));
 }
 
-/// Whether each result's window holds its centre, and that is valid.
-bool counts_its_centre(const Pass& pass) {
-  const bool fills = pass.nodata == NodataPolicy::fill || pass.nodata == NodataPolicy::holes;
-  return pass.window.holds(0, 0) && !(fills && pass.source.may_be_invalid());
-}
-
 bool suits_floats(const Pass& pass) {
   if (!fits_float32(pass.source.type)) return false;
+  double least = HUGE_VAL;
+  double greatest = 0;
+  for (const double weight : pass.window.weights) {
+    if (weight != 0) least = std::min(least, std::abs(weight));
+    greatest = std::max(greatest, std::abs(weight));
+  }
+  if (least / greatest < kLeastFloatWeight) return false;
   if (pass.measure != Measure::adaptive_mean) return true;
   // Without the centre's weight all may be tiny, and a float keeps too few digits of their
   // exponents.
-  return counts_its_centre(pass) && std::abs(std::log10(std::abs(pass.source.scale))) < 15;
+  return pass.counts_centre() && std::abs(std::log10(std::abs(pass.source.scale))) < 15;
 }
 
 void add_gaussian(Pass& pass) {
@@ -96,8 +111,8 @@ void add_gaussian(Pass& pass) {
   std::vector<double> across = bell(window.radius_x(), pass.sigma.x);
   std::vector<double> down = bell(window.radius_y(), pass.sigma.y);
   // Weights too small for floats count only where the nearer cells are all missing.
-  pass.in_floats = pass.in_floats &&
-                   (counts_its_centre(pass) || across.front() * down.front() > kLeastFloatWeight);
+  pass.in_floats =
+      pass.in_floats && (pass.counts_centre() || across.front() * down.front() > kLeastFloatWeight);
   // A window of any shape can't be taken one axis after the other.
   if (pass.measure == Measure::sums && window.shape == Shape::kernel && !pass.rectangular()) {
     for (size_t i = 0; i < window.weights.size(); ++i) {

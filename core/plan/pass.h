@@ -77,6 +77,12 @@ struct Pass : Neighbourhood {
 
   [[nodiscard]] bool rectangular() const { return cells == int64_t{window.width} * window.height; }
 
+  /// Whether each result's window holds its centre, and that is valid.
+  [[nodiscard]] bool counts_centre() const {
+    const bool fills = nodata == NodataPolicy::fill || nodata == NodataPolicy::holes;
+    return window.holds(0, 0) && !(fills && source.may_be_invalid());
+  }
+
   /// Whether a back end whose sorting networks reach `most_side` has one for this pass of ranks.
   [[nodiscard]] bool suits_network(int most_side) const {
     const int side = window.width;

@@ -85,7 +85,6 @@ int Planner::add_step(Pass pass, PlaneId input, PlaneId centre) {
 
 PlaneId Planner::add_output(int step, Step::Output output, const Encoding& encoding) {
   Pass& pass = *passes_[step];
-  pass.in_floats = pass.in_floats && fits_float32(encoding.type);
   pass.keeps_type = pass.keeps_type && encoding.type == pass.source.type;
   output.plane = static_cast<PlaneId>(planes_.size());
   planes_.push_back({encoding, make_codec(encoding), step});

@@ -16,8 +16,11 @@
 // Arrays stay in registers only if every index is a constant, so their loops must unroll.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define GPUFILTER_UNROLL _Pragma("unroll")
+#define GPUFILTER_NO_UNROLL _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define GPUFILTER_UNROLL
+#define GPUFILTER_NO_UNROLL
 #else
 #define GPUFILTER_UNROLL _Pragma("GCC unroll 128")
+#define GPUFILTER_NO_UNROLL _Pragma("GCC unroll 1")
 #endif

@@ -147,16 +147,15 @@ Window make_window(const FilterInfo& info, const OptionValues& values,
   const auto [radius, option] = reach_of(info, values, cell);
   const double width = 2 * std::floor(radius.x) + 1;
   const double height = 2 * std::floor(radius.y) + 1;
-  const bool round = window.shape != Shape::square;
-  const int limit = round ? info.window.max_round_side : info.window.max_side;
+  const int limit = info.window.max_side;
   if (std::max(width, height) > limit) {
     throw Error(option + " gives a window of " + format_number(width) + "x" +
                 format_number(height) + " cells, past the limit of " + std::to_string(limit) +
-                " a side" + (round ? " for a circle or annulus" : ""));
+                " a side");
   }
   window.width = static_cast<int>(width);
   window.height = static_cast<int>(height);
-  if (round) window.outer = radius;
+  if (window.shape != Shape::square) window.outer = radius;
   if (window.shape == Shape::annulus) {
     window.inner = in_cells(values, "inner", cell);
     if (std::min(window.inner.x, window.inner.y) > limit || count_cells(window) == 0) {

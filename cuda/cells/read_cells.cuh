@@ -14,12 +14,13 @@ template <class Word, size_t N>
 using Samples = std::array<Sample<Word>, N>;
 
 /// The cells at `(x, y) + step(i)`. The steps aren't negative, and the last is the largest.
-template <class Word, size_t N, class Step>
+/// `Inside` promises that all lie within the source's bounds.
+template <class Word, size_t N, bool Inside = false, class Step>
 __device__ __forceinline__ Samples<Word, N> read_cells(const CellReader& source, int x, int y,
                                                        const Step& step) {
   Samples<Word, N> samples;
   const int2 last = step(N - 1);
-  if (!source.covers(x, y, last.x + 1, last.y + 1)) {
+  if (!Inside && !source.covers(x, y, last.x + 1, last.y + 1)) {
 #pragma unroll
     for (size_t i = 0; i < N; ++i) samples[i] = source.at<Word>(x + step(i).x, y + step(i).y);
     return samples;
@@ -52,11 +53,11 @@ __device__ __forceinline__ Samples<Word, N> read_cells(const CellReader& source,
 }
 
 /// As CellReader::raw.
-template <class Real, size_t N, class Step>
+template <class Real, size_t N, bool Inside = false, class Step>
 __device__ __forceinline__ std::array<Real, N> read_values(const CellReader& source, int x, int y,
                                                            const Step& step) {
   using Word = std::conditional_t<sizeof(Real) == 4, uint32_t, uint64_t>;
-  const auto samples = read_cells<Word, N>(source, x, y, step);
+  const auto samples = read_cells<Word, N, Inside>(source, x, y, step);
   std::array<Real, N> values;
   const auto convert = [&] {
 #pragma unroll

@@ -1,9 +1,10 @@
-// The kernels of core/kernels/stencil.h on the GPU: a thread for each result, or for large windows
-// a warp.
+// Primitive::stencil on the GPU. Where floats won't do, the kernels of core/kernels/stencil.h have
+// a thread for each result, or for large windows a warp.
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 
 #include "core/kernels/stencil.h"
+#include "cuda/convolve/sweep.cuh"
 #include "cuda/kernels.h"
 #include "cuda/launcher.cuh"
 #include "cuda/method.h"
@@ -43,6 +44,10 @@ void launch_teams(const Launcher& launcher, const Sink& sink, const Kernel& kern
 
 void StreamKernels::stencil(const KernelJob& job, Arena& arena) {
   const Launcher launcher(stream_, arena);
+  if (method_for(*job.pass) == Method::sweep) {
+    const bool sums = job.pass->measure == Measure::sums;
+    return sums ? sweep_sums(launcher, job, arena) : sweep_adaptive_mean(launcher, job, arena);
+  }
   with_stencil(launcher, job, arena, [&](const auto& kernel) {
     if (method_for(*job.pass) == Method::stencil_by_warps) {
       return launch_teams<WarpTeam>(launcher, job.sink(), kernel);

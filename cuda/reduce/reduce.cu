@@ -5,6 +5,7 @@
 #include "cuda/kernels.h"
 #include "cuda/launcher.cuh"
 #include "cuda/method.h"
+#include "cuda/reduce/float_reductions.cuh"
 
 namespace gpufilter::cuda {
 namespace {
@@ -46,7 +47,7 @@ __global__ void __launch_bounds__(kColumns)
 
   std::array<State, kGroup> states{};
   const Columns<Monoid, typename Monoid::Cell> down{a.cells};
-  if (x >= 0 && x < a.cells.width) down.template slide<true>(x, top, a.window.y, states);
+  if (x >= 0 && x < a.cells.width) states = down.slide(x, top, a.window.y);
 #pragma unroll
   for (int i = 0; i < kGroup; ++i) turned.set(thread, i, states[i]);
   __syncthreads();
@@ -61,7 +62,7 @@ __global__ void __launch_bounds__(kColumns)
   const int first = thread - row;
   states = {};
   const Columns<Monoid, State, Turned<State>> along{{turned}};
-  if (first < a.across) along.template slide<true>(row, first, a.window.x, states);
+  if (first < a.across) states = along.slide(row, first, a.window.x);
   __syncthreads();
 #pragma unroll
   for (int i = 0; i < kGroup; ++i) turned.set(first + i, row, states[i]);
@@ -100,11 +101,49 @@ void run_reduction(const Launcher& launcher, const Reduction& reduction, const K
   reduce_steps::apply(launcher, reduction, job, arena);
 }
 
+/// Where floats leave any window unfinished, doubles do them all, and floats do the others again.
+/// So a window's bits don't depend on what else the job holds.
+template <class InFloats, class InDoubles>
+void floats_first(const Launcher& launcher, Arena& arena, const InFloats& in_floats,
+                  const InDoubles& in_doubles) {
+  int* const unfinished = arena.take<int>(1);
+  launcher.fill(unfinished, 1, 0);
+  const auto run = [&](const auto& work) {
+    const Arena::Scope scratch(arena);
+    work(unfinished);
+  };
+  run(in_floats);
+  if (!launcher.measuring() && launcher.fetch(unfinished) == 0) return;
+  run([&](int*) { in_doubles(); });
+  run(in_floats);
+}
+
 }  // namespace
 
 void StreamKernels::reduce(const KernelJob& job, Arena& arena) {
-  with_reduction(*job.pass, [&](const auto& reduction) {
-    run_reduction(Launcher(stream_, arena), reduction, job, arena);
+  const Pass& pass = *job.pass;
+  if (method_for(pass) == Method::sweep) return stencil(job, arena);
+  const Launcher launcher(stream_, arena);
+  with_reduction(pass, [&]<class Reduction>(const Reduction& reduction) {
+    const auto as_usual = [&] { run_reduction(launcher, reduction, job, arena); };
+    if (!pass.in_floats) return as_usual();
+    if constexpr (std::is_same_v<Reduction, PivotedMoments<double>>) {
+      return floats_first(
+          launcher, arena,
+          [&](int* unfinished) { run_reduction(launcher, FloatMoments{unfinished}, job, arena); },
+          as_usual);
+    } else if constexpr (std::is_same_v<Reduction, WideSum>) {
+      // A rectangle adds few enough doubles.
+      if (pass.rectangular()) return as_usual();
+      return floats_first(
+          launcher, arena,
+          [&](int* unfinished) {
+            reduce_steps::by_outline(launcher, FloatSum{unfinished}, job, arena);
+          },
+          as_usual);
+    } else {
+      as_usual();
+    }
   });
 }
 

@@ -224,8 +224,10 @@ TEST_P(BackendTest, TheLargestSumDoesNotOverflow) {
 TEST_P(BackendTest, CirclesWorkAtTheirLimit) {
   for (const Name name : {"min", "mean", "stddev", "gaussian"}) {
     const Encoding encoding = with_nodata(random().pick({DataType::uint16, DataType::float32}));
-    check(make_filter(name, circle(500)),
-          make_raster(random(), encoding, {0, 0, 620, 5}, Pattern::terrain, Voids::scattered));
+    check(make_filter(name, ellipse(2048, 9)),
+          make_raster(random(), encoding, {0, 0, 4300, 5}, Pattern::terrain, Voids::scattered));
+    check(make_filter(name, ellipse(9, 2048)),
+          make_raster(random(), encoding, {0, 0, 4, 4300}, Pattern::noise));
     check(make_filter(name, annulus(500, 480)),
           make_raster(random(), encoding, {0, 0, 4, 600}, Pattern::noise));
   }
@@ -264,7 +266,8 @@ TEST_P(BackendTest, EveryKernelAtAwkwardSizes) {
     filters.push_back(make_filter("median", square(side)));
   }
   for (const Name name : {"min", "max", "mean", "stddev"}) {
-    for (const Window& window : {rectangle(5, 7), rectangle(131, 133), circle(4)}) {
+    for (const Window& window :
+         {rectangle(5, 7), rectangle(9, 7), rectangle(131, 133), circle(4), circle(40)}) {
       filters.push_back(make_filter(name, window));
     }
   }
@@ -273,7 +276,9 @@ TEST_P(BackendTest, EveryKernelAtAwkwardSizes) {
       {make_filter("median", circle(5)), make_filter("median", circle(21)),
        make_filter("median", annulus(25, 24)), make_filter("mode", square(5)),
        make_filter("gaussian", square(7)), make_filter("gaussian", square(133)),
-       make_filter("convolve", random_kernel(random(), 5, 3)), make_filter("bilateral", square(5)),
+       make_filter("convolve", random_kernel(random(), 5, 3)),
+       make_filter("convolve", random_kernel(random(), 3, 17)),
+       make_filter("mean", random_kernel(random(), 35, 37)), make_filter("bilateral", square(5)),
        make_filter("frost", square(5)), make_filter("frost", square(91)),
        make_filter("tophat", square(3)), make_filter("gaussian", annulus(6, 3))});
 

@@ -28,19 +28,28 @@ void pin(const ConstTile& tile) {
               "pinning a raster");
 }
 
+/// Makes room for the whole plan, uncut, and gives `use` a function that runs it there.
+template <class Use>
+double with_run(cuda::Gpu& device, const Plan& plan, const Tiles& tiles, const Use& use) {
+  const Pacing uncut{[](const Pass&, Size) { return true; }};
+  const std::shared_ptr<std::byte> memory(device.allocate(device.bytes_for(plan, tiles.rect(), uncut)),
+                                          [&](std::byte* block) { device.release(block); });
+  if (!memory) throw Error("the GPU has too little memory for this case");
+  return use([&] { return device.run(plan, tiles, memory.get(), uncut); });
+}
+
 }  // namespace
 
 double time_on_gpu(const Plan& plan, const ConstTile& source, const Tile& result) {
-  const Pacing uncut{[](const Pass&, Size) { return true; }};
-  const std::shared_ptr<std::byte> memory(
-      gpu()->allocate(gpu()->bytes_for(plan, result.rect, uncut)),
-      [](std::byte* block) { gpu()->release(block); });
-  if (!memory) throw Error("the GPU has too little memory for this case");
-
+  cuda::Gpu& device = *gpu();
   pin(source);
   pin(result.as_const());
-  return median_seconds(
-      [&] { return gpu()->run(plan, {{source}, {result}}, memory.get(), uncut); });
+  return with_run(device, plan, {{source}, {result}}, median_seconds);
+}
+
+double once_on_gpu(const Plan& plan, const ConstTile& source, const Tile& result) {
+  cuda::Gpu own(0);
+  return with_run(own, plan, {{source}, {result}}, [](const auto& run) { return run(); });
 }
 
 double longest_piece_on_gpu(const Plan& plan, const ConstTile& source, const Tile& result) {

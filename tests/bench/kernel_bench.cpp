@@ -1,7 +1,8 @@
 // Times filters on rasters in memory, and checks a sample of each result against the reference.
 //
 // Reads lines of `TIMER SIDE TYPE DATA FILTER`, and answers each with a line of seconds. TIMER is
-// `gpu`, `gpu-piece`, or `cpu:THREADS`.
+// `gpu`, `gpu-once`, `gpu-piece`, or `cpu:THREADS`. With any argument, it lists each filter's example
+// and largest side.
 #include <algorithm>
 #include <atomic>
 #include <barrier>
@@ -14,6 +15,7 @@
 #include <tuple>
 #include <vector>
 
+#include "core/filters/catalogue.h"
 #include "core/plan/pass.h"
 #include "core/system/error.h"
 #include "core/text/filter_spec.h"
@@ -78,6 +80,7 @@ double time_on_cpu(int threads, const Plan& plan, const ConstTile& source, const
 Timer timer_named(const std::string& name) {
 #ifdef GPUFILTER_BENCH_GPU
   if (name == "gpu") return time_on_gpu;
+  if (name == "gpu-once") return once_on_gpu;
   if (name == "gpu-piece") return longest_piece_on_gpu;
 #endif
   if (!name.starts_with("cpu:")) throw Error("this build has no timer '" + name + "'");
@@ -138,4 +141,9 @@ int answer_cases() {
 }  // namespace
 }  // namespace gpufilter::bench
 
-int main() { return gpufilter::bench::answer_cases(); }
+int main(int count, char** /*arguments*/) {
+  if (count == 1) return gpufilter::bench::answer_cases();
+  for (const gpufilter::FilterInfo& filter : gpufilter::catalogue()) {
+    std::cout << filter.example() << ' ' << filter.window.max_side << '\n';
+  }
+}

@@ -19,4 +19,7 @@ double time_on_gpu(const Plan& plan, const ConstTile& source, const Tile& result
 /// The longest that the kernels of one piece took, as the back end cuts the work from cold.
 double longest_piece_on_gpu(const Plan& plan, const ConstTile& source, const Tile& result);
 
+/// One run, on a new stream, by which a profiler can tell the cases apart.
+double once_on_gpu(const Plan& plan, const ConstTile& source, const Tile& result);
+
 }  // namespace gpufilter::bench

@@ -166,10 +166,10 @@ TEST(FilterText, KernelsGiveWeightsOnlyWhereTheFilterHasThem) {
 
 TEST(FilterText, LimitsAreReachedButNotPassed) {
   EXPECT_EQ(sides("mean,size=4097x1"), (Size{4097, 1}));
-  EXPECT_EQ(sides("stddev,shape=circle,radius=500"), (Size{1001, 1001}));
+  EXPECT_EQ(sides("stddev,shape=circle,radius=2048"), (Size{4097, 4097}));
   EXPECT_EQ(sides("median,kernel=" + ones(301, 301)), (Size{301, 301}));
   EXPECT_TRUE(refuses("mean,size=3x4099", {"size", "4097"}));
-  EXPECT_TRUE(refuses("max,shape=circle,radius=501", {"radius=501", "1001"}));
+  EXPECT_TRUE(refuses("max,shape=circle,radius=2049", {"radius=2049", "4097"}));
   EXPECT_TRUE(refuses("gaussian,sigma=683", {"sigma=683", "4097"}));
   EXPECT_TRUE(refuses("median,size=303", {"size", "301"}));
   EXPECT_TRUE(refuses("bilateral,sigma=51,sigma_value=1", {"301"}));
