@@ -32,22 +32,23 @@ enum class Measure : uint8_t {
 /// no such value.
 template <class Real>
 struct Sums {
-  Real weight = 0;  ///< Σw, which without weights is the number of cells
-  Real stored_sum = 0;
+  Real weight = 0;      ///< Σw, which without weights is the number of cells
+  Real stored_sum = 0;  ///< Σw(v − origin)
   Real stored_centre = 0;
   bool empty = false;
   Scaling scaling;
+  Real origin = 0;
 
   [[nodiscard]] GPUFILTER_HD Real total() const {
-    return empty ? kMissing<Real> : scaled(stored_sum) + weight * static_cast<Real>(scaling.offset);
+    return empty ? kMissing<Real> : weight * unscaled(origin) + scaled(stored_sum);
   }
-  [[nodiscard]] GPUFILTER_HD Real mean() const { return unscaled(stored_mean()); }
+  [[nodiscard]] GPUFILTER_HD Real mean() const { return unscaled(origin + rise()); }
   [[nodiscard]] GPUFILTER_HD Real centre() const { return unscaled(stored_centre); }
   /// The centre minus the mean.
-  [[nodiscard]] GPUFILTER_HD Real lead() const { return scaled(stored_centre - stored_mean()); }
+  [[nodiscard]] GPUFILTER_HD Real lead() const { return scaled(stored_centre - origin - rise()); }
 
  private:
-  [[nodiscard]] GPUFILTER_HD Real stored_mean() const {
+  [[nodiscard]] GPUFILTER_HD Real rise() const {
     return weight == 0 ? kMissing<Real> : stored_sum / weight;
   }
   // Kernels use floats only for sources that have no scale.

@@ -84,39 +84,41 @@ struct Trace {
   /// Calls `use` with totals, over some of the list at a time, of the `N` rows from each offset.
   template <int N, class Use>
   GPUFILTER_HD void gather(const Element* corner, Outline::List list, const Use& use) const {
-    std::array<const Element*, N> starts;
-    GPUFILTER_UNROLL
-    for (int i = 0; i < N; ++i) starts[i] = corner + i * rows.pitch;
+    const Quad* quads = offsets + list.first;
     for (int first = 0; first < list.count; first += kAtOnce) {
       std::array<State, N> totals{};
       const auto add = [&](int offset) {
+        const Element* cell = corner + offset;
         GPUFILTER_UNROLL
-        for (int i = 0; i < N; ++i) totals[i] = with<Monoid>(totals[i], starts[i][offset]);
+        for (int i = 0; i < N; ++i) totals[i] = with<Monoid>(totals[i], cell[i * rows.pitch]);
       };
-      const Quad* quads = offsets + list.first;
-      const int end = std::min(first + kAtOnce, list.count);
-      int next = first;
+      int left = std::min(kAtOnce, list.count - first);
       // On the GPU, a step's loads wait for memory together.
-      constexpr int kStep = N == 1 ? 8 : sizeof(Element) <= 4 ? 2 : 1;
+      constexpr int kQuads = N == 1 ? 2 : 1;
       GPUFILTER_NO_UNROLL
-      for (; kStep > 1 && next + kStep <= end; next += kStep) {
-        if constexpr (kStep == 8) {
-          const std::array some{quads[next / 4], quads[next / 4 + 1]};
+      for (; (N == 1 || sizeof(Element) <= 4) && left >= 4 * kQuads; left -= 4 * kQuads) {
+        GPUFILTER_UNROLL
+        for (int i = 0; i < kQuads; ++i) {
+          const Quad quad = *quads++;
           GPUFILTER_UNROLL
-          for (int i = 0; i < kStep; ++i) add(some[i / 4][i % 4]);
-        } else {
-          GPUFILTER_UNROLL
-          for (int i = 0; i < kStep; ++i) add(quads[unsigned(next) / 4][unsigned(next) % 4 + i]);
+          for (const int offset : quad) add(offset);
         }
       }
+      const int* rest = reinterpret_cast<const int*>(quads);
+      quads += left / 4;
       GPUFILTER_NO_UNROLL
-      for (; next < end; ++next) add(quads[unsigned(next) / 4][unsigned(next) % 4]);
+      for (; left > 0; --left) add(*rest++);
       use(totals);
     }
   }
 
   GPUFILTER_HD void operator()(int x, int group) const {
     const Element* corner = &rows(x, first_row + group * kGroup);
+#ifdef __CUDA_ARCH__
+    // Left to itself, nvcc takes the pointer apart, and spends four instructions on each address.
+    asm("" : "+l"(corner));
+    __builtin_assume(__isGlobal(corner));
+#endif
     const auto join = [](State& total, const State& more) {
       total = settled<Monoid>(Monoid::combine(total, more));
     };

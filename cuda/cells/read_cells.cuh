@@ -78,4 +78,26 @@ __device__ __forceinline__ std::array<Real, N> read_values(const CellReader& sou
   return values;
 }
 
+inline __device__ __noinline__ float folded_value(const CellReader& source, int x, int y) {
+  return source.raw<float>(x, y);
+}
+
+/// Every `step`th cell down from (x, y). Beyond the bounds it loads the nearest cell within them
+/// first, so that all the loads overlap and the code stays short.
+template <size_t N>
+__device__ __forceinline__ std::array<float, N> read_column(const CellReader& source, int x, int y,
+                                                            int step) {
+  auto values = read_values<float, N, true>(
+      source, min(max(x, source.left), source.right - 1), 0,
+      [&](int i) { return int2{0, min(max(y + i * step, source.top), source.bottom - 1)}; });
+  if (source.covers(x, y, 1, (N - 1) * step + 1) || source.edge == EdgePolicy::nearest)
+    return values;
+#pragma unroll
+  for (int i = 0; i < N; ++i) {
+    if (source.covers(x, y + i * step, 1, 1)) continue;
+    values[i] = source.folds() ? folded_value(source, x, y + i * step) : kMissing<float>;
+  }
+  return values;
+}
+
 }  // namespace gpufilter::cuda

@@ -4,7 +4,7 @@
 #include <cooperative_groups/reduce.h>
 
 #include "core/kernels/stencil.h"
-#include "cuda/convolve/sweep.cuh"
+#include "cuda/convolve/stencil.cuh"
 #include "cuda/kernels.h"
 #include "cuda/launcher.cuh"
 #include "cuda/method.h"

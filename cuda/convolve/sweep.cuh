@@ -97,7 +97,9 @@ class Sweep {
   static __device__ const float* corner() { return shared() + row() * kStagedPitch + column(); }
   static __device__ int left() { return static_cast<int>(blockIdx.x) * kBlockColumns; }
   [[nodiscard]] __device__ int top() const {
-    return static_cast<int>(blockIdx.y) * Rows * kSweepGroups - job_.lead;
+    // The last row starts first: at the raster's edge it is slower, and would finish alone.
+    const unsigned block = (blockIdx.y == 0 ? gridDim.y : blockIdx.y) - 1;
+    return static_cast<int>(block) * Rows * kSweepGroups - job_.lead;
   }
 
   /// Fills shared memory, and returns whether all its cells are finite.
@@ -110,31 +112,16 @@ class Sweep {
     const int step = share(kSweepThreads);
     const int first = share(static_cast<int>(threadIdx.x));
     const int x = static_cast<int>(threadIdx.x) - first * width;
-    const int rows = first < step ? height : 0;
-    float* const cells = shared() + x;
-
-    // All loads are from within the bounds, so that they can overlap. The edge comes after.
-    const int column = min(max(left + x, source.left), source.right - 1);
-    const int last = min(top + height, source.bottom) - 1;
-    const auto inside = [&](int y) { return max(min(top + y, last), source.top); };
     bool regular = true;
 #pragma unroll 1
-    for (int y = first; y < rows; y += AtOnce * step) {
-      const auto values = read_values<float, AtOnce, true>(
-          source, column, 0, [&](int i) { return int2{0, inside(y + i * step)}; });
+    for (int y = first < step ? first : height; y < height; y += AtOnce * step) {
+      const auto values = read_column<AtOnce>(source, left + x, top + y, step);
+      float* const cells = shared() + y * kStagedPitch + x;
 #pragma unroll
       for (int i = 0; i < AtOnce; ++i) {
-        if (y + i * step < rows) cells[(y + i * step) * kStagedPitch] = values[i];
+        if (y + i * step >= height) break;
+        cells[i * step * kStagedPitch] = values[i];
         regular &= isfinite(values[i]);
-      }
-    }
-    if (!source.covers(left + x, top, 1, height)) {
-#pragma unroll 1
-      for (int y = first; y < rows; y += step) {
-        if (source.covers(left + x, top + y, 1, 1)) continue;
-        const auto value = source.raw<float>(left + x, top + y);
-        cells[y * kStagedPitch] = value;
-        regular &= isfinite(value);
       }
     }
     return __syncthreads_and(regular) != 0;
@@ -152,7 +139,7 @@ class Sweep {
   /// By now the thread's registers are in use, so it loads few cells at once.
   __device__ void restage(const Panel& panel) {
     __syncthreads();
-    stage<3>(panel);
+    stage<Rows / 2>(panel);
   }
 
   template <class Regular, class Load, class Visit>
@@ -183,10 +170,17 @@ class Sweep {
 #pragma unroll
       for (int t = 0; t < Rows; ++t) step(t);
     }
+    last_steps<0, Rows / 2>(left, step);
+  }
+
+  /// Takes `count` steps, a bit of it at a time, so that loads can start ahead of their step.
+  template <int First, int Bit, class Step>
+  static __device__ __forceinline__ void last_steps(int count, const Step& step) {
+    if constexpr (Bit > 0) {
+      if ((count & Bit) == 0) return last_steps<First, Bit / 2>(count, step);
 #pragma unroll
-    for (int t = 0; t < Rows - 1; ++t) {
-      if (t >= left) break;
-      step(t);
+      for (int t = First; t < First + Bit; ++t) step(t);
+      last_steps<First + Bit, Bit / 2>(count, step);
     }
   }
 
@@ -195,14 +189,6 @@ class Sweep {
   bool regular_ = true;
   bool all_regular_ = true;
 };
-
-/// Whether a result is just stored as a float, or NaN where its centre is missing.
-inline bool stores_plainly(const KernelJob& job) {
-  const Sink& sink = job.sink();
-  return job.outputs.size() == 1 && sink.plain_float && sink.policy == NodataPolicy::ignore &&
-         sink.validity.width == 0 && !job.source.codec.scaling.applies &&
-         sink.centre.cells == job.source.cells;
-}
 
 /// Whether all of a block's centres are missing.
 template <size_t Rows>
@@ -224,8 +210,5 @@ __device__ __forceinline__ void for_results(const Sweep<Rows>& sweep, const Sink
     if (static_cast<unsigned>(y) < static_cast<unsigned>(sink.height)) store(i, y);
   }
 }
-
-void sweep_sums(const Launcher& launcher, const KernelJob& job, Arena& arena);
-void sweep_adaptive_mean(const Launcher& launcher, const KernelJob& job, Arena& arena);
 
 }  // namespace gpufilter::cuda

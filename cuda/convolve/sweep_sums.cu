@@ -1,18 +1,16 @@
 // Weighted sums of any window, in floats.
-//
-// The sums are of each cell's rise from an origin, which is a cell of the window or is smaller than
-// one. So flat ground gives its exact answer, and high ground keeps its digits.
 #include <algorithm>
 #include <cmath>
-#include <tuple>
 
 #include "core/kernels/finish.h"
 #include "core/kernels/stencil.h"
+#include "cuda/convolve/float_sums.cuh"
 #include "cuda/convolve/sweep.cuh"
 #include "cuda/convolve/total.cuh"
 
 #ifndef SWB
 #define SWB 4
+#define SWC 2
 #endif
 namespace gpufilter::cuda {
 namespace {
@@ -20,15 +18,11 @@ namespace {
 struct Arguments {
   SweepJob sweep;
   ManyOutputs outputs;
-  bool plain;  ///< as `stores_plainly`
-  bool missing_is_centre;
-  /// Whether a window can be empty, and its weights can cancel so that it only seems so.
-  bool weights_hide_cells;
-  int2 anchor;         ///< the cell that origins come from
-  float void_anchor;   ///< stands in for a missing one: 0, or infinity if its result isn't needed
-  float whole_weight;  ///< of a window that misses nothing, as `valid_weights` adds it up
-  double exact_weight;
-  double unit;  ///< the power of two that the table's weights were divided by
+  Weighing weighing;
+  bool plain;         ///< as `finishes_in_floats`
+  float void_anchor;  ///< stands in for a missing one: 0, or infinity if its result isn't needed
+  float unit;
+  float weight;  ///< of a whole window, times `unit`
 };
 
 template <int Rows>
@@ -47,7 +41,7 @@ __device__ __forceinline__ Floats<Rows> origins_of(Floats<Rows> anchors, float v
     anchors.fill(least);
   }
 #pragma unroll
-  for (float& anchor : anchors) anchor = isfinite(anchor) ? anchor : 0;
+  for (float& anchor : anchors) anchor = fabsf(anchor) < kOrdinary ? anchor : 0;
   return anchors;
 }
 
@@ -110,91 +104,85 @@ __device__ __noinline__ void store_any(const ManyOutputs& outputs, double sum, d
                  stencil_steps::WeightedSum{sum, weight, !empty}, x, y);
 }
 
-/// Calls `window(i)` for the Sums of each result, which have no centre yet.
-template <int Rows, class Window>
-__device__ __forceinline__ void store(const Arguments& a, const Sweep<Rows>& sweep,
-                                      const Floats<Rows>& centres, const Window& window) {
-  const Sink& sink = a.outputs.first.sink;
-  with_formula<Measure::sums>(a.outputs.first.formula, [&](const auto& formula) {
-    float* cells = sink.row<float>(sweep.y()) + sweep.x();
-    for_results(sweep, sink, [&](int i, int /*y*/) {
-      Sums<double> sums = window(i);
-      sums.stored_centre = centres[i];
-      const auto value = static_cast<float>(formula(sums));
-      cells[i * static_cast<int>(sink.pitch)] =
-          isnan(value) || isnan(centres[i]) ? kMissing<float> : value;
-    });
-  });
+/// Whether floats can take a sum further.
+__device__ __forceinline__ bool moderate(float sum) { return fabsf(sum) < 1e6F * kOrdinary; }
+
+template <int Rows>
+__device__ __forceinline__ bool all_moderate(const Floats<Rows>& sums) {
+  bool all = true;
+#pragma unroll
+  for (const float sum : sums) all &= moderate(sum);
+  return __syncthreads_and(all) != 0;
 }
 
 template <int Rows, bool Shared>
-__global__ void __launch_bounds__(kSweepThreads, Rows == 8 ? SWB : 2)
+__global__ void __launch_bounds__(kSweepThreads, Rows == 8 ? SWB : SWC)
     sums_kernel(const __grid_constant__ Arguments a) {
   const Sink& sink = a.outputs.first.sink;
+  const Weighing& weighing = a.weighing;
   Sweep<Rows> sweep(a.sweep);
   const Floats<Rows> origins =
-      origins_of<Rows, Shared>(sweep.cells_at(a.anchor.x, a.anchor.y), a.void_anchor);
+      origins_of<Rows, Shared>(sweep.cells_at(weighing.anchor.x, weighing.anchor.y), a.void_anchor);
   if (a.plain && !sweep.regular() && all_missing(sweep.cells_at(0, 0))) {
     return for_results(sweep, sink,
                        [&](int, int y) { sink.row<float>(y)[sweep.x()] = kMissing<float>; });
   }
   Floats<Rows> sums = rises<Rows, Shared>(sweep, origins);
-  const Floats<Rows> centres = sweep.cells_at(0, 0);
-
-  // Where no cell is missing, this gives the same bits as the rest.
-  bool finite = true;
-#pragma unroll
-  for (const float sum : sums) finite &= isfinite(sum);
-  if (__syncthreads_and(finite) != 0 && sweep.regular() && a.plain) {
-    return store<Rows>(a, sweep, centres, [&](int i) {
-      return Sums<double>{a.exact_weight * a.unit,
-                          fma(double{origins[i]}, a.exact_weight, double{sums[i]}) * a.unit};
-    });
-  }
 
   Floats<Rows> weights;
-  weights.fill(a.whole_weight);
+  weights.fill(weighing.whole);
   unsigned empty = 0;
 #pragma unroll 1
-  for (int round = a.weights_hide_cells ? 0 : 1; round < 2 && !sweep.regular(); ++round) {
+  for (int round = weighing.may_be_empty ? 0 : 1; round < 2 && !sweep.regular(); ++round) {
+    // Weights can cancel, so the first round adds up their sizes.
     weights = valid_weights(sweep, round == 0 ? 0x7fffffff : 0xffffffff);
-    if (a.missing_is_centre || (round == 1 && a.weights_hide_cells)) continue;
 #pragma unroll
-    for (int i = 0; i < Rows; ++i) empty |= weights[i] == 0 ? 1U << i : 0;
+    for (int i = 0; i < Rows; ++i) empty |= round == 0 && weights[i] == 0 ? 1U << i : 0;
+  }
+  const Floats<Rows> centres = sweep.cells_at(0, 0);
+  if (weighing.missing_is_centre && !sweep.regular()) {
+#pragma unroll
+    for (int i = 0; i < Rows; ++i) {
+      const float missed = weighing.whole - weights[i];
+      if ((missed != 0 && !isnan(centres[i])) || isinf(centres[i])) {
+        sums[i] = fmaf(centres[i] - origins[i], missed, sums[i]);
+      }
+      weights[i] = weighing.whole;
+    }
   }
 
-  Floats<Rows> stand_ins{};
-#pragma unroll
-  for (int i = 0; i < Rows; ++i) {
-    if (!a.missing_is_centre || isnan(centres[i])) continue;
-    const float missed = a.whole_weight - weights[i];
-    if (missed != 0 || isinf(centres[i])) sums[i] = fmaf(centres[i] - origins[i], missed, sums[i]);
-    weights[i] = a.whole_weight;
-    stand_ins[i] = centres[i] * kShrink;
-    finite &= isfinite(sums[i]);
+  if (a.plain) {
+    with_formula<Measure::sums>(a.outputs.first.formula, [&](const auto& formula) {
+      float* const cells = sink.row<float>(sweep.y()) + sweep.x();
+      for_results(sweep, sink, [&](int i, int /*y*/) {
+        const float weight = weights[i] == weighing.whole ? a.weight : weights[i] * a.unit;
+        const float value = formula(Sums<float>{weight,
+                                                __fmul_rn(sums[i], a.unit),
+                                                centres[i],
+                                                (empty >> i & 1U) != 0,
+                                                {},
+                                                origins[i]});
+        cells[i * static_cast<int>(sink.pitch)] = plain_result(value, centres[i]);
+      });
+    });
   }
   Floats<Rows> shrunk{};
-  if (__syncthreads_and(finite) == 0) shrunk = shrunk_sums<Rows>(sweep, stand_ins);
-
+  if (!all_moderate<Rows>(sums)) {
+#pragma unroll
+    for (int i = 0; i < Rows; ++i)
+      shrunk[i] = weighing.missing_is_centre ? centres[i] * kShrink : 0;
+    shrunk = shrunk_sums<Rows>(sweep, shrunk);
+  } else if (a.plain) {
+    return;
+  }
   for_results(sweep, sink, [&](int i, int y) {
-    const double weight = weights[i] == a.whole_weight ? a.exact_weight : weights[i];
-    const double sum = isfinite(sums[i]) ? fma(double{origins[i]}, weight, double{sums[i]})
+    if (a.plain && moderate(sums[i])) return;
+    const double weight = weights[i] == weighing.whole ? weighing.exact : weights[i];
+    const double sum = moderate(sums[i]) ? fma(double{origins[i]}, weight, double{sums[i]})
                                          : shrunk[i] / double{kShrink};
-    store_any(a.outputs, sum * a.unit, weight * a.unit, (empty >> i & 1U) != 0, sweep.x(), y);
+    store_any(a.outputs, sum * weighing.unit, weight * weighing.unit, (empty >> i & 1U) != 0,
+              sweep.x(), y);
   });
-}
-
-/// The heaviest of the cells in the rows nearest the centre's.
-int2 anchor_of(const Pass& pass) {
-  const auto merit = [&](int2 cell) {
-    return std::tuple(-std::abs(cell.y), std::abs(pass.window.weight(cell.x, cell.y)),
-                      -std::abs(cell.x));
-  };
-  const auto nearest = [](const Run& run) {
-    return int2{run.dx, std::clamp(0, run.dy, run.dy + run.length - 1)};
-  };
-  return nearest(
-      std::ranges::max(pass.runs, {}, [&](const Run& run) { return merit(nearest(run)); }));
 }
 
 float whole_weight_of(const Panels& panels, const std::vector<Taps>& weights) {
@@ -211,21 +199,22 @@ float whole_weight_of(const Panels& panels, const std::vector<Taps>& weights) {
 void sweep_sums(const Launcher& launcher, const KernelJob& job, Arena& arena) {
   const Pass& pass = *job.pass;
   const Window& window = pass.window;
-  const auto [least, greatest] = window.weights.empty() ? std::ranges::minmax_result<double>{1, 1}
-                                                        : std::ranges::minmax(window.weights);
-  const double unit = std::exp2(std::ilogb(std::max(-least, greatest)));
+  Weighing weighing(pass);
+  const bool plain = finishes_in_floats(job, weighing);
+  if (plain && std::max(window.width, window.height) <= kMostShuffledSide) {
+    return shuffle_sums(launcher, job);
+  }
   const Panels panels(pass);
-  double exact_weight = 0;
-  const std::vector<Taps> weights = panels.table([&](int dx, int dy) {
-    const double weight = window.weight(dx, dy) / unit;
-    exact_weight += weight;
-    return std::copysign(std::max(std::abs(weight), kLeastFloatWeight), weight);
-  });
+  const std::vector<Taps> weights =
+      panels.table([&](int dx, int dy) { return weighing.of(window.weight(dx, dy)); });
+  weighing.whole = whole_weight_of(panels, weights);
   const auto [placed_panels, strokes, taps, outputs] =
       launcher.place_all(arena, panels.panels, panels.strokes, weights, job.outputs);
 
-  const int2 anchor = anchor_of(pass);
-  const bool needless_if_missing = anchor.x == 0 && anchor.y == 0 && stores_plainly(job);
+  const int2 anchor = weighing.anchor;
+  const bool needless_if_missing = anchor.x == 0 && anchor.y == 0 &&
+                                   job.sink().needs_valid_centre() &&
+                                   job.sink().centre.cells == job.source.cells;
   const auto launch = [&]<int Rows, bool Shared>() {
     const auto lead = static_cast<int>(floor_mod<int64_t>(job.rect.y, Rows));
     launcher.launch(
@@ -233,14 +222,11 @@ void sweep_sums(const Launcher& launcher, const KernelJob& job, Arena& arena) {
         Arguments{.sweep = {job.source, placed_panels, static_cast<int>(panels.panels.size()),
                             strokes, taps, taps, lead},
                   .outputs = {job.outputs.front(), outputs, static_cast<int>(job.outputs.size())},
-                  .plain = stores_plainly(job),
-                  .missing_is_centre = pass.missing_is_centre,
-                  .weights_hide_cells = least < 0 && greatest > 0 && !pass.missing_is_centre,
-                  .anchor = anchor,
+                  .weighing = weighing,
+                  .plain = plain,
                   .void_anchor = needless_if_missing ? INFINITY : 0,
-                  .whole_weight = whole_weight_of(panels, weights),
-                  .exact_weight = exact_weight,
-                  .unit = unit});
+                  .unit = static_cast<float>(plain ? weighing.unit : 1),
+                  .weight = static_cast<float>(plain ? weighing.exact * weighing.unit : 1)});
   };
   // Any job that has one of a group's results must hold the anchors of all.
   const int most_rows = window.radius_y() - std::abs(anchor.y) + 1;

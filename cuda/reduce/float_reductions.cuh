@@ -22,9 +22,11 @@ struct FloatSum {
   int* unfinished;
 
   static __device__ State add(const State& state, Cell cell) {
-    if (isnan(cell)) return state;
+    const bool valid = !isnan(cell);
+    if (!valid) cell = 0;
     const float sum = state.sum + cell;
-    return {sum, state.lost + (cell - (sum - state.sum)), static_cast<uint32_t>(state.n) + 1};
+    return {sum, state.lost + (cell - (sum - state.sum)),
+            static_cast<uint32_t>(state.n) + (valid ? 1 : 0)};
   }
 
   static __device__ State combine(const State& a, const State& b) {

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import draw
 import files
+import gpu_filters
 import kernels
 import peers
 from report import Report
@@ -23,7 +24,14 @@ ANY_DEVICE = {
     "cpu": kernels.on_cpu,
     "neighbors": files.over_gdal_neighbors,
 }
-GPU_ONLY = {"gpu": kernels.on_gpu, "peers": peers.on_gpu, "pieces": kernels.longest_pieces}
+GPU_ONLY = {
+    "gpu": kernels.on_gpu,
+    "peers": peers.on_gpu,
+    "filters": gpu_filters.beside_peers,
+    "heavy": gpu_filters.heavy_windows,
+    "doubles": gpu_filters.doubles,
+    "pieces": kernels.longest_pieces,
+}
 ON_REQUEST = {
     "scaling": files.scaling,  # needs 25 GB of scratch
     "draw": draw.run_to_first_draw,  # needs QGIS and xvfb-run

@@ -1,7 +1,7 @@
 // Times filters on rasters in memory, and checks a sample of each result against the reference.
 //
 // Reads lines of `TIMER SIDE TYPE DATA FILTER`, and answers each with a line of seconds. TIMER is
-// `gpu`, `gpu-once`, `gpu-piece`, or `cpu:THREADS`. With any argument, it lists each filter's example
+// `gpu`, `gpu-once`, `gpu-piece`, or `cpu:THREADS`. With any argument, it lists each filter's name
 // and largest side.
 #include <algorithm>
 #include <atomic>
@@ -144,6 +144,6 @@ int answer_cases() {
 int main(int count, char** /*arguments*/) {
   if (count == 1) return gpufilter::bench::answer_cases();
   for (const gpufilter::FilterInfo& filter : gpufilter::catalogue()) {
-    std::cout << filter.example() << ' ' << filter.window.max_side << '\n';
+    std::cout << filter.name << ' ' << filter.window.max_side << '\n';
   }
 }

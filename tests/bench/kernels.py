@@ -44,9 +44,9 @@ LEAST_SHARES = {"Byte": 1, "Float32": 0.5, "collar": 0.5}
 LARGEST = [
     "mean,size=4097",
     "stddev,size=4097",
-    "stddev,radius=500,shape=circle",
+    "stddev,radius=2048,shape=circle",
     "gaussian,size=4097",
-    "gaussian,radius=500,shape=circle",
+    "gaussian,radius=2048,shape=circle",
     "bilateral,size=301,sigma_value=5000",
     "frost,size=301",
     "frost,size=89",
@@ -101,6 +101,9 @@ def on_gpu(options, report):
     medians = [f"median,size={size}" for size in (3, 5, 7, 9, 15, 31, 33, 61, 101)]
     slowest = min(by_case[text]["voids"] for text in medians)
     report.add("slowest median to 101 with voids", slowest, least=VOIDS_TARGET)
+    for size in (3, 5, 7, 9, 11):
+        row = by_case[f"median,size={size}"]
+        report.add(f"median {size}, times slower with voids", row["value"] / row["voids"], most=3)
     speed = kernels.gigapixels("gpu", 8192, "UInt16", "stripes", "median,size=61")
     report.add("median 61 of stripes", speed)
     for column, least in LEAST_SHARES.items():
@@ -112,7 +115,7 @@ def longest_pieces(options, report):
     kernels = Kernels(options.build)
     report.begin("pieces", "Longest GPU piece at the largest windows, ms")
     for text in LARGEST:
-        side = 4608 if "4097" in text else 1024 if "mode" in text else 2048
+        side = 4608 if "4097" in text else 1024 if "mode" in text or "circle" in text else 2048
         times = {
             kind: 1e3 * kernels.seconds("gpu-piece", side, kind, "random", text)
             for kind in ("Byte", "Float64")

@@ -1,0 +1,124 @@
+"""Every filter's GPU kernels on Float32: their speed beside the peers, and the doubles they use."""
+
+import csv
+import math
+import shutil
+import subprocess
+from collections import Counter
+
+import peers
+from kernels import Kernels
+
+SIDE = 4096
+
+# A filter, its side, and its target: in Gpixel/s on an H100, or as a multiple of NPP's speed.
+HEAVY = [
+    ("convolve", 3, None, 0.9),
+    ("convolve", 5, None, 1),
+    ("convolve", 15, None, 4),
+    ("convolve", 31, None, 4),
+    ("convolve", 101, None, 8),
+    ("bilateral", 13, None, 2),
+    ("bilateral", 31, None, 3),
+    ("frost", 7, 30, None),
+    ("laplacian", 3, 200, None),
+    ("mean", 3, 200, None),
+    ("round tpi", 101, 10, None),
+    ("round dev", 401, 1.5, None),
+    ("round max", 61, 20, None),
+]
+ROUND_MEDIAN_TARGETS = {30: 3.5, 50: 2.2, 96: 1.2}
+
+DOUBLES_METRIC = "sm__sass_thread_inst_executed_op_fp64_pred_on.sum"
+MOST_DOUBLES = 60
+
+
+def catalogue(build):
+    """Each filter's name and largest side."""
+    listing = subprocess.check_output([build / "tests/bench/kernel_bench", "list"], text=True)
+    return {name: int(side) for name, side in map(str.split, listing.splitlines())}
+
+
+def text_of(name, size):
+    if name.startswith("round "):
+        return text_of(name.removeprefix("round "), size) + ",shape=circle"
+    if name == "convolve":
+        return "convolve,kernel=" + str(peers.dense_weights(size).tolist()).replace(" ", "")
+    if name in ("sobel", "laplacian"):
+        return name
+    # These take the longest ways through their formulas on random data.
+    more = {"percentile": ",q=90", "bilateral": ",sigma_value=5000"}
+    more |= dict.fromkeys(["lee", "kuan", "gamma_map"], ",looks=4.4")
+    return f"{name},size={size}{more.get(name, '')}"
+
+
+def beside_peers(options, report):
+    kernels = Kernels(options.build)
+    report.begin("filters", f"Every filter at side 7, Float32 of {SIDE} by {SIDE}, Gpixel/s")
+    for name, largest in catalogue(options.build).items():
+        size = min(largest, 7)
+        found = peers.speeds(name, size, SIDE)
+        speed = kernels.gigapixels("gpu", SIDE, "Float32", "random", text_of(name, size))
+        report.add(name, speed, least=max(found.values(), default=None), **found)
+
+
+def heavy_windows(options, report):
+    kernels = Kernels(options.build)
+    report.begin("heavy", f"Dense and round windows, Float32 of {SIDE} by {SIDE}, Gpixel/s")
+    slowing = []
+    for name, size, least, times_npp in HEAVY:
+        found = peers.speeds(name, size, SIDE, libraries=("NPP", "FFT"))
+        if times_npp and found:
+            least = times_npp * found["NPP"]
+        if (name, size) == ("convolve", 31) and found:
+            least = max(least, found["FFT"])
+        speed, collar, voids = (
+            kernels.gigapixels("gpu", SIDE, "Float32", data, text_of(name, size))
+            for data in ("random", "collar", "voids")
+        )
+        report.add(f"{name} {size}", speed, least=least, collar=collar, voids=voids, **found)
+        slowing.append(speed / collar)
+    report.add("most times slower with a collar", max(slowing), most=2)
+    for radius, least in ROUND_MEDIAN_TARGETS.items():
+        text = text_of("round median", 2 * radius + 1)
+        speed = kernels.gigapixels("gpu", SIDE, "UInt16", "terrain", text)
+        report.add(f"round median {2 * radius + 1}, UInt16 terrain", speed, least=least)
+
+
+def count_doubles(options, cases):
+    """For each pixel of each (side, type, filter), by NVIDIA's profiler."""
+    log = options.scratch / "ncu.csv"
+    profiler = ["ncu", "--csv", "--print-units=base", f"--log-file={log}"]
+    profiler += ["--clock-control=none", "--cache-control=none", f"--metrics={DOUBLES_METRIC}"]
+    lines = "".join(f"gpu-once {side} {kind} specks {text}\n" for side, kind, text in cases)
+    program = options.build / "tests/bench/kernel_bench"
+    ran = subprocess.run([*profiler, program], input=lines, text=True, stdout=subprocess.DEVNULL)
+    by_stream = Counter()
+    for row in csv.DictReader(line for line in log.read_text().splitlines() if line[:1] == '"'):
+        by_stream[row["Stream"]] += float(row["Metric Value"].replace(",", ""))
+    if ran.returncode != 0 or len(by_stream) != len(cases):
+        return [math.nan] * len(cases)
+    return [count / case[0] ** 2 for count, case in zip(by_stream.values(), cases, strict=True)]
+
+
+def doubles(options, report):
+    if not shutil.which("ncu"):
+        print("\nCounting doubles needs ncu, which is not installed.")
+        return
+    report.begin("doubles", "Double-precision instructions for each pixel, at the worst window")
+    cases = {}
+    for name, largest in catalogue(options.build).items():
+        windows = [("UInt16", name, min(largest, 7)), ("Float32", name, min(largest, 63))]
+        if largest > 3 and name != "convolve":
+            windows.append(("Float32", f"round {name}", min(largest // 3 | 1, 201)))
+        if name in ("mean", "stddev", "gaussian", "max", "convolve", "frost"):
+            windows.append(("Float32", name, largest))  # one filter of each kernel
+        for kind, shaped, size in windows:
+            side = 2048 if size > 301 else 256
+            cases[name, f"{shaped} {size}, {kind}"] = side, kind, text_of(shaped, size)
+    by_filter = {}
+    for (name, case), count in zip(cases, count_doubles(options, [*cases.values()]), strict=True):
+        by_filter.setdefault(name, []).append((count, case))
+    for counts in by_filter.values():
+        count, case = max(counts)
+        report.add(case, count, most=MOST_DOUBLES)
