@@ -18,7 +18,7 @@ enum class Method : uint8_t {
   sweep,
   stencil,
   stencil_by_warps,
-  median_network,  ///< and bit planes, for the blocks with missing cells
+  median_network,
   bit_planes,
   sorted_patches,  ///< pivots, and buckets where they give up
   histogram,

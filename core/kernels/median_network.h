@@ -126,6 +126,21 @@ struct Networks {
       return medians;
     }
 
+    /// As `step`, but gives each median between the ranks just below and above it.
+    GPUFILTER_KERNEL std::array<Values<3>, 2> step_with_neighbours(const Row& upper_row,
+                                                                   const Row& lower_row) {
+      const Row top = tops_[0];
+      auto pairs = pairs_;
+      pairs[kPairs - 1] = merge(last_, sort(upper_row));
+      const auto shared = merge_pairs<0, kPairs>(pairs);
+      const auto below = pick<Side * Side / 2 - Side - 1, Side + 1, 1>(shared);
+      const auto above = pick<Side * Side / 2 - Side + 1, Side + 1, 1>(shared);
+      // The compiler finds that this makes the same merges.
+      const auto medians = step(upper_row, lower_row);
+      return {{{median_of<Side>(below, top), medians[0], median_of<Side>(above, top)},
+               {median_of<Side>(below, last_), medians[1], median_of<Side>(above, last_)}}};
+    }
+
    private:
     static constexpr size_t kPairs = Side / 2;
     std::array<Row, kPairs> tops_{};                ///< rows 0, 2, 4... of the upper window

@@ -7,9 +7,8 @@
 #include <bit>
 #include <stdexcept>
 
-#include "core/kernels/order.h"
 #include "cuda/cells/read_cells.cuh"
-#include "cuda/rank/rank.cuh"
+#include "cuda/rank/bit_planes.cuh"
 
 namespace gpufilter::cuda {
 namespace {
@@ -76,11 +75,10 @@ template <class P>
 struct Arguments {
   CellReader source;
   Sink sink;
-  Matrix<uint8_t> skipped;
   typename P::Footprint footprint;
   int radius_x;
   int radius_y;
-  double q;
+  Percentile percentile;
 };
 
 /// Transposes the 32 by 32 bits that a warp holds: lane b gets every lane's bit b.
@@ -208,9 +206,9 @@ __device__ __forceinline__ bool select(const Arguments<P>& a, const uint32_t* pl
       candidates[r][i] = valid[P::loaded(r, i)] & a.footprint[r % P::kPeriod][i];
       n += __popc(candidates[r][i]);
     }
-    const Quantile at = Quantile::of(a.q, max(n, 1));
-    between = between || at.percent > 0;
-    ranks[r] = at.rank + (at.percent > 0 ? round : 0);
+    const Ranks wanted = a.percentile.ranks(max(n, 1));
+    between = between || wanted.high != wanted.low;
+    ranks[r] = round == 0 ? wanted.low : wanted.high;
     keys[r] = seen.ones & ~seen.zeros;
     selected[r].n = n;
   }
@@ -241,20 +239,17 @@ __device__ __forceinline__ bool select(const Arguments<P>& a, const uint32_t* pl
     }
   }
 #pragma unroll
-  for (int r = 0; r < P::kResults; ++r) selected[r].keys[round] = keys[r];
+  for (int r = 0; r < P::kResults; ++r) selected[r].keys[round] = selected[r].keys[1] = keys[r];
   return between;
 }
 
-/// Whether the results at (x, y) are still to be done.
-__device__ bool is_due(const Matrix<uint8_t>& skipped, int x, int y) {
-  return skipped.data == nullptr || skipped(min(x / kNetworkColumns, skipped.width - 1),
-                                            min(y / kNetworkRows, skipped.height - 1)) != 0;
-}
-
 template <class P>
-__device__ __forceinline__ void rank_patch(const Arguments<P>& a, int left, int top) {
+__global__ void __launch_bounds__(kWarp* kWarps, P::kBlocks)
+    bit_plane_kernel(const __grid_constant__ Arguments<P> a, int across) {
   extern __shared__ uint32_t planes[];
   __shared__ Seen seen;
+  const int left = static_cast<int>(blockIdx.x) % across * kColumns;
+  const int top = static_cast<int>(blockIdx.x) / across * kRows;
   const int bits = 8 * a.source.codec.bytes;
   if (threadIdx.x == 0 && threadIdx.y == 0) seen = {};
   __syncthreads();
@@ -275,7 +270,6 @@ __device__ __forceinline__ void rank_patch(const Arguments<P>& a, int left, int 
 #pragma unroll 1
   for (int row = static_cast<int>(threadIdx.y) / kAcross * P::kResults; row < kRows;
        row += kWarps / kAcross * P::kResults) {
-    if (!is_due(a.skipped, x, top + row)) continue;
     const uint32_t* corner = planes + row * P::kSegments + segment;
     Selected selected[P::kResults];
 #pragma unroll 1
@@ -290,42 +284,14 @@ __device__ __forceinline__ void rank_patch(const Arguments<P>& a, int left, int 
       if (found.n == 0) {
         a.sink.store_invalid(x, y);
       } else {
-        const double percent = Quantile::of(a.q, found.n).percent;
-        a.sink.store_between(x, y, found.keys[0], found.keys[percent > 0 ? 1 : 0], percent);
+        a.percentile.store(a.sink, x, y, found.n, found.keys[0], found.keys[1]);
       }
     }
   }
 }
 
-/// A block takes up to 32 patches, a grid apart. Where the networks left few patches to do, one
-/// block for each would spend most of the time finding that out.
 template <class P>
-__global__ void __launch_bounds__(kWarp* kWarps, P::kBlocks)
-    bit_plane_kernel(const __grid_constant__ Arguments<P> a, int across, int patches) {
-  const auto corner_of = [&](int turn) {
-    const int patch = static_cast<int>(turn * gridDim.x + blockIdx.x);
-    return int2{patch % across * kColumns, patch / across * kRows};
-  };
-  bool due = false;
-  if (static_cast<int>(threadIdx.x * gridDim.x + blockIdx.x) < patches) {
-    const int2 corner = corner_of(static_cast<int>(threadIdx.x));
-#pragma unroll
-    for (int y = 0; y < kRows; y += kNetworkRows) {
-#pragma unroll
-      for (int x = 0; x < kColumns; x += kNetworkColumns) {
-        due |= is_due(a.skipped, corner.x + x, corner.y + y);
-      }
-    }
-  }
-  for (unsigned turns = __ballot_sync(kAllLanes, due); turns != 0; turns &= turns - 1) {
-    const int2 corner = corner_of(__ffs(static_cast<int>(turns)) - 1);
-    rank_patch(a, corner.x, corner.y);
-    __syncthreads();
-  }
-}
-
-template <class P>
-void launch_packed(const Launcher& launcher, const KernelJob& job, Matrix<uint8_t> skipped) {
+void launch_packed(const Launcher& launcher, const KernelJob& job, const Percentile& percentile) {
   const Window& window = job.pass->window;
   typename P::Footprint footprint{};
   for (const Run& run : job.pass->runs) {
@@ -336,25 +302,20 @@ void launch_packed(const Launcher& launcher, const KernelJob& job, Matrix<uint8_
   const size_t shared = sizeof(uint32_t) * P::kStride * (8 * job.source.codec.bytes + 1);
   const int across = divide_up(job.sink().width, kColumns);
   const int patches = across * divide_up(job.sink().height, kRows);
-  // An odd grid shares out the patches down an edge. Two thousand blocks fill any GPU several
-  // times.
-  const int grid = skipped.data == nullptr
-                       ? patches
-                       : std::max(patches / kWarp + 1, std::min(patches, 2000)) | 1;
-  launcher.launch(bit_plane_kernel<P>, grid, {kWarp, kWarps}, shared,
-                  Arguments<P>{job.source, job.sink(), skipped, footprint, window.radius_x(),
-                               window.radius_y(), job.pass->q},
-                  across, patches);
+  launcher.launch(bit_plane_kernel<P>, patches, {kWarp, kWarps}, shared,
+                  Arguments<P>{job.source, job.sink(), footprint, window.radius_x(),
+                               window.radius_y(), percentile},
+                  across);
 }
 
 /// Uses the first packing that has room for the window.
 template <class P, class... Larger>
-void launch_fitting(const Launcher& launcher, const KernelJob& job, Matrix<uint8_t> skipped) {
+void launch_fitting(const Launcher& launcher, const KernelJob& job, const Percentile& percentile) {
   const Window& window = job.pass->window;
   const bool fits = window.width <= P::kWidth && window.height <= P::kHeight;
-  if (fits) return launch_packed<P>(launcher, job, skipped);
+  if (fits) return launch_packed<P>(launcher, job, percentile);
   if constexpr (sizeof...(Larger) > 0) {
-    launch_fitting<Larger...>(launcher, job, skipped);
+    launch_fitting<Larger...>(launcher, job, percentile);
   } else {
     throw std::logic_error("the window is too large for bit planes");
   }
@@ -362,11 +323,13 @@ void launch_fitting(const Launcher& launcher, const KernelJob& job, Matrix<uint8
 
 }  // namespace
 
-void rank_by_bit_planes(const Launcher& launcher, const KernelJob& job, Matrix<uint8_t> skipped) {
+void rank_by_bit_planes(const Launcher& launcher, const KernelJob& job,
+                        const Percentile& percentile) {
   launch_fitting<Packing<3, 2, 8>, Packing<5, 2, 8>, Packing<7, 2, 8>, Packing<9, 2, 8>,
                  Packing<11, 2, 8>, Packing<13, 2, 8>, Packing<15, 2, 8>, Packing<17, 2, 4>,
                  Packing<19, 2, 4>, Packing<23, 2, 2>, Packing<27, 1, 2>, Packing<31, 1, 2>,
-                 Packing<33, 1, 2>, Packing<35, 1, 2>, Packing<39, 1, 2>>(launcher, job, skipped);
+                 Packing<33, 1, 2>, Packing<35, 1, 2>, Packing<39, 1, 2>>(launcher, job,
+                                                                          percentile);
 }
 
 }  // namespace gpufilter::cuda

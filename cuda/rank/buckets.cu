@@ -3,7 +3,6 @@
 // A patch's order is cut into buckets of equal size. A warp slides a histogram of buckets down a
 // column of windows. It gives the bucket that holds the wanted rank; the warp then reads through
 // that bucket for the cells that lie within the window.
-#include "core/kernels/order.h"
 #include "cuda/rank/ranked_patches.cuh"
 
 namespace gpufilter::cuda {
@@ -67,7 +66,8 @@ constexpr int kBlocks = 5;
 
 __global__ void __launch_bounds__(kWarp* kWarps, kBlocks)
     bucket_kernel(const __grid_constant__ Buckets buckets, const __grid_constant__ Outline outline,
-                  const __grid_constant__ Sink sink, Matrix<uint8_t> skipped, double q) {
+                  const __grid_constant__ Sink sink, Matrix<uint8_t> skipped,
+                  const __grid_constant__ Percentile percentile) {
   __shared__ int histograms[kWarps][kBuckets];
   const Patches& patches = buckets.patches;
   const int lane = static_cast<int>(threadIdx.x);
@@ -98,9 +98,9 @@ __global__ void __launch_bounds__(kWarp* kWarps, kBlocks)
     n_change = below_change = 0;
     int2 indices{};
     if (n > 0) {
-      const Quantile at = Quantile::of(q, n);
-      indices.x = finder.find(at.rank, column, row);
-      indices.y = at.percent > 0 ? finder.find(min(at.rank + 1, n - 1), column, row) : indices.x;
+      const Ranks wanted = percentile.ranks(n);
+      indices.x = finder.find(wanted.low, column, row);
+      indices.y = wanted.high != wanted.low ? finder.find(wanted.high, column, row) : indices.x;
     }
     if (lane == row % kWarp) {
       own_n = n;
@@ -110,8 +110,8 @@ __global__ void __launch_bounds__(kWarp* kWarps, kBlocks)
     const int y = top + row / kWarp * kWarp + lane;
     if (y > top + row || sink.policy_decides(x, y)) return;
     if (own_n == 0) return sink.store_invalid(x, y);
-    sink.store_between(x, y, patches.key(start + own_indices.x), patches.key(start + own_indices.y),
-                       Quantile::of(q, own_n).percent);
+    percentile.store(sink, x, y, own_n, patches.key(start + own_indices.x),
+                     patches.key(start + own_indices.y));
   };
   const auto bucket_of = [&](Bin granule) { return __umulhi(granule, buckets.inverse); };
   slide_histogram(outline, buckets.granules + start + column, rows, {counts, kBuckets}, bucket_of,
@@ -125,9 +125,9 @@ void rank_by_buckets(const Launcher& launcher, const KernelJob& job, const Ranke
   const Patches& patches = ranked.patches;
   const int size = round_up(divide_up(patches.cells(), kBuckets), kWarp);
   const Buckets buckets{patches, ranked.granules, size, UINT32_MAX / (size / kGranule) + 1};
-  launcher.launch(bucket_kernel,
-                  {blocks_for(patches.side, kWarps), static_cast<unsigned>(patches.count)},
-                  {kWarp, kWarps}, 0, buckets, ranked.outline, job.sink(), skipped, job.pass->q);
+  launcher.launch(
+      bucket_kernel, {blocks_for(patches.side, kWarps), static_cast<unsigned>(patches.count)},
+      {kWarp, kWarps}, 0, buckets, ranked.outline, job.sink(), skipped, ranked.percentile);
 }
 
 }  // namespace gpufilter::cuda

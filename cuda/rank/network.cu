@@ -1,22 +1,17 @@
-// Medians of 3 to 11 by sorting networks. A thread walks down a column of windows, or down two
-// at once where two keys fit a register.
+// The sorting networks, for patches whose windows miss no cell.
 #include "core/kernels/median_network.h"
-#include "cuda/rank/rank.cuh"
+#include "cuda/rank/network.cuh"
 
 namespace gpufilter::cuda {
 namespace {
 
 constexpr int kThreads = 128;
 
-/// Integers of one or two bytes. Hopper and later compare both halves in one instruction.
+/// Integers of one or two bytes.
 template <class Cell>
-struct PairLanes {
+struct PairLanes : KeyPair {
   using Storage = Cell;
-  using Value = uint32_t;
-  static constexpr int kCount = 2;
 
-  static __device__ Value min(Value a, Value b) { return __vminu2(a, b); }
-  static __device__ Value max(Value a, Value b) { return __vmaxu2(a, b); }
   static __device__ Value load(const Cell* cell, int64_t apart, uint32_t sign) {
     return __byte_perm(__ldg(cell), __ldg(cell + apart), 0x5410) ^ (sign * 0x10001U);
   }
@@ -27,13 +22,9 @@ struct PairLanes {
   }
 };
 
-struct IntegerLanes {
+struct IntegerLanes : OneKey {
   using Storage = uint32_t;
-  using Value = uint32_t;
-  static constexpr int kCount = 1;
 
-  static __device__ Value min(Value a, Value b) { return ::min(a, b); }
-  static __device__ Value max(Value a, Value b) { return ::max(a, b); }
   static __device__ Value load(const Storage* cell, int64_t /*apart*/, uint32_t sign) {
     return __ldg(cell) ^ sign;
   }
@@ -111,15 +102,12 @@ __global__ void __launch_bounds__(kThreads)
   if (left >= sink.width) return;
 
   Coverage coverage = Coverage::partial;
-  if (sink.keeps_bits &&
-      source.covers(left - kRadius, top - kRadius, kWarp + Side - 1, kRows + Side - 1)) {
+  if (source.covers(left - kRadius, top - kRadius, kWarp + Side - 1, kRows + Side - 1)) {
     coverage = source.may_be_invalid ? coverage_of<Storage, kWarp + Side - 1, kRows + Side - 1>(
                                            source, left - kRadius, top - kRadius, lane)
                                      : Coverage::whole;
   }
-  if (const int row = top / kNetworkRows + lane; lane < Lanes::kCount && row < skipped.height) {
-    skipped(left / kNetworkColumns, row) = coverage == Coverage::partial ? 1 : 0;
-  }
+  if (lane == 0) skipped(left / kWarp, top / kRows) = coverage == Coverage::partial ? 1 : 0;
   if (coverage == Coverage::partial) return;
   if (sink.mask != nullptr) {
     const uint8_t validity = coverage == Coverage::whole ? 255 : 0;
@@ -152,32 +140,27 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 template <class Lanes>
-void launch_network(const Launcher& launcher, const KernelJob& job, Matrix<uint8_t> skipped) {
+Matrix<uint8_t> launch_network(const Launcher& launcher, const KernelJob& job, Arena& arena) {
+  const auto skipped =
+      arena.matrix<uint8_t>(divide_up(job.sink().width, kWarp),
+                            divide_up(job.sink().height, kNetworkRows * Lanes::kCount));
   const std::array kernels{network_kernel<Lanes, 3>, network_kernel<Lanes, 5>,
                            network_kernel<Lanes, 7>, network_kernel<Lanes, 9>,
                            network_kernel<Lanes, 11>};
   launcher.launch(kernels.at(job.pass->window.radius_x() - 1),
-                  {blocks_for(job.sink().width, kThreads),
-                   blocks_for(job.sink().height, kNetworkRows * Lanes::kCount)},
+                  {blocks_for(job.sink().width, kThreads), static_cast<unsigned>(skipped.height)},
                   kThreads, 0, job.source, job.sink(), skipped);
+  return skipped;
 }
 
 }  // namespace
 
 Matrix<uint8_t> median_by_network(const Launcher& launcher, const KernelJob& job, Arena& arena) {
-  const auto skipped = arena.matrix<uint8_t>(divide_up(job.sink().width, kNetworkColumns),
-                                             divide_up(job.sink().height, kNetworkRows));
   const Codec& codec = job.source.codec;
-  if (codec.floating) {
-    launch_network<FloatLanes>(launcher, job, skipped);
-  } else if (codec.bytes == 4) {
-    launch_network<IntegerLanes>(launcher, job, skipped);
-  } else if (codec.bytes == 2) {
-    launch_network<PairLanes<uint16_t>>(launcher, job, skipped);
-  } else {
-    launch_network<PairLanes<uint8_t>>(launcher, job, skipped);
-  }
-  return skipped;
+  if (codec.floating) return launch_network<FloatLanes>(launcher, job, arena);
+  if (codec.bytes == 4) return launch_network<IntegerLanes>(launcher, job, arena);
+  if (codec.bytes == 2) return launch_network<PairLanes<uint16_t>>(launcher, job, arena);
+  return launch_network<PairLanes<uint8_t>>(launcher, job, arena);
 }
 
 }  // namespace gpufilter::cuda

@@ -31,8 +31,9 @@ struct Gather {
     const auto cell = static_cast<unsigned>(static_cast<uint64_t>(index) * step % patches.cells());
     const auto x = static_cast<int>(cell % patches.width);
     const auto y = static_cast<int>(cell / patches.width);
-    auto sample = source.at<Key>(patches.left(patch) + x - patches.window_width / 2,
-                                 patches.top(patch) + y - patches.window_height / 2);
+    auto sample = source.at<std::common_type_t<Key, uint32_t>>(
+        patches.left(patch) + x - patches.window_width / 2,
+        patches.top(patch) + y - patches.window_height / 2);
     sample.valid &= y < patches.height;
     keys[patches.start(patch) + index] = sample.valid ? source.codec.key(sample.bits) : 0;
     places[patches.start(patch) + index] =
@@ -88,11 +89,13 @@ Patches sort_patches(const Launcher& launcher, const KernelJob& job, Arena& aren
       .count = across * divide_up(job.sink().height, side),
       .width = std::min(side, job.sink().width) + window.width - 1,
       .height = std::min(side, job.sink().height) + window.height - 1,
-      .wide = job.source.codec.bytes == 8,
+      .key_bytes = std::max(job.source.codec.bytes, 2),
       .window_width = window.width,
       .window_height = window.height,
       .footprint = pass.rectangular() ? nullptr : launcher.place(footprint_of(pass), arena)};
-  if (patches.wide) {
+  if (patches.key_bytes == 2) {
+    sort_by<uint16_t>(launcher, job, patches, arena);
+  } else if (patches.key_bytes == 8) {
     sort_by<uint64_t>(launcher, job, patches, arena);
   } else {
     sort_by<uint32_t>(launcher, job, patches, arena);

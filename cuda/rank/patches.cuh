@@ -13,8 +13,10 @@ namespace gpufilter::cuda {
 using Place = uint32_t;
 /// The place of a missing cell, which no window holds.
 inline constexpr Place kNowhere = 0xffffffff;
-/// A patch's order is a whole number of granules of this many cells. Missing cells fill it up.
-inline constexpr int kGranule = 8;
+/// A Place with a byte for each half, for patches of fewer than 256 cells a side.
+using ShortPlace = uint16_t;
+/// A patch's order is counted in granules of this many cells.
+inline constexpr int kGranule = 16;
 
 struct Patches {
   int side = 0;    ///< of a square of results
@@ -23,21 +25,23 @@ struct Patches {
   int width = 0;  ///< of a patch: the square and its halo
   int height = 0;
   const Place* places = nullptr;  ///< patch after patch, each in the order of its keys
-  const void* keys = nullptr;     ///< uint64_t if `wide`, else uint32_t
-  bool wide = false;
+  const void* keys = nullptr;
+  int key_bytes = 0;  ///< 2, 4 or 8
 
   int window_width = 0;
   int window_height = 0;
   const uint8_t* footprint = nullptr;  ///< the window's cells; null for a rectangle
 
-  [[nodiscard]] GPUFILTER_HD int cells() const { return round_up(width * height, kGranule); }
+  /// Missing cells fill up the last pair of granules.
+  [[nodiscard]] GPUFILTER_HD int cells() const { return round_up(width * height, 2 * kGranule); }
   [[nodiscard]] GPUFILTER_HD int64_t start(int patch) const { return int64_t{patch} * cells(); }
   [[nodiscard]] GPUFILTER_HD int left(int patch) const { return patch % across * side; }
   [[nodiscard]] GPUFILTER_HD int top(int patch) const { return patch / across * side; }
 
   [[nodiscard]] GPUFILTER_HD uint64_t key(int64_t index) const {
-    return wide ? static_cast<const uint64_t*>(keys)[index]
-                : static_cast<const uint32_t*>(keys)[index];
+    if (key_bytes == 2) return static_cast<const uint16_t*>(keys)[index];
+    return key_bytes == 8 ? static_cast<const uint64_t*>(keys)[index]
+                          : static_cast<const uint32_t*>(keys)[index];
   }
 
   /// Whether the window of the result at (x, y) of the square holds the place.

@@ -3,14 +3,17 @@
 
 #include "core/run/execute.h"
 #include "cuda/rank/patches.cuh"
+#include "cuda/rank/percentile.cuh"
 #include "cuda/rank/sliding_histogram.cuh"
 
 namespace gpufilter::cuda {
 
 struct RankedPatches {
   Patches patches;
-  Bin* granules;    ///< each patch's cells, row by row; kNoBin for a missing one
-  Outline outline;  ///< of the window in `granules`
+  Bin* granules;             ///< each patch's cells, row by row; kNoBin for a missing one
+  ShortPlace* short_places;  ///< as Patches::places; null if the patches are too large
+  Outline outline;           ///< of the window in `granules`
+  Percentile percentile;
 };
 
 /// Returns one flag for each patch (y) and each warp's width of it (x), set where it gave up; or no

@@ -37,7 +37,7 @@ __device__ __forceinline__ int warp_scan(int value) {
 struct Outline {
   const int2* runs;
   int count;
-  int pitch;
+  int pitch;  ///< from one cell of a run to the next
 };
 
 inline Outline place_outline(const Launcher& launcher, const Pass& pass, int pitch, Arena& arena) {
@@ -49,41 +49,75 @@ inline Outline place_outline(const Launcher& launcher, const Pass& pass, int pit
   return {launcher.place(runs, arena), static_cast<int>(runs.size()), pitch};
 }
 
-/// Calls `visit(row)` for `rows` windows from `corner` down, with `counts` up to date. A valid cell
-/// counts in `bin_of(cell)`, and `notice(bin, change)` tells some lane as it enters or leaves.
-template <class BinOf, class Notice, class Visit>
-__device__ __forceinline__ void slide_histogram(const Outline& outline, const Bin* corner, int rows,
-                                                std::span<int> counts, const BinOf& bin_of,
-                                                const Notice& notice, const Visit& visit) {
-  const int lane = static_cast<int>(threadIdx.x);
-  const auto count = [&](Bin cell, int change) {
-    if (cell == kNoBin) return;
-    const Bin bin = bin_of(cell);
-    atomicAdd(&counts[bin], change);
-    notice(bin, change);
-  };
-  for (int bin = lane; bin < static_cast<int>(counts.size()); bin += kWarp) counts[bin] = 0;
-  __syncwarp();
-  for (int i = lane; i < outline.count; i += kWarp) {
-    const int2 run = __ldg(&outline.runs[i]);
-#pragma unroll 4
-    for (int cell = run.x; cell < run.y; cell += outline.pitch) count(__ldg(&corner[cell]), 1);
-  }
-  for (int row = 0;; corner += outline.pitch) {
+/// A valid cell counts in `bin_of(cell)`, and `notice(bin, change)` tells some lane as it enters or
+/// leaves. The whole warp must make each call.
+template <class BinOf, class Notice>
+class SlidingHistogram {
+ public:
+  /// Counts the window at `corner`.
+  __device__ SlidingHistogram(const Outline& outline, const Bin* corner, std::span<int> counts,
+                              const BinOf& bin_of, const Notice& notice)
+      : corner_(corner), counts_(counts.data()), bin_of_(bin_of), notice_(notice) {
+    const int lane = static_cast<int>(threadIdx.x);
+    for (int bin = lane; bin < static_cast<int>(counts.size()); bin += kWarp) counts[bin] = 0;
     __syncwarp();
-    visit(row);
-    if (++row == rows) return;
-    __syncwarp();
-#pragma unroll 2
     for (int i = lane; i < outline.count; i += kWarp) {
       const int2 run = __ldg(&outline.runs[i]);
-      const Bin leaving = __ldg(&corner[run.x]);
-      const Bin entering = __ldg(&corner[run.y]);
+      // From their middles outwards, a circle's runs keep to the same rows, and so share loads.
+      const int length = (run.y - run.x) / outline.pitch;
+      const Bin* middle = corner + (run.x + length / 2 * outline.pitch);
+#pragma unroll 4
+      for (int step = 0; step < length / 2; ++step) {
+        const Bin lower = __ldg(middle + step * outline.pitch);
+        const Bin upper = __ldg(middle - (step + 1) * outline.pitch);
+        count(lower, 1);
+        count(upper, 1);
+      }
+      if (length % 2 != 0) count(__ldg(&corner[run.y - outline.pitch]), 1);
+    }
+    __syncwarp();
+  }
+
+  /// Moves the window one cell along the outline's runs.
+  __device__ void slide(const Outline& outline) {
+    __syncwarp();
+#pragma unroll 2
+    for (int i = static_cast<int>(threadIdx.x); i < outline.count; i += kWarp) {
+      const int2 run = __ldg(&outline.runs[i]);
+      const Bin leaving = __ldg(&corner_[run.x]);
+      const Bin entering = __ldg(&corner_[run.y]);
       if (leaving != entering) {
         count(leaving, -1);
         count(entering, 1);
       }
     }
+    corner_ += outline.pitch;
+    __syncwarp();
+  }
+
+ private:
+  __device__ void count(Bin cell, int change) {
+    if (cell == kNoBin) return;
+    const Bin bin = bin_of_(cell);
+    atomicAdd(&counts_[bin], change);
+    notice_(bin, change);
+  }
+
+  const Bin* corner_;
+  int* counts_;
+  BinOf bin_of_;
+  Notice notice_;
+};
+
+/// Calls `visit(row)` for `rows` windows from `corner` down, with `counts` up to date.
+template <class BinOf, class Notice, class Visit>
+__device__ __forceinline__ void slide_histogram(const Outline& outline, const Bin* corner, int rows,
+                                                std::span<int> counts, const BinOf& bin_of,
+                                                const Notice& notice, const Visit& visit) {
+  SlidingHistogram histogram(outline, corner, counts, bin_of, notice);
+  for (int row = 0;; histogram.slide(outline)) {
+    visit(row);
+    if (++row == rows) return;
   }
 }
 
