@@ -92,7 +92,7 @@ struct Trace {
         GPUFILTER_UNROLL
         for (int i = 0; i < N; ++i) totals[i] = with<Monoid>(totals[i], cell[i * rows.pitch]);
       };
-      int left = std::min(kAtOnce, list.count - first);
+      int left = std::min(int{kAtOnce}, list.count - first);
       // On the GPU, a step's loads wait for memory together.
       constexpr int kQuads = N == 1 ? 2 : 1;
       GPUFILTER_NO_UNROLL
