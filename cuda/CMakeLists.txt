@@ -1,5 +1,5 @@
 if(NOT GPUFILTER_CUDA)
-  add_library(gpufilter_cuda STATIC without_cuda.cpp)
+  add_library(gpufilter_cuda STATIC card.cpp method.cpp without_cuda.cpp)
   target_link_libraries(gpufilter_cuda PUBLIC gpufilter_core)
   return()
 endif()
@@ -7,8 +7,8 @@ endif()
 find_package(CUDAToolkit 12.2 REQUIRED)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
-add_library(gpufilter_cuda STATIC check.cpp convolve/panels.cpp cuda_backend.cpp gpu.cpp method.cpp
-                                  runtime.cpp ${kernels})
+add_library(gpufilter_cuda STATIC card.cpp check.cpp convolve/panels.cpp cuda_backend.cpp devices.cpp
+                                  gpu.cpp method.cpp runtime.cpp ${kernels})
 # In one batch the kernels would keep one core busy for minutes, and leave the others idle.
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The static runtime looks for NVIDIA's driver only when it is first called, so the plugin loads on

@@ -1,18 +1,15 @@
 #include "cuda/cuda_backend.h"
 
-#include <cuda_runtime_api.h>
-
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <format>
 #include <map>
 #include <mutex>
 
 #include "core/run/memory_pool.h"
 #include "core/run/offload.h"
-#include "core/system/error.h"
 #include "core/system/process.h"
-#include "cuda/check.h"
 #include "cuda/gpu.h"
 #include "cuda/method.h"
 #include "cuda/runtime.h"
@@ -80,39 +77,20 @@ class CudaBackend final : public Backend {
   unsigned generation_ = process_generation();
 };
 
-int count_devices() {
-  int count = 0;
-  check(cudaGetDeviceCount(&count), "starting");
-  if (count == 0) check(cudaErrorNoDevice, "starting");
-  return count;
-}
-
 }  // namespace
-
-std::vector<DeviceInfo> list_devices() {
-  const RuntimeUse use;
-  std::vector<DeviceInfo> devices;
-  for (int index = 0, count = count_devices(); index < count; ++index) {
-    cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, index), "starting");
-    devices.push_back(
-        {index, properties.name, properties.major, properties.minor, properties.totalGlobalMem});
-  }
-  return devices;
-}
 
 std::shared_ptr<Backend> open_backend(int index, MemoryLimit limit) {
   const RuntimeUse use;
-  if (const int count = count_devices(); index < 0 || index >= count) {
-    throw DeviceError(std::format(
-        "there is no GPU cuda:{}; set GPUFILTER_DEVICE to {}", index,
-        count == 1 ? "cuda:0, the only one" : std::format("one of cuda:0 to cuda:{}", count - 1)));
-  }
   Registry& registry = process_wide<Registry>().get();
   const std::scoped_lock lock(registry.mutex);
   Shared& shared = registry.gpus.try_emplace(index, index).first->second;
   registry.started = true;
   return std::make_shared<CudaBackend>(shared, limit);
+}
+
+void prefer_quick_start() {
+  // Each of the usual eight takes the driver some milliseconds to make, and again to free.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", /*overwrite=*/0);  // NOLINT(concurrency-mt-unsafe)
 }
 
 bool started() { return process_wide<Registry>().get().started; }

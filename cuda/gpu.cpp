@@ -8,6 +8,7 @@
 #include "core/system/error.h"
 #include "core/system/pages.h"
 #include "cuda/check.h"
+#include "cuda/cuda_backend.h"
 #include "cuda/kernels.h"
 #include "cuda/method.h"
 #include "cuda/runtime.h"
@@ -102,23 +103,12 @@ class Gpu::PacedKernels final : public StreamKernels {
   const Pacing& pacing_;
 };
 
-Gpu::Gpu(int index) : index_(index) {
+Gpu::Gpu(int index) : index_(index), card_(find_card(index)) {
   const Current current(*this);
   wait_for_runtime_at_exit();
   check(probe_kernels(), "loading kernels");
   size_t free = 0;
   check(cudaMemGetInfo(&free, &total_bytes_), "starting");
-
-  const auto attribute = [&](cudaDeviceAttr which) {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, which, index), "starting");
-    return value;
-  };
-  constexpr double kInstructionsPerClock = 128;  // of one multiprocessor
-  multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount);
-  instructions_per_second_ =
-      kInstructionsPerClock * multiprocessors_ * 1e3 * attribute(cudaDevAttrClockRate);
-  double_cost_ = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio);
 }
 
 // cudaHostAlloc takes about nine times as long under the driver's lock, which stalls all streams.
@@ -174,11 +164,11 @@ size_t Gpu::bytes_for(const Plan& plan, const Rect& rect, const Pacing& pacing) 
 }
 
 double Gpu::nominal_seconds(const Pass& pass, Size results) const {
-  return instructions(pass, results, double_cost_) / instructions_per_second_;
+  return card_.nominal_seconds(pass, results);
 }
 
 int64_t Gpu::least_parallel_results(const Pass& pass) const {
-  return int64_t{multiprocessors_} * cuda::least_parallel_results(pass);
+  return int64_t{card_.multiprocessors} * cuda::least_parallel_results(pass);
 }
 
 std::shared_ptr<Gpu::Lane> Gpu::borrow_lane() {

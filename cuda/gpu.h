@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/run/offload.h"
+#include "cuda/card.h"
 
 namespace gpufilter::cuda {
 
@@ -51,10 +52,8 @@ class Gpu final : public Accelerator {
   void free_with(cudaError_t (*free)(void*), std::byte* memory) const noexcept;
 
   int index_;
+  Card card_;
   size_t total_bytes_ = 0;
-  int multiprocessors_ = 0;
-  double instructions_per_second_ = 0;
-  double double_cost_ = 0;
   std::atomic<double> longest_run_ = 0;
   std::mutex mutex_;
   std::vector<Lane> idle_lanes_;

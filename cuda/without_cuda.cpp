@@ -15,7 +15,11 @@ namespace {
 
 std::vector<DeviceInfo> list_devices() { refuse(); }
 
+Card find_card(int /*index*/) { refuse(); }
+
 std::shared_ptr<Backend> open_backend(int /*index*/, MemoryLimit /*limit*/) { refuse(); }
+
+void prefer_quick_start() {}
 
 bool started() { return false; }
 

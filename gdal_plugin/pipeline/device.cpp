@@ -4,6 +4,8 @@
 #include <cpl_multiproc.h>
 #include <cpl_string.h>
 
+#include <algorithm>
+#include <format>
 #include <utility>
 
 #include "core/system/error.h"
@@ -16,10 +18,10 @@
 namespace gpufilter::plugin {
 namespace {
 
-/// Starting CUDA takes 0.2 to 1 s, so the CPU must be expected to take longer.
-constexpr double kSecondsWorthStarting = 1;
-/// Once it has started, a batch's round trip is all that the GPU has to beat.
-constexpr double kSecondsWorthARoundTrip = 1e-3;
+/// Starting CUDA and leaving it take at least this.
+constexpr double kSecondsToStart = 0.4;
+/// Once it has started, a job waits for one batch's round trip.
+constexpr double kSecondsOfARoundTrip = 1e-3;
 
 /// The sources are looked through only if GDAL is allowed to run Python at all.
 bool runs_python(GDALDataset& source) {
@@ -28,11 +30,16 @@ bool runs_python(GDALDataset& source) {
   return allowed && InputFiles(source).run_python();
 }
 
+std::string in_words(double seconds) {
+  return seconds < 10 ? std::format("{:.2g} s", seconds) : std::format("{:.0f} s", seconds);
+}
+
 }  // namespace
 
-GpuAccess& gpu_access() {
-  static auto* const access = new GpuAccess{cuda::open_backend, cuda::started};
-  return *access;
+Hardware& hardware() {
+  static auto* const calls =
+      new Hardware{CPLGetNumCPUs, cuda::find_card, cuda::open_backend, cuda::started};
+  return *calls;
 }
 
 Device::Device(GDALDataset& source)
@@ -56,26 +63,37 @@ bool Device::on_gpu() {
   return state.gpu && state.backend == state.gpu;
 }
 
-void Device::choose(double cpu_seconds, const std::function<void()>& meanwhile) {
+void Device::choose(const Workload& job, const std::function<void()>& meanwhile) {
   using Mode = DeviceChoice::Mode;
+  const Hardware& machine = hardware();
+  const bool starts = !machine.started();
+  const double delay = starts ? kSecondsToStart : kSecondsOfARoundTrip;
+  // Within a task, each of the workers is making this choice for a handle of its own.
+  const int cores = Task::inside() ? machine.cores() : std::min(threads_, machine.cores());
+  const double on_cpu = std::max(job.cpu_seconds / cores, job.reader_seconds);
+
   std::shared_ptr<Backend> gpu;
   std::string reason = "GPUFILTER_DEVICE says so";
   bool wants_gpu = choice_.mode == Mode::cuda;
   if (choice_.mode == Mode::automatic) {
-    wants_gpu =
-        cpu_seconds > (gpu_access().started() ? kSecondsWorthARoundTrip : kSecondsWorthStarting);
-    reason = CPLSPrintf("the job would take the CPU about %.2g s", cpu_seconds);
+    wants_gpu = on_cpu > delay + job.reader_seconds;
+    reason = std::format("the job would take about {} on {} CPU {}", in_words(on_cpu), cores,
+                         cores == 1 ? "core" : "cores");
+    if (!wants_gpu) reason += ", and no GPU would finish sooner";
   }
-  if (wants_gpu) {
-    const bool starts = !gpu_access().started();
-    if (starts) meanwhile();
-    try {
-      gpu = gpu_access().open(choice_.index, gpu_memory_);
-      if (starts) stop_workers_first_at_exit();
-    } catch (const DeviceError& error) {
-      if (choice_.mode == Mode::cuda) throw;
-      reason = error.what();
+  try {
+    if (wants_gpu && starts) meanwhile();
+    if (wants_gpu && choice_.mode == Mode::automatic) {
+      const cuda::Card card = machine.card(choice_.index);
+      const double on_gpu = delay + std::max(job.gpu_seconds(card), job.reader_seconds);
+      wants_gpu = on_gpu < on_cpu;
+      reason += std::format(", and {} on the {}", in_words(on_gpu), card.name);
     }
+    if (wants_gpu) gpu = machine.open(choice_.index, gpu_memory_);
+    if (wants_gpu && starts) stop_workers_first_at_exit();
+  } catch (const DeviceError& error) {
+    if (choice_.mode == Mode::cuda) throw;
+    reason = error.what();
   }
 
   State& state = state_.get();

@@ -11,20 +11,31 @@
 #include "core/run/backend.h"
 #include "core/system/process.h"
 #include "core/system/settings.h"
+#include "cuda/card.h"
 
 class CPLStringList;
 class GDALDataset;
 
 namespace gpufilter::plugin {
 
-/// The calls through which a Device gets a GPU.
-struct GpuAccess {
+/// The calls through which a Device learns of the machine, and gets a GPU.
+struct Hardware {
+  std::function<int()> cores;
+  std::function<cuda::Card(int index)> card;
   std::function<std::shared_ptr<Backend>(int index, MemoryLimit)> open;
   std::function<bool()> started;
 };
 
-/// CUDA's calls. Tests replace them to simulate a GPU that is missing or fails.
-[[nodiscard]] GpuAccess& gpu_access();
+/// The real ones. Tests replace them to simulate other machines, and a GPU that fails.
+[[nodiscard]] Hardware& hardware();
+
+/// What a job is expected to cost.
+struct Workload {
+  double cpu_seconds = 0;  ///< on one thread
+  std::function<double(const cuda::Card&)> gpu_seconds;
+  /// What the reading thread spends on the results. No device finishes sooner.
+  double reader_seconds = 0;
+};
 
 class Device {
  public:
@@ -36,9 +47,9 @@ class Device {
   [[nodiscard]] bool chosen() { return backend() != nullptr; }
   [[nodiscard]] bool on_gpu();
 
-  /// Chooses for a job that would take the CPU's threads that long. Calls `meanwhile` if it is
-  /// about to wait for a GPU to start. Throws DeviceError if a GPU was demanded and can't serve.
-  void choose(double cpu_seconds, const std::function<void()>& meanwhile);
+  /// Calls `meanwhile` if it is about to wait for CUDA to start. Throws DeviceError if a GPU was
+  /// demanded and can't serve.
+  void choose(const Workload& job, const std::function<void()>& meanwhile);
 
   /// Calls `work` with the back end and, under `auto`, again with the CPU's if the GPU fails.
   void run(const std::function<void(Backend&)>& work);

@@ -1,5 +1,6 @@
 #include "gdal_plugin/pipeline/engine.h"
 
+#include <algorithm>
 #include <string>
 
 #include "core/plan/pass.h"
@@ -18,6 +19,21 @@ double Engine::cpu_seconds(const Plan& plan, int64_t cells) const {
   const double all = skips_rows(plan) ? cpu_seconds_alone(plan, raster.width * size.height)
                                       : gpufilter::cpu_seconds(plan, raster.area());
   return all * static_cast<double>(cells) / static_cast<double>(size.area());
+}
+
+double Engine::gpu_seconds(const cuda::Card& card, const Plan& plan, int64_t cells) const {
+  const Size raster = plan.raster();
+  // About the shape of a batch, which can't be known before the device is.
+  const Size halo = plan.halo();
+  const bool by_rows = skips_rows(plan);
+  const Size piece{std::min(std::max<int64_t>(4096, 2 * halo.width), raster.width),
+                   by_rows ? 1 : std::min(std::max<int64_t>(256, 2 * halo.height), raster.height)};
+  const Rect middle{(raster.width - piece.width) / 2, (raster.height - piece.height) / 2,
+                    piece.width, piece.height};
+  const double pieces = static_cast<double>(by_rows ? raster.width * size.height : raster.area()) /
+                        static_cast<double>(piece.area());
+  return card.expected_seconds(plan, middle) * pieces * static_cast<double>(cells) /
+         static_cast<double>(size.area());
 }
 
 void Engine::describe(Size batch) const {

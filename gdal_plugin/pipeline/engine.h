@@ -33,6 +33,8 @@ struct Engine {
 
   /// About how long one CPU thread takes for so many cells.
   [[nodiscard]] double cpu_seconds(const Plan& plan, int64_t cells) const;
+  /// The same for a GPU, with the copies there and back.
+  [[nodiscard]] double gpu_seconds(const cuda::Card& card, const Plan& plan, int64_t cells) const;
 
   /// Says which kernels run on batches of that size, under CPL_DEBUG.
   void describe(Size batch) const;

@@ -81,12 +81,19 @@ void ReadForecast::tell_source() const {
 }
 
 void ReadForecast::choose_device() const {
-  const double seconds = engine.cpu_seconds(engine.layout.plan, expected_cells(*this));
+  constexpr double kSecondsToTakeAByte = 0.15e-9;
+  const Plan& plan = engine.layout.plan;
+  const int64_t cells = expected_cells(*this);
+  const Workload job{
+      .cpu_seconds = engine.cpu_seconds(plan, cells),
+      .gpu_seconds = [&](const cuda::Card& card) { return engine.gpu_seconds(card, plan, cells); },
+      .reader_seconds =
+          kSecondsToTakeAByte * static_cast<double>(cells) * result_bytes_per_cell(plan)};
   const int threads = usable_threads(engine.device->threads());
   Preload preload;
-  engine.device->choose(seconds / threads, [&] {
-    preload.start(engine, layers.begin()->band, snapped(request, block).clipped(whole(engine.size)),
-                  threads);
+  engine.device->choose(job, [&] {
+    const Rect first = pattern.advised() ? pattern.window() : snapped(request, block);
+    preload.start(engine, layers.begin()->band, first.clipped(whole(engine.size)), threads);
   });
 }
 

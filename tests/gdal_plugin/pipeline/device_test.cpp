@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <filesystem>
 
 #include "core/system/error.h"
 #include "cpu/cpu_backend.h"
@@ -43,19 +44,31 @@ class FaultyBackend final : public Backend {
   std::shared_ptr<Backend> cpu_ = cpu::open_backend();
 };
 
+/// From the makers' specifications: multiprocessors, their float units, and the clock.
+cuda::Card h100() { return {"H100", 132, 132 * 128 * 1.98e9, 2, 48e9}; }
+cuda::Card rtx_4060() { return {"RTX 4060", 24, 24 * 128 * 2.46e9, 64, 12e9}; }
+cuda::Card gt_1030() { return {"GT 1030", 3, 3 * 128 * 1.47e9, 32, 3e9}; }
+
 class Devices : public GdalTest {
  public:
   Devices() {
-    plugin::gpu_access() = {[this](int index, MemoryLimit limit) -> std::shared_ptr<Backend> {
-                              ++openings;
-                              budget = limit.bytes;
-                              if (!present || index != 0)
-                                throw DeviceError("no NVIDIA driver; install one");
-                              return gpu;
-                            },
-                            [this] { return started; }};
+    const auto find = [this](int index) {
+      ++questions;
+      if (!present || index != 0) throw DeviceError("no NVIDIA driver; install one");
+      return card;
+    };
+    plugin::hardware() = {.cores = [this] { return cores; },
+                          .card = find,
+                          .open =
+                              [this, find](int index, MemoryLimit limit) {
+                                find(index);
+                                ++openings;
+                                budget = limit.bytes;
+                                return gpu;
+                              },
+                          .started = [this] { return started; }};
   }
-  ~Devices() override { plugin::gpu_access() = real_; }
+  ~Devices() override { plugin::hardware() = real_; }
 
  protected:
   Dataset open_on(const char* device, const std::string& filter = "max,size=9") {
@@ -63,15 +76,36 @@ class Devices : public GdalTest {
     return filtered(filter, probe.name());
   }
 
+  /// What `auto` takes for a pass over a large raster.
+  std::string choice_for(const std::string& filter, GDALDataType type, const cuda::Card& found,
+                         int threads) {
+    card = found;
+    const Setting count("GDAL_NUM_THREADS", std::to_string(threads).c_str());
+    const Probe large{.size = {50000, 50000}, .type = type, .value = nullptr};
+    const Setting choice("GPUFILTER_DEVICE", "auto");
+    const Dataset dataset = filtered(filter, large.name());
+    advise_all(*dataset);
+    // The choice comes before the first look at the callback, so nothing need be computed.
+    const Messages cancelled;
+    EXPECT_FALSE(
+        can_read(*dataset, Rect{0, 0, 1, 1}, [](double, const char*, void*) { return 0; }));
+    reason = report(*dataset, "DEVICE_REASON");
+    return report(*dataset, "DEVICE");
+  }
+
   Probe probe{.size = {1100, 2000}};
+  int cores = 64;
+  cuda::Card card = h100();
+  std::string reason;
   std::shared_ptr<FaultyBackend> gpu = std::make_shared<FaultyBackend>();
   bool present = true;
   bool started = false;
+  int questions = 0;
   int openings = 0;
   size_t budget = 0;
 
  private:
-  plugin::GpuAccess real_ = plugin::gpu_access();
+  plugin::Hardware real_ = plugin::hardware();
 };
 
 constexpr const char* kCostly = "median,size=9";
@@ -82,7 +116,7 @@ TEST_F(Devices, ASmallJobNeverWaitsForAGpu) {
   EXPECT_TRUE(can_read(*dataset, Rect{5000, 5000, 100, 100}));
   EXPECT_EQ(report(*dataset, "DEVICE"), "cpu");
   EXPECT_EQ(report(*dataset, "PEAK_GPU_BYTES"), "0");
-  EXPECT_EQ(openings, 0);
+  EXPECT_EQ(questions, 0);
 }
 
 TEST_F(Devices, ALargeJobTakesTheGpuAtItsFirstReadAndKeepsIt) {
@@ -102,10 +136,76 @@ TEST_F(Devices, ALargeJobTakesTheGpuAtItsFirstReadAndKeepsIt) {
   EXPECT_EQ(budget, size_t{60} << 20);
 }
 
+TEST_F(Devices, AWeakCardIsTakenOnlyBesideFewThreads) {
+  EXPECT_EQ(choice_for("median,size=15", GDT_Float32, gt_1030(), 2), "cuda:0");
+  EXPECT_EQ(choice_for("median,size=15", GDT_Float32, rtx_4060(), 16), "cuda:0");
+  EXPECT_EQ(choice_for("median,size=15", GDT_Float32, h100(), 32), "cuda:0");
+  openings = 0;
+  EXPECT_EQ(choice_for("median,size=15", GDT_Float32, gt_1030(), 16), "cpu");
+  EXPECT_EQ(openings, 0);
+  for (const char* words : {"s on 16 CPU cores", "s on the GT 1030"}) {
+    EXPECT_NE(reason.find(words), std::string::npos) << reason;
+  }
+}
+
+TEST_F(Devices, ThreadsBeyondTheCoresCountForNothing) {
+  cores = 2;
+  EXPECT_EQ(choice_for("median,size=15", GDT_Float32, gt_1030(), 16), "cuda:0");
+}
+
+TEST_F(Devices, SlowDoublesLoseACardOnlyTheWorkThatNeedsThem) {
+  cuda::Card with_fast_doubles = rtx_4060();
+  with_fast_doubles.double_cost = 2;
+  const std::string blur = "gaussian,size=301";
+  EXPECT_EQ(choice_for(blur, GDT_Float64, with_fast_doubles, 16), "cuda:0");
+  EXPECT_EQ(choice_for(blur, GDT_Float64, rtx_4060(), 16), "cpu");
+  EXPECT_EQ(choice_for(blur, GDT_Float32, rtx_4060(), 8), "cuda:0");
+}
+
+TEST_F(Devices, ASlowBusLosesACardTheCheapFilters) {
+  cuda::Card on_one_lane = rtx_4060();
+  on_one_lane.bus_bytes_per_second = 0.75e9;
+  EXPECT_EQ(choice_for("gaussian,size=51", GDT_Float32, rtx_4060(), 2), "cuda:0");
+  EXPECT_EQ(choice_for("gaussian,size=51", GDT_Float32, on_one_lane, 2), "cpu");
+  EXPECT_EQ(choice_for("median,size=31", GDT_Float32, on_one_lane, 2), "cuda:0");
+}
+
+TEST_F(Devices, NoCardIsAskedForWhenTheCpuKeepsUpWithTheReader) {
+  EXPECT_EQ(choice_for("median,size=3", GDT_Float32, h100(), 16), "cpu");
+  EXPECT_EQ(questions, 0);
+}
+
+TEST_F(Devices, TheBusIsAsFastAsItsSlowerEnd) {
+  std::filesystem::create_directories(path("slot/card"));
+  const auto speed = [&] { return cuda::link_speed(path("slot/card")); };
+  const double unknown = speed();
+  write_text("slot/card/max_link_speed", "Unknown\n");
+  write_text("slot/card/current_link_width", "16\n");
+  EXPECT_EQ(speed(), unknown);
+  write_text("slot/card/max_link_speed", "16.0 GT/s PCIe\n");
+  EXPECT_NEAR(speed(), 25e9, 2e9);
+  write_text("slot/max_link_speed", "8.0 GT/s PCIe\n");
+  EXPECT_NEAR(speed(), 12e9, 1e9);
+  EXPECT_GT(unknown, 0);
+  EXPECT_LT(unknown, speed());
+}
+
+TEST_F(Devices, AnAdvisedPassDecodesItsFirstRowsWhileTheGpuStarts) {
+  bool decoded = false;
+  plugin::hardware().open = [&](int, MemoryLimit) {
+    decoded = eventually([&] { return probe.decoded_blocks == probe.block_count(); });
+    return gpu;
+  };
+  const Dataset dataset = open_on("cuda");
+  advise_all(*dataset);
+  EXPECT_TRUE(can_read(*dataset, Rect{0, 0, 256, 256}));
+  EXPECT_TRUE(decoded);
+}
+
 TEST_F(Devices, CpuNeverTouchesTheGpu) {
   started = true;
   EXPECT_TRUE(can_read(*open_on("cpu", kCostly)));
-  EXPECT_EQ(openings, 0);
+  EXPECT_EQ(questions, 0);
 }
 
 TEST_F(Devices, WithoutAGpuAutoQuietlyUsesTheCpu) {
@@ -114,7 +214,7 @@ TEST_F(Devices, WithoutAGpuAutoQuietlyUsesTheCpu) {
   const Messages messages;
   const Dataset dataset = open_on("auto", kCostly);
   EXPECT_TRUE(can_read(*dataset));
-  EXPECT_EQ(openings, 1);
+  EXPECT_EQ(questions, 1);
   EXPECT_EQ(report(*dataset, "DEVICE"), "cpu");
   EXPECT_EQ(messages.warnings, Strings());
 }
