@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "core/system/process.h"
 #include "core/text/dataset_name.h"
 #include "gdal_plugin/command/algorithm.h"
 #include "gdal_plugin/command/job_interface.h"
@@ -64,6 +65,7 @@ void GDALRegister_GPUFILTER() {
   using namespace gpufilter::plugin;
   if (!GDAL_CHECK_VERSION("GPUFILTER") || GDALGetDriverByName("GPUFILTER")) return;
   guarded([] {
+    static_cast<void>(gpufilter::process_generation());  // counts every fork from now on
     register_driver();
     register_pixel_functions();
     register_processing_step();

@@ -117,6 +117,7 @@ class Command final : public GDALAlgorithm {
                    (list_ ? describe_filters() : "") + (devices_ ? describe_devices() : "");
                return;
              }
+             job_.owns_process = IsCalledFromCommandLine();
              job_.input = input_.GetDatasetRef();
              job_.input_is_callers = !input_.HasDatasetBeenOpenedByAlgorithm();
              job_.output = output_.GetName();

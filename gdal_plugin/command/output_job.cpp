@@ -5,6 +5,7 @@
 
 #include "core/system/error.h"
 #include "core/text/dataset_name.h"
+#include "gdal_plugin/command/copy_setup.h"
 #include "gdal_plugin/command/gdalg_text.h"
 #include "gdal_plugin/command/interrupt.h"
 #include "gdal_plugin/command/staged_output.h"
@@ -40,7 +41,7 @@ enum class Previews : uint8_t { kept, dropped };
 
 /// Reopens the input by name if that gives the same pixels, so that the worker threads need not
 /// share the caller's handle.
-Dataset filter_input(const OutputJob& job, Previews previews) {
+std::unique_ptr<FilteredDataset> filter_input(const OutputJob& job, Previews previews) {
   const bool by_name =
       !job.input_is_callers && job.input->GetOpenOptions() == nullptr && job.input_formats.empty();
   DatasetName name =
@@ -97,8 +98,9 @@ class Watch {
 };
 
 /// Fails on any file error, since raw formats report a failed write but still return a dataset.
-Dataset copy(GDALDataset& filtered, GDALDriver& driver, const std::string& path,
+Dataset copy(FilteredDataset& filtered, GDALDriver& driver, const std::string& path,
              const OutputJob& job) {
+  compute_only_once(filtered, driver, job.output);
   Watch watch(job);
   const DefaultProgress reads(watch.for_reads());
   CPLStringList options(job.creation_options);
@@ -128,9 +130,12 @@ void close(Dataset written, const OutputJob& job) {
       [&] { return "can't write " + job.output; }, FileErrors::fail);
 }
 
-std::string device_of(GDALDataset& filtered) {
+Outcome outcome_of(GDALDataset& filtered, Dataset output = nullptr) {
   const CPLStringList report(CSLConstList{filtered.GetMetadata("GPUFILTER")});
-  return std::string(report["DEVICE"]) + ": " + report.FetchNameValueDef("DEVICE_REASON", "");
+  CPLDebug(kDebug, "%s cells were computed", report["PIXELS_COMPUTED"]);
+  return {std::move(output),
+          std::string(report["DEVICE"]) + ": " + report.FetchNameValueDef("DEVICE_REASON", ""),
+          CPLAtoGIntBig(report["PIXELS_COMPUTED"])};
 }
 
 Dataset read_back(const OutputJob& job) {
@@ -150,8 +155,8 @@ Outcome run_job(const OutputJob& job) {
     throw Error("--vrt-form is for VRT outputs, but the output's format is " + format);
   }
   if (format == "MEM") {
-    const Dataset filtered = filter_input(job, Previews::dropped);
-    return {copy(*filtered, driver, job.output, job), device_of(*filtered)};
+    const auto filtered = filter_input(job, Previews::dropped);
+    return outcome_of(*filtered, copy(*filtered, driver, job.output, job));
   }
   if (format == "VRT" && job.output.empty()) {
     if (job.vrt_form == VrtForm::source) return {filter_input(job, Previews::kept)};
@@ -167,10 +172,11 @@ Outcome run_job(const OutputJob& job) {
     Watch::report(1, "", &watch);
     watch.throw_if_cancelled();
   } else {
-    const Dataset filtered = filter_input(job, Previews::dropped);
+    const auto filtered = filter_input(job, Previews::dropped);
     check_masks_fit(*filtered, format);
+    const CopySettings settings(filtered->engine(), driver, job);
     close(copy(*filtered, driver, output.path(), job), job);
-    outcome.device = device_of(*filtered);
+    outcome = outcome_of(*filtered);
   }
   output.commit();
   outcome.output = read_back(job);

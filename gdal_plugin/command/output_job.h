@@ -28,6 +28,7 @@ struct OutputJob {
   VrtForm vrt_form = VrtForm::source;
   bool absolute_path = false;
   bool overwrite = false;
+  bool owns_process = false;  ///< the process runs this job and then ends
   GDALProgressFunc progress = nullptr;
   void* progress_data = nullptr;
 };
@@ -36,6 +37,7 @@ struct Outcome {
   /// Open for reading; null if it is of a kind that can't be read back.
   std::unique_ptr<GDALDataset> output;
   std::string device;  ///< the device that computed the last cells, and why; empty if virtual
+  int64_t pixels_computed = 0;
 };
 
 /// Throws Error, or Cancelled if the progress callback or a signal stops it.

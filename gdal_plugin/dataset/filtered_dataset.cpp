@@ -94,6 +94,12 @@ void FilteredDataset::read(std::span<const Target> targets, const Progress& prog
   for (size_t i = 0; i < targets.size(); ++i) sampling.pick(fine[i].view, targets[i].view);
 }
 
+void FilteredDataset::keep_results_in(std::shared_ptr<ResultStore> store) {
+  Engine engine = *engine_;
+  engine.store = std::move(store);
+  chosen_ = std::make_shared<const Engine>(std::move(engine));
+}
+
 void FilteredDataset::stop() {
   pipeline_.reset();
   if (chosen_) chosen_->source->forget();
@@ -181,7 +187,7 @@ CPLErr FilteredDataset::IRasterIO(GDALRWFlag flag, int x, int y, int width, int 
   return std::max(own, status);
 }
 
-std::unique_ptr<GDALDataset> open_filtered(const DatasetName& name) {
+std::unique_ptr<FilteredDataset> open_filtered(const DatasetName& name) {
   const auto handles = SourceHandles::open(name.source);
   const auto device = std::make_shared<Device>(*handles->primary());
   auto dataset = FilteredDataset::make(std::make_shared<Source>(handles), name.chain, device);
@@ -189,7 +195,7 @@ std::unique_ptr<GDALDataset> open_filtered(const DatasetName& name) {
   return dataset;
 }
 
-std::unique_ptr<GDALDataset> wrap_filtered(GDALDataset& source, std::span<const Stack> chain) {
+std::unique_ptr<FilteredDataset> wrap_filtered(GDALDataset& source, std::span<const Stack> chain) {
   const auto device = std::make_shared<Device>(source);
   return FilteredDataset::make(std::make_shared<Source>(SourceHandles::borrow(source)), chain,
                                device);

@@ -39,6 +39,9 @@ class FilteredDataset final : public InheritingDataset, public PrefersLargeReads
   [[nodiscard]] int preview_count() const { return static_cast<int>(previews_.size()); }
   [[nodiscard]] FilteredDataset& preview(int level);
 
+  /// Has results go to the store, and come from it when they are read again. Call before any read.
+  void keep_results_in(std::shared_ptr<ResultStore> store);
+
   /// Ends read-ahead, and drops what is not in GDAL's cache: batches and decoded source.
   void stop();
 
@@ -67,10 +70,10 @@ class FilteredDataset final : public InheritingDataset, public PrefersLargeReads
 };
 
 /// The dataset for a name with at least one filter. Throws Error.
-[[nodiscard]] std::unique_ptr<GDALDataset> open_filtered(const DatasetName& name);
+[[nodiscard]] std::unique_ptr<FilteredDataset> open_filtered(const DatasetName& name);
 
 /// Filters a dataset that is already open, MEM included, and holds a reference to it. Throws Error.
-[[nodiscard]] std::unique_ptr<GDALDataset> wrap_filtered(GDALDataset& source,
-                                                         std::span<const Stack> chain);
+[[nodiscard]] std::unique_ptr<FilteredDataset> wrap_filtered(GDALDataset& source,
+                                                             std::span<const Stack> chain);
 
 }  // namespace gpufilter::plugin

@@ -28,6 +28,18 @@ class Share {
   int64_t bytes_;
 };
 
+/// Empty unless the engine's store has them all.
+std::vector<OwnedTile> load_results(const Engine& engine, Backend& backend,
+                                    const std::vector<int>& bands, const Plan& plan,
+                                    const Rect& rect) {
+  if (!engine.store || !engine.store->holds(bands, rect)) return {};
+  std::vector<OwnedTile> results = allocate_results(backend, plan, rect);
+  for (size_t i = 0; i < bands.size(); ++i) {
+    if (!engine.store->load(bands[i], results[i].tile)) return {};
+  }
+  return results;
+}
+
 }  // namespace
 
 struct Batch::Output {
@@ -48,14 +60,21 @@ Batch::Batch(std::shared_ptr<const Engine> engine, std::vector<int> bands, Plan 
   const int threads = usable_threads(engine->device->threads());
   // Few batches with a large halo fit in memory at once, so the CPU's threads share each one.
   const auto strips = static_cast<int>(std::clamp<int64_t>(threads * bytes / kBudget, 1, threads));
-  task_ = std::make_shared<Task>(
-      [engine = std::move(engine), share = std::make_shared<Share>(bytes - result_bytes),
-       output = output_, plan = plan_, rect, strips, threads](const std::stop_token& stop) {
-        engine->device->run([&](Backend& backend) {
-          output->results = compute(*engine, backend, *plan, rect,
-                                    engine->device->on_gpu() ? 1 : strips, threads, stop);
-        });
-      });
+  task_ = std::make_shared<Task>([engine = std::move(engine),
+                                  share = std::make_shared<Share>(bytes - result_bytes),
+                                  output = output_, bands = bands_, plan = plan_, rect, strips,
+                                  threads](const std::stop_token& stop) {
+    engine->device->run([&](Backend& backend) {
+      output->results = load_results(*engine, backend, bands, *plan, rect);
+      if (!output->results.empty()) return;
+      output->results = compute(*engine, backend, *plan, rect,
+                                engine->device->on_gpu() ? 1 : strips, threads, stop);
+      if (!engine->store || !engine->store->keeps_all()) return;
+      for (size_t i = 0; i < bands.size(); ++i) {
+        engine->store->save(bands[i], output->results[i].tile);
+      }
+    });
+  });
 }
 
 const Tile* Batch::result(int band) const {

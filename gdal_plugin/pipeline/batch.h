@@ -1,4 +1,4 @@
-// A rectangle of some bands' blocks, computed together by one task.
+// A rectangle of some bands' blocks, which one task computes together or loads from a store.
 #pragma once
 
 #include <cstddef>

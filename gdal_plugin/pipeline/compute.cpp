@@ -43,14 +43,6 @@ OwnedTile read_source(const Engine& engine, Backend& backend, const Plane& plane
   return source;
 }
 
-std::vector<OwnedTile> allocate_results(Backend& backend, const Plan& plan, const Rect& rect) {
-  std::vector<OwnedTile> results;
-  for (const PlaneId id : plan.results()) {
-    results.push_back(allocate_tile(backend, plan.planes()[id].encoding, rect));
-  }
-  return results;
-}
-
 /// For a `rect` of the source's own grid.
 std::vector<OwnedTile> compute_all(const Engine& engine, Backend& backend, const Plan& plan,
                                    const Rect& rect, int strips, int threads,
@@ -92,6 +84,14 @@ int64_t bytes_per_cell(const Plan& plan, const std::vector<PlaneId>& planes) {
 
 int64_t source_bytes_per_cell(const Plan& plan) { return bytes_per_cell(plan, plan.sources()); }
 int64_t result_bytes_per_cell(const Plan& plan) { return bytes_per_cell(plan, plan.results()); }
+
+std::vector<OwnedTile> allocate_results(Backend& backend, const Plan& plan, const Rect& rect) {
+  std::vector<OwnedTile> results;
+  for (const PlaneId id : plan.results()) {
+    results.push_back(allocate_tile(backend, plan.planes()[id].encoding, rect));
+  }
+  return results;
+}
 
 int64_t bytes_to_compute(const Engine& engine, const Plan& plan, const Rect& rect) {
   Rect piece = rect;

@@ -15,6 +15,9 @@ namespace gpufilter::plugin {
 [[nodiscard]] int64_t source_bytes_per_cell(const Plan& plan);
 [[nodiscard]] int64_t result_bytes_per_cell(const Plan& plan);
 
+[[nodiscard]] std::vector<OwnedTile> allocate_results(Backend& backend, const Plan& plan,
+                                                      const Rect& rect);
+
 /// The memory that `compute` takes, its results included.
 [[nodiscard]] int64_t bytes_to_compute(const Engine& engine, const Plan& plan, const Rect& rect);
 

@@ -5,6 +5,7 @@
 
 #include "gdal_plugin/dataset/result_layout.h"
 #include "gdal_plugin/pipeline/device.h"
+#include "gdal_plugin/pipeline/result_store.h"
 #include "gdal_plugin/pipeline/sampling.h"
 #include "gdal_plugin/source/source.h"
 
@@ -17,6 +18,8 @@ struct Engine {
   ResultLayout layout;
   /// Of the result. If that is less than the source's, it holds the exact results at a sample.
   Size size = source->size();
+  /// If there is one, it takes the place of GDAL's cache.
+  std::shared_ptr<ResultStore> store;
 
   [[nodiscard]] bool samples() const { return size != source->size(); }
   [[nodiscard]] Sampling sampling() const { return {size, source->size()}; }

@@ -205,13 +205,20 @@ std::vector<Pipeline::LayerPiece> Pipeline::pieces_of(
 bool Pipeline::schedule(const LayerPiece& piece, Need need) {
   const HeldBatch* held = held_.find(piece.layer.band, piece.blocks);
   if (held && covers(held->batch.rect(), piece.blocks)) return true;
-  std::vector<bool> missing;
+  std::vector<bool> to_compute;
+  std::vector<bool> to_load;
   for_each_piece(piece.blocks, cache_.block(), [&](const Rect& block) {
-    missing.push_back((need != Need::ahead || !pattern_.reached(block)) &&
-                      !held_.find(piece.layer.band, block) && !cache_.holds(piece.layer, block));
+    const bool missing = (need != Need::ahead || !pattern_.reached(block)) &&
+                         !held_.find(piece.layer.band, block) && !cache_.holds(piece.layer, block);
+    to_load.push_back(missing && is_stored(piece.layer.band, block));
+    to_compute.push_back(missing && !to_load.back());
   });
-  return std::ranges::all_of(rectangles(piece.blocks, cache_.block(), std::move(missing)),
-                             [&](const Rect& rect) { return start(piece.layer.band, rect, need); });
+  const auto start_all = [&](std::vector<bool>& marked) {
+    return std::ranges::all_of(
+        rectangles(piece.blocks, cache_.block(), std::move(marked)),
+        [&](const Rect& rect) { return start(piece.layer.band, rect, need); });
+  };
+  return start_all(to_compute) && start_all(to_load);
 }
 
 /// The band, and those of its group that are wanted and lack the same blocks.
@@ -233,7 +240,7 @@ std::vector<int> Pipeline::bands_to_compute(int band, const Rect& rect) {
     bool held = false;
     bool cached = true;
     for_each_piece(rect, cache_.block(), [&](const Rect& block) {
-      held = held || held_.find(other, block) != nullptr;
+      held = held || held_.find(other, block) || is_stored(other, block) != is_stored(band, block);
       cached = cached && cache_.holds({other}, block);
     });
     return held || cached;
@@ -292,9 +299,11 @@ void Pipeline::deliver(const LayerPiece& piece, const View& to, const std::funct
       cache_.insert({band, true}, View::mask_of(result));
     }
     held->delivered[band] += from.rect.clipped(request_).area();
+    const bool keeps_what_is_read =
+        !streaming_ && !reader_caches_ && !(engine_->store && engine_->store->works());
     bool finished = true;
     for (const int other : held->batch.bands()) {
-      if (!is_read(other) || (!streaming_ && !reader_caches_)) cache(*held, other);
+      if (!is_read(other) || keeps_what_is_read) cache(*held, other);
       const bool used_up = large_ && from.rect == rect && covers(request_, rect) &&
                            (held->delivered.contains(other) || !is_read(other));
       finished = finished && (used_up || (held->cached.contains(other) && cache_suffices_));
@@ -334,6 +343,7 @@ void Pipeline::cache(HeldBatch& held, int band) {
   const Tile* result = held.batch.result(band);
   if (!result || !held.cached.insert(band).second) return;
   held.batch.task()->report();
+  if (engine_->store && engine_->store->save(band, *result)) return;
   cache_.insert({band}, View::cells_of(*result));
   if (result->mask) cache_.insert({band, true}, View::mask_of(*result));
 }

@@ -75,6 +75,9 @@ class Pipeline {
   [[nodiscard]] bool is_read(int band) const {
     return layers_.contains({band}) || layers_.contains({band, true});
   }
+  [[nodiscard]] bool is_stored(int band, const Rect& block) const {
+    return engine_->store && engine_->store->holds({&band, 1}, block);
+  }
   bool retire(HeldBatch& held);
 
   std::shared_ptr<const Engine> engine_;

@@ -352,3 +352,16 @@ def test_a_truncated_input_leaves_no_output(folder):
     with pytest.raises(RuntimeError, match="cut.tif"):
         run("cut.tif", "out.tif")
     assert sorted(os.listdir()) == ["cut.tif", "in.tif"]
+
+
+def test_an_output_that_fits_is_written_though_its_temporary_file_does_not():
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+
+    stripes = (np.arange(1500 * 1024).reshape(1, 1500, 1024) // 10240).astype(np.uint8)
+    create("large.tif", stripes).Close()
+    arguments = ["--filter", "max", "--of", "COG", "large.tif", "out.tif"]
+    result = command(*arguments, preexec_fn=limit_file_size, check=True)
+    assert result.stderr.count("no room for a temporary file") == 1
+    assert np.array_equal(read("out.tif"), read("GPUFILTER:max:large.tif"))
