@@ -15,11 +15,13 @@ import files
 import gpu_filters
 import kernels
 import peers
+import whole_jobs
 from report import Report
 
 ANY_DEVICE = {
     "jobs": files.main_jobs,
     "files": files.over_copying,
+    "typed": whole_jobs.as_typed,
     "stack": files.stack,
     "cpu": kernels.on_cpu,
     "neighbors": files.over_gdal_neighbors,
@@ -31,6 +33,7 @@ GPU_ONLY = {
     "heavy": gpu_filters.heavy_windows,
     "doubles": gpu_filters.doubles,
     "pieces": kernels.longest_pieces,
+    "pays": whole_jobs.gpu_beside_cpu,
 }
 ON_REQUEST = {
     "scaling": files.scaling,  # needs 25 GB of scratch
