@@ -70,7 +70,7 @@ class Gpu::Current {
 class Gpu::PacedKernels final : public StreamKernels {
  public:
   PacedKernels(const Lane& lane, const Pacing& pacing)
-      : StreamKernels(lane.stream), lane_(lane), pacing_(pacing) {}
+      : StreamKernels(lane.stream, lane.unfinished), lane_(lane), pacing_(pacing) {}
 
   [[nodiscard]] bool takes(const Pass& pass, Size results) const override {
     return pacing_.takes(pass, results);
@@ -187,6 +187,8 @@ std::shared_ptr<Gpu::Lane> Gpu::borrow_lane() {
     // Waiting threads sleep: the cores are needed for reading and writing.
     check(cudaEventCreateWithFlags(&lane.drained, cudaEventBlockingSync | cudaEventDisableTiming),
           "making a stream");
+    check(cudaMallocHost(reinterpret_cast<void**>(&lane.unfinished), sizeof(int)),
+          "making a stream");
   }
   return {new Lane(lane), [this](Lane* borrowed) {
             const std::unique_ptr<Lane> owner(borrowed);
@@ -207,14 +209,22 @@ double Gpu::run(const Plan& plan, const Tiles& tiles, std::byte* memory, const P
   for (size_t i = 0; i < tiles.sources.size(); ++i) {
     copy(tiles.sources[i], device.sources[i], cudaMemcpyHostToDevice, lane->stream);
   }
-  kernels.mark(lane->resumed);
-  execute(plan, device.tiles, kernels, arena);
-  kernels.mark(lane->computed);
-  for (size_t i = 0; i < tiles.results.size(); ++i) {
-    copy(device.tiles.results[i].as_const(), tiles.results[i], cudaMemcpyDeviceToHost,
-         lane->stream);
+  const auto compute = [&] {
+    kernels.mark(lane->resumed);
+    execute(plan, device.tiles, kernels, arena);
+    kernels.mark(lane->computed);
+    for (size_t i = 0; i < tiles.results.size(); ++i) {
+      copy(device.tiles.results[i].as_const(), tiles.results[i], cudaMemcpyDeviceToHost,
+           lane->stream);
+    }
+    kernels.wait();
+  };
+  *lane->unfinished = 0;
+  compute();
+  if (*lane->unfinished != 0) {
+    kernels.use_doubles_too();
+    compute();
   }
-  kernels.wait();
 
   longest_run_ = std::max<double>(longest_run_, kernels.longest);
   return kernels.seconds;

@@ -44,6 +44,7 @@ class Gpu final : public Accelerator {
     cudaEvent_t resumed = nullptr;
     cudaEvent_t computed = nullptr;
     cudaEvent_t drained = nullptr;
+    int* unfinished = nullptr;  ///< for StreamKernels, in host memory that the GPU can write
   };
   class Current;
   class PacedKernels;

@@ -10,7 +10,11 @@ namespace gpufilter::cuda {
 /// Enqueues work, and may return before it is done.
 class StreamKernels : public Kernels {
  public:
-  explicit StreamKernels(cudaStream_t stream) : stream_(stream) {}
+  /// Kernels set `*unfinished` if they meet values beyond the range of floats. The plan must then
+  /// be run again after `use_doubles_too`, which is also how it takes the most scratch.
+  StreamKernels(cudaStream_t stream, int* unfinished) : stream_(stream), unfinished_(unfinished) {}
+
+  void use_doubles_too() { unfinished_ = nullptr; }
 
   void run(const KernelJob& job, Arena& arena) override;
   void find_validity(const KernelJob& job, Arena& arena) override;
@@ -24,6 +28,7 @@ class StreamKernels : public Kernels {
   void frequency(const KernelJob& job, Arena& arena);
 
   cudaStream_t stream_;
+  int* unfinished_;
 };
 
 /// Success if this build has code that the current device can run.

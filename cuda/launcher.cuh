@@ -24,11 +24,20 @@ inline constexpr unsigned kAllLanes = 0xffffffff;
 // Kernels take their arguments as __grid_constant__. Without it, calling a member function that
 // isn't inlined would copy the whole argument to each thread's local memory.
 
+/// A short function may ask for several rows, which then share the work of finding its arguments.
+template <class Function>
+inline constexpr int kRowsAtOnce = requires { Function::kShort; } ? 4 : 1;
+
 template <class Function>
 __global__ void each_kernel(int width, int height, const __grid_constant__ Function function) {
+  constexpr int kRows = kRowsAtOnce<Function>;
   const int x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
-  const int y = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
-  if (x < width && y < height) function(x, y);
+  const int top = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y) * kRows;
+  if (x >= width) return;
+#pragma unroll
+  for (int y = top; y < top + kRows; ++y) {
+    if (y < height) function(x, y);
+  }
 }
 
 /// Where cells may be invalid, each result starts by testing its centre. Without this, a thread's
@@ -154,7 +163,7 @@ class Launcher {
   template <class Function>
   void each(int width, int height, const Function& function) const {
     const dim3 block(64, 4);
-    launch(each_kernel<Function>, {blocks_for(width, 64), blocks_for(height, 4)}, block, 0, width,
+    launch(each_kernel<Function>, {blocks_for(width, 64), blocks_for(height, 4 * kRowsAtOnce<Function>)}, block, 0, width,
            height, function);
   }
 

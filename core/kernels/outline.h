@@ -1,8 +1,8 @@
-// Reduces a window of any shape along its outline, for eight windows of a column at once.
+// Reduces a window of any shape along its outline, for a group of windows down a column at once.
 //
-// The eight share all of a long run but the seven cells at either end. Those ends are totalled
-// across all runs first, so a run costs each window about two cells. What they share is mostly
-// whole groups of eight rows, which is the same problem again on a raster of the groups' totals.
+// A group of eight shares all of a long run but the seven cells at either end. Those ends are
+// totalled across all runs first, so a run costs each window about two cells. What they share is
+// mostly whole groups of rows, which is the same problem again on a raster of the groups' totals.
 // Groups are aligned to the raster, so floats add up in one order however it is cut.
 #pragma once
 
@@ -28,13 +28,13 @@ struct Outline {
     int count = 0;
   };
   struct Lists {
-    List tops;     ///< the first of the seven cells at the top of each long run
+    List tops;     ///< the first of the unshared cells at the top of each long run
     List bottoms;  ///< the same for its bottom
-    List shared;   ///< cells of all eight windows, but for those in `groups`
+    List shared;   ///< cells of all the group's windows, but for those in `groups`
     List brief;    ///< every cell of the runs that are too short to share any
   };
 
-  Outline(std::span<const Run> runs, int pitch);
+  Outline(std::span<const Run> runs, int group_rows, int pitch);
 
   Lists lists;
   std::vector<Quad> offsets;
@@ -42,6 +42,10 @@ struct Outline {
 };
 
 namespace outline_steps {
+
+/// A smaller group loads fewer elements, but leaves more to the next level, whose are States.
+template <class Element>
+inline constexpr int kGroupRows = sizeof(Element) > 8 ? 4 : kGroup;
 
 /// A Matrix, with the raster's row that it starts at.
 template <class T>
@@ -52,6 +56,8 @@ struct Rows {
 
 template <class Monoid, class Element>
 struct TotalGroups {
+  static constexpr int kRows = kGroupRows<Element>;
+
   Matrix<Element> rows;
   Matrix<typename Monoid::State> totals;
   int first;  ///< the row where the first group starts
@@ -60,8 +66,8 @@ struct TotalGroups {
     const Columns<Monoid, Element> columns{rows};
     typename Monoid::State state{};
     GPUFILTER_UNROLL
-    for (int i = 0; i < kGroup; ++i) {
-      state = columns.with_any_row(state, x, first + group * kGroup + i);
+    for (int i = 0; i < kRows; ++i) {
+      state = columns.with_any_row(state, x, first + group * kRows + i);
     }
     totals(x, group) = settled<Monoid>(state);
   }
@@ -70,6 +76,7 @@ struct TotalGroups {
 template <class Monoid, class Element>
 struct Trace {
   using State = typename Monoid::State;
+  static constexpr int kRows = kGroupRows<Element>;
   /// How many cells may be added to a state before it is settled.
   static constexpr int kAtOnce = Settles<Monoid> ? 16 : std::numeric_limits<int>::max() / 8 * 4;
 
@@ -81,44 +88,59 @@ struct Trace {
   Matrix<State> results;
   bool adds;  ///< whether `results` already holds other runs
 
+  static GPUFILTER_HD State with_four(State state, const std::array<Element, 4>& four) {
+    if constexpr (requires { Monoid::add_four(state, four); }) {
+      return Monoid::add_four(state, four);
+    } else {
+      GPUFILTER_UNROLL
+      for (const Element& element : four) state = with<Monoid>(state, element);
+      return state;
+    }
+  }
+
   /// Calls `use` with totals, over some of the list at a time, of the `N` rows from each offset.
   template <int N, class Use>
-  GPUFILTER_HD void gather(const Element* corner, Outline::List list, const Use& use) const {
+  GPUFILTER_HD void gather(Indexed<const Element> corner, Outline::List list,
+                           const Use& use) const {
     const Quad* quads = offsets + list.first;
     for (int first = 0; first < list.count; first += kAtOnce) {
       std::array<State, N> totals{};
-      const auto add = [&](int offset) {
-        const Element* cell = corner + offset;
+      // On the GPU, these loads wait for memory together.
+      const auto add_quads = [&]<int Count>() {
+        std::array<std::array<Element, 4>, Count * N> fours;
         GPUFILTER_UNROLL
-        for (int i = 0; i < N; ++i) totals[i] = with<Monoid>(totals[i], cell[i * rows.pitch]);
-      };
-      int left = std::min(int{kAtOnce}, list.count - first);
-      // On the GPU, a step's loads wait for memory together.
-      constexpr int kQuads = N == 1 ? 2 : 1;
-      GPUFILTER_NO_UNROLL
-      for (; (N == 1 || sizeof(Element) <= 4) && left >= 4 * kQuads; left -= 4 * kQuads) {
-        GPUFILTER_UNROLL
-        for (int i = 0; i < kQuads; ++i) {
+        for (int next = 0; next < Count; ++next) {
           const Quad quad = *quads++;
           GPUFILTER_UNROLL
-          for (const int offset : quad) add(offset);
+          for (int k = 0; k < 4; ++k) {
+            const Element* first_cell = &corner[quad[k]];
+            GPUFILTER_UNROLL
+            for (int i = 0; i < N; ++i)
+              fours[next * N + i][k] = first_cell[i * int64_t{rows.pitch}];
+          }
         }
+        GPUFILTER_UNROLL
+        for (int i = 0; i < Count * N; ++i) totals[i % N] = with_four(totals[i % N], fours[i]);
+      };
+      int left = std::min(int{kAtOnce}, list.count - first);
+      if constexpr (N == 1 && sizeof(Element) <= 4) {
+        GPUFILTER_NO_UNROLL
+        for (; left >= 16; left -= 16) add_quads.template operator()<4>();
       }
-      const int* rest = reinterpret_cast<const int*>(quads);
-      quads += left / 4;
       GPUFILTER_NO_UNROLL
-      for (; left > 0; --left) add(*rest++);
+      for (; left >= 4; left -= 4) add_quads.template operator()<1>();
+      GPUFILTER_NO_UNROLL
+      for (int next = 0; next < left; ++next) {
+        GPUFILTER_UNROLL
+        for (int i = 0; i < N; ++i)
+          totals[i] = with<Monoid>(totals[i], corner[(*quads)[next] + i * rows.pitch]);
+      }
       use(totals);
     }
   }
 
   GPUFILTER_HD void operator()(int x, int group) const {
-    const Element* corner = &rows(x, first_row + group * kGroup);
-#ifdef __CUDA_ARCH__
-    // Left to itself, nvcc takes the pointer apart, and spends four instructions on each address.
-    asm("" : "+l"(corner));
-    __builtin_assume(__isGlobal(corner));
-#endif
+    const Indexed<const Element> corner(&rows(x, first_row + group * kRows));
     const auto join = [](State& total, const State& more) {
       total = settled<Monoid>(Monoid::combine(total, more));
     };
@@ -126,33 +148,33 @@ struct Trace {
     gather<1>(corner, lists.shared,
               [&](const auto& totals) { join(middle, settled<Monoid>(totals[0])); });
 
-    std::array<State, kGroup> states;
+    std::array<State, kRows> states;
     GPUFILTER_UNROLL
-    for (int i = 0; i < kGroup; ++i) states[i] = middle;
-    gather<kGroup - 1>(corner, lists.tops, [&](const auto& totals) {
+    for (int i = 0; i < kRows; ++i) states[i] = middle;
+    gather<kRows - 1>(corner, lists.tops, [&](const auto& totals) {
       State suffix{};
       GPUFILTER_UNROLL
-      for (int i = kGroup - 2; i >= 0; --i) {
+      for (int i = kRows - 2; i >= 0; --i) {
         join(suffix, totals[i]);
         join(states[i], suffix);
       }
     });
-    gather<kGroup - 1>(corner, lists.bottoms, [&](const auto& totals) {
+    gather<kRows - 1>(corner, lists.bottoms, [&](const auto& totals) {
       State prefix{};
       GPUFILTER_UNROLL
-      for (int i = 1; i < kGroup; ++i) {
+      for (int i = 1; i < kRows; ++i) {
         join(prefix, totals[i - 1]);
         join(states[i], prefix);
       }
     });
-    gather<kGroup>(corner, lists.brief, [&](const auto& totals) {
+    gather<kRows>(corner, lists.brief, [&](const auto& totals) {
       GPUFILTER_UNROLL
-      for (int i = 0; i < kGroup; ++i) join(states[i], totals[i]);
+      for (int i = 0; i < kRows; ++i) join(states[i], totals[i]);
     });
 
     GPUFILTER_UNROLL
-    for (int i = 0; i < kGroup; ++i) {
-      State& result = results(x, group * kGroup + i);
+    for (int i = 0; i < kRows; ++i) {
+      State& result = results(x, group * kRows + i);
       if (adds) join(states[i], result);
       result = states[i];
     }
@@ -182,16 +204,17 @@ void trace(Machine& machine, const Rows<Element>& rows, std::span<const Run> run
            const Rows<typename Monoid::State>& results, bool adds, Arena& arena) {
   using State = typename Monoid::State;
   const Arena::Scope scratch(arena);
-  const Outline outline(runs, rows.cells.pitch);
-  const int groups = results.cells.height / kGroup;
+  constexpr int kRows = kGroupRows<Element>;
+  const Outline outline(runs, kRows, rows.cells.pitch);
+  const int groups = results.cells.height / kRows;
   Matrix<State> middles;
   if (!outline.groups.empty()) {
-    const int64_t first = results.top / kGroup;
+    const int64_t first = results.top / kRows;
     const auto found = whole_groups<State>(results.cells.width, first, groups, arena);
     const auto totals = room_under<State>(found, outline.groups, rows.cells.width, arena);
     machine.each(totals.cells.width, totals.cells.height,
                  TotalGroups<Monoid, Element>{rows.cells, totals.cells,
-                                              static_cast<int>(totals.top * kGroup - rows.top)});
+                                              static_cast<int>(totals.top * kRows - rows.top)});
     trace<Monoid>(machine, totals, outline.groups, found, false, arena);
     middles = found.cells;
     if (!arena.measuring()) middles.data = middles.row(static_cast<int>(first - found.top));

@@ -27,6 +27,7 @@ namespace reduce_steps {
 
 template <class Reduction>
 struct Prepare {
+  static constexpr bool kShort = true;
   Reduction reduction;
   CellReader source;
   Matrix<typename Reduction::Monoid::Cell> cells;
@@ -99,6 +100,7 @@ struct FinishAll {
 
 template <class Reduction>
 struct FinishOne {
+  static constexpr bool kShort = true;
   Finish<Reduction> finish;
   Matrix<typename Reduction::Monoid::State> kept;
 

@@ -2,9 +2,9 @@
 //
 // Each has a compact Cell, made once from the source by `prepare`; a State, made from a Cell by
 // `lift`, whose value-initialised form is the empty window; `combine`; and `finish`, for
-// OneOutput::finish. It may have `add`, a quicker way to combine a State with one Cell, and
-// `settle`, which keeps a State accurate if it is called every dozen steps or so. Nothing is ever
-// subtracted out, so an infinity or a huge value touches only the windows that hold it.
+// OneOutput::finish. It may have `add`, a quicker way to combine a State with one Cell; `add_four`;
+// and `settle`, which keeps a State accurate if it is called every dozen steps or so. Nothing is
+// ever subtracted out, so an infinity or a huge value touches only the windows that hold it.
 #pragma once
 
 #include <cmath>

@@ -18,4 +18,24 @@ struct Matrix {
   GPUFILTER_HD T& operator()(int x, int y) const { return row(y)[x]; }
 };
 
+/// Cells of a GPU's global memory, or of the CPU's. From a plain pointer nvcc spends four
+/// instructions on each address, and from this at most two.
+template <class T>
+class Indexed {
+ public:
+  GPUFILTER_HD explicit Indexed(T* first) : first_(first) {}
+
+  GPUFILTER_HD T& operator[](int index) const {
+    T* cell = first_ + index;
+#ifdef __CUDA_ARCH__
+    asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(cell) : "r"(index), "n"(sizeof(T)), "l"(first_));
+    __builtin_assume(__isGlobal(cell));
+#endif
+    return *cell;
+  }
+
+ private:
+  T* first_;
+};
+
 }  // namespace gpufilter

@@ -2,11 +2,14 @@
 // cell, which costs more than the load and keeps the loads from overlapping.
 #pragma once
 
+#include <cuda_fp16.h>
+
 #include <array>
 #include <cstdint>
 #include <type_traits>
 
 #include "core/raster/cell_reader.h"
+#include "core/raster/matrix.h"
 
 namespace gpufilter::cuda {
 
@@ -14,13 +17,12 @@ template <class Word, size_t N>
 using Samples = std::array<Sample<Word>, N>;
 
 /// The cells at `(x, y) + step(i)`. The steps aren't negative, and the last is the largest.
-/// `Inside` promises that all lie within the source's bounds.
-template <class Word, size_t N, bool Inside = false, class Step>
+template <class Word, size_t N, class Step>
 __device__ __forceinline__ Samples<Word, N> read_cells(const CellReader& source, int x, int y,
                                                        const Step& step) {
   Samples<Word, N> samples;
   const int2 last = step(N - 1);
-  if (!Inside && !source.covers(x, y, last.x + 1, last.y + 1)) {
+  if (!source.covers(x, y, last.x + 1, last.y + 1)) {
 #pragma unroll
     for (size_t i = 0; i < N; ++i) samples[i] = source.at<Word>(x + step(i).x, y + step(i).y);
     return samples;
@@ -53,11 +55,11 @@ __device__ __forceinline__ Samples<Word, N> read_cells(const CellReader& source,
 }
 
 /// As CellReader::raw.
-template <class Real, size_t N, bool Inside = false, class Step>
+template <class Real, size_t N, class Step>
 __device__ __forceinline__ std::array<Real, N> read_values(const CellReader& source, int x, int y,
                                                            const Step& step) {
   using Word = std::conditional_t<sizeof(Real) == 4, uint32_t, uint64_t>;
-  const auto samples = read_cells<Word, N, Inside>(source, x, y, step);
+  const auto samples = read_cells<Word, N>(source, x, y, step);
   std::array<Real, N> values;
   const auto convert = [&] {
 #pragma unroll
@@ -82,20 +84,61 @@ inline __device__ __noinline__ float folded_value(const CellReader& source, int 
   return source.raw<float>(x, y);
 }
 
-/// Every `step`th cell down from (x, y). Beyond the bounds it loads the nearest cell within them
-/// first, so that all the loads overlap and the code stays short.
-template <size_t N>
+/// Every `step`th cell down from (x, y), of a type that floats hold. Beyond the bounds it loads the
+/// nearest cell within them first, so that all the loads overlap and the code stays short.
+template <int N>
 __device__ __forceinline__ std::array<float, N> read_column(const CellReader& source, int x, int y,
                                                             int step) {
-  auto values = read_values<float, N, true>(
-      source, min(max(x, source.left), source.right - 1), 0,
-      [&](int i) { return int2{0, min(max(y + i * step, source.top), source.bottom - 1)}; });
-  if (source.covers(x, y, 1, (N - 1) * step + 1) || source.edge == EdgePolicy::nearest)
-    return values;
+  const Codec& codec = source.codec;
+  const auto pitch = static_cast<int>(source.pitch);  // of a piece, in device memory
+  const bool covered = source.covers(x, y, 1, (N - 1) * step + 1);
+  std::array<int, N> offsets;
+#pragma unroll
+  for (int i = 0; i < N; ++i) offsets[i] = y * pitch + x + i * (step * pitch);
+  if (!covered) {
+    const int column = min(max(x, source.left), source.right - 1);
+#pragma unroll
+    for (int i = 0; i < N; ++i) {
+      offsets[i] = min(max(y + i * step, source.top), source.bottom - 1) * pitch + column;
+    }
+  }
+
+  std::array<float, N> values;
+  const auto load = [&](auto storage, const auto& convert) {
+    const Indexed cells(source.row<decltype(storage)>(0));
+    std::array<uint32_t, N> bits;
+#pragma unroll
+    for (int i = 0; i < N; ++i) bits[i] = __ldg(&cells[offsets[i]]);
+#pragma unroll
+    for (int i = 0; i < N; ++i) values[i] = convert(bits[i]);
+    if (codec.nodata_mask == 0) return;
+#pragma unroll
+    for (int i = 0; i < N; ++i) values[i] = codec.is_nodata(bits[i]) ? kMissing<float> : values[i];
+  };
+  const auto integer = [sign = static_cast<uint32_t>(codec.sign)](uint32_t bits) {
+    return static_cast<float>(static_cast<int>((bits ^ sign) - sign));
+  };
+  if (codec.bytes == 4) {
+    load(uint32_t{}, [](uint32_t bits) { return __uint_as_float(bits); });
+  } else if (codec.floating) {
+    load(uint16_t{}, [](uint32_t bits) { return __half2float(__ushort_as_half(bits)); });
+  } else if (codec.bytes == 2) {
+    load(uint16_t{}, integer);
+  } else {
+    load(uint8_t{}, integer);
+  }
+  if (source.mask != nullptr) {
+#pragma unroll
+    for (int i = 0; i < N; ++i)
+      values[i] = __ldg(&source.mask[offsets[i]]) == 0 ? kMissing<float> : values[i];
+  }
+
+  if (covered || source.edge == EdgePolicy::nearest) return values;
+  const bool reflects = source.folds();
 #pragma unroll
   for (int i = 0; i < N; ++i) {
     if (source.covers(x, y + i * step, 1, 1)) continue;
-    values[i] = source.folds() ? folded_value(source, x, y + i * step) : kMissing<float>;
+    values[i] = reflects ? folded_value(source, x, y + i * step) : kMissing<float>;
   }
   return values;
 }

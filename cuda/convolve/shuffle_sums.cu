@@ -7,6 +7,7 @@
 
 #ifndef SHR
 #define SHR 8
+#define SHB 9
 #endif
 namespace gpufilter::cuda {
 namespace {
@@ -47,7 +48,7 @@ __device__ __noinline__ void store_by_doubles(const Arguments<Side>& a, int x, i
 }
 
 template <int Side>
-__global__ void __launch_bounds__(kWarp* kWarps)
+__global__ void __launch_bounds__(kWarp* kWarps, SHB)
     shuffle_kernel(const __grid_constant__ Arguments<Side> a) {
   constexpr int kRadius = Side / 2;
   const Sink& sink = a.output.sink;
@@ -58,9 +59,10 @@ __global__ void __launch_bounds__(kWarp* kWarps)
   if (left >= sink.width) return;
 
   const auto column = read_column<kRows + Side - 1>(a.source, x, top - kRadius, 1);
-  std::array<float, kRows> origins;
+  std::array<float, kRows> centres;
 #pragma unroll
-  for (int i = 0; i < kRows; ++i) origins[i] = column[i + kRadius];
+  for (int i = 0; i < kRows; ++i) centres[i] = column[i + kRadius];
+  std::array<float, kRows> origins = centres;
   if (const int2 anchor = a.weighing.anchor; anchor.x != 0 || anchor.y != 0) {
     origins = read_column<kRows>(a.source, x + anchor.x, top + anchor.y, 1);
   }
@@ -84,18 +86,14 @@ __global__ void __launch_bounds__(kWarp* kWarps)
     }
   };
   const bool stores = lane >= kRadius && lane < kWarp - kRadius && x < sink.width;
-  const int rows = stores ? sink.height - top : 0;
   std::array<float, kRows> sums{};
   const auto store = [&](const auto& weight_of) {
+    if (!stores) return;
     with_formula<Measure::sums>(a.output.formula, [&](const auto& formula) {
-      float* const cells = sink.row<float>(top) + x;
-#pragma unroll
-      for (int i = 0; i < kRows; ++i) {
-        const float centre = column[i + kRadius];
-        const float value = formula(
-            Sums<float>{weight_of(i), __fmul_rn(sums[i], a.unit), centre, false, {}, origins[i]});
-        if (i < rows) cells[i * static_cast<int>(sink.pitch)] = plain_result(value, centre);
-      }
+      store_plainly(sink, x, top, centres, [&](int i) {
+        return formula(Sums<float>{
+            weight_of(i), __fmul_rn(sums[i], a.unit), centres[i], false, {}, origins[i]});
+      });
     });
   };
 
@@ -112,16 +110,17 @@ __global__ void __launch_bounds__(kWarp* kWarps)
   std::array<float, kRows> weights{};
   std::array<float, kRows> sizes{};
   for_cells([&](int i, float weight, float value) {
-    if (isnan(value)) return;
+    const float valid = isnan(value) ? 0 : 1;
     // An infinity that the window doesn't hold must leave no trace.
-    if (weight != 0) sums[i] = fmaf(weight, value - origins[i], sums[i]);
-    weights[i] += weight;
-    sizes[i] += fabsf(weight);
+    const float sum = fmaf(weight, value - origins[i], sums[i]);
+    sums[i] = isnan(value) || weight == 0 ? sums[i] : sum;
+    weights[i] = fmaf(weight, valid, weights[i]);
+    sizes[i] = fmaf(fabsf(weight), valid, sizes[i]);
   });
   unsigned redone = 0;
 #pragma unroll
   for (int i = 0; i < kRows; ++i) {
-    const float centre = column[i + kRadius];
+    const float centre = centres[i];
     const float missed = a.weighing.whole - weights[i];
     if (a.weighing.missing_is_centre && missed != 0)
       sums[i] = fmaf(centre - origins[i], missed, sums[i]);
@@ -129,7 +128,7 @@ __global__ void __launch_bounds__(kWarp* kWarps)
     const bool huge = !(fabsf(sums[i]) < 1e3F * kOrdinary) || isinf(centre);
     if (sizes[i] == 0) {
       weights[i] = kMissing<float>;
-    } else if (huge && !isnan(centre) && i < rows) {
+    } else if (huge && !isnan(centre) && stores && top + i < sink.height) {
       redone |= 1U << i;
     }
   }

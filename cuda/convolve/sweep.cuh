@@ -42,7 +42,7 @@ class Sweep {
             blocks_for(sink.height + lead, Rows * kSweepGroups)};
   }
 
-  __device__ explicit Sweep(const SweepJob& job) : job_(job) { stage<12>(job.panels[0]); }
+  __device__ explicit Sweep(const SweepJob& job) : job_(job) { stage<Rows>(job.panels[0]); }
 
   /// Of the thread's first result, which may lie outside the job.
   [[nodiscard]] __device__ int x() const { return left() + column(); }
@@ -119,9 +119,9 @@ class Sweep {
       float* const cells = shared() + y * kStagedPitch + x;
 #pragma unroll
       for (int i = 0; i < AtOnce; ++i) {
-        if (y + i * step >= height) break;
-        cells[i * step * kStagedPitch] = values[i];
-        regular &= isfinite(values[i]);
+        const bool wanted = y + i * step < height;
+        if (wanted) cells[i * step * kStagedPitch] = values[i];
+        regular &= !wanted || isfinite(values[i]);
       }
     }
     return __syncthreads_and(regular) != 0;

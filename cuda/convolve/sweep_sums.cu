@@ -10,7 +10,7 @@
 
 #ifndef SWB
 #define SWB 4
-#define SWC 2
+#define SWC 3
 #endif
 namespace gpufilter::cuda {
 namespace {
@@ -153,16 +153,14 @@ __global__ void __launch_bounds__(kSweepThreads, Rows == 8 ? SWB : SWC)
 
   if (a.plain) {
     with_formula<Measure::sums>(a.outputs.first.formula, [&](const auto& formula) {
-      float* const cells = sink.row<float>(sweep.y()) + sweep.x();
-      for_results(sweep, sink, [&](int i, int /*y*/) {
+      store_plainly(sink, sweep.x(), sweep.y(), centres, [&](int i) {
         const float weight = weights[i] == weighing.whole ? a.weight : weights[i] * a.unit;
-        const float value = formula(Sums<float>{weight,
-                                                __fmul_rn(sums[i], a.unit),
-                                                centres[i],
-                                                (empty >> i & 1U) != 0,
-                                                {},
-                                                origins[i]});
-        cells[i * static_cast<int>(sink.pitch)] = plain_result(value, centres[i]);
+        return formula(Sums<float>{weight,
+                                   __fmul_rn(sums[i], a.unit),
+                                   centres[i],
+                                   (empty >> i & 1U) != 0,
+                                   {},
+                                   origins[i]});
       });
     });
   }

@@ -1,7 +1,7 @@
 // Sums and moments without doubles, which consumer cards run at 1/64 of the speed of floats. See
 // core/kernels/reductions.h for their members.
 //
-// Floats lack the range for some windows. Those get no result here, and set `*unfinished`.
+// Floats lack the range for some windows. Those get no result here.
 #pragma once
 
 #include <cmath>
@@ -9,6 +9,13 @@
 #include "core/kernels/finish.h"
 
 namespace gpufilter::cuda {
+
+/// `unfinished` is null if doubles have already stored the result.
+__device__ __forceinline__ void give_up(int* unfinished, const Output& output, int x, int y) {
+  if (unfinished == nullptr) return;
+  *unfinished = 1;
+  output.sink.store_invalid(x, y);
+}
 
 /// A sum in two floats, the second of which collects what the first loses to rounding.
 struct FloatSum {
@@ -22,11 +29,16 @@ struct FloatSum {
   int* unfinished;
 
   static __device__ State add(const State& state, Cell cell) {
-    const bool valid = !isnan(cell);
-    if (!valid) cell = 0;
-    const float sum = state.sum + cell;
-    return {sum, state.lost + (cell - (sum - state.sum)),
-            static_cast<uint32_t>(state.n) + (valid ? 1 : 0)};
+    return isnan(cell) ? state : plus(state, cell, 1);
+  }
+
+  /// Four equal cells add up exactly, and the rounding of others averages out.
+  static __device__ State add_four(State state, const std::array<Cell, 4>& cells) {
+    const float four = (cells[0] + cells[1]) + (cells[2] + cells[3]);
+    if (!isnan(four)) return plus(state, four, 4);
+#pragma unroll
+    for (const Cell cell : cells) state = add(state, cell);
+    return state;
   }
 
   static __device__ State combine(const State& a, const State& b) {
@@ -41,12 +53,15 @@ struct FloatSum {
   }
 
   __device__ void finish(const State& state, const Output& output, int x, int y) const {
-    if (!isfinite(state.lost)) {
-      *unfinished = 1;
-      return;
-    }
+    if (!isfinite(state.lost)) return give_up(unfinished, output, x, y);
     finish_sums<double>(static_cast<uint32_t>(state.n), double{state.sum} + state.lost,
                         state.n == 0, output, x, y);
+  }
+
+ private:
+  static __device__ State plus(const State& state, float more, uint32_t count) {
+    const float sum = state.sum + more;
+    return {sum, state.lost + (more - (sum - state.sum)), static_cast<uint32_t>(state.n) + count};
   }
 };
 
@@ -68,6 +83,19 @@ struct FloatMoments {
     const float pivot = state.n == 0 ? cell : state.pivot;
     const float rise = cell - pivot;
     return {pivot, state.n + 1, state.sum + rise, fmaf(rise, rise, state.squares)};
+  }
+
+  static __device__ State add_four(State state, const std::array<Cell, 4>& cells) {
+    State whole{state.n == 0 ? cells[0] : state.pivot, state.n + 4, state.sum, state.squares};
+#pragma unroll
+    for (const Cell cell : cells) {
+      whole.sum += cell - whole.pivot;
+      whole.squares = fmaf(cell - whole.pivot, cell - whole.pivot, whole.squares);
+    }
+    if (!isnan(whole.sum)) return whole;
+#pragma unroll
+    for (const Cell cell : cells) state = add(state, cell);
+    return state;
   }
 
   /// The pivot is that of the state with more cells.
@@ -95,10 +123,7 @@ struct FloatMoments {
   }
 
   __device__ void finish(const State& state, const Output& output, int x, int y) const {
-    if (!isfinite(state.squares)) {
-      *unfinished = 1;
-      return;
-    }
+    if (!isfinite(state.squares)) return give_up(unfinished, output, x, y);
     // The state is settled, so its mean is too near its pivot for a float to lose anything.
     const double n = state.n;
     const float rise = state.sum * share(state);

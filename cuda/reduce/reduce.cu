@@ -101,23 +101,6 @@ void run_reduction(const Launcher& launcher, const Reduction& reduction, const K
   reduce_steps::apply(launcher, reduction, job, arena);
 }
 
-/// Where floats leave any window unfinished, doubles do them all, and floats do the others again.
-/// So a window's bits don't depend on what else the job holds.
-template <class InFloats, class InDoubles>
-void floats_first(const Launcher& launcher, Arena& arena, const InFloats& in_floats,
-                  const InDoubles& in_doubles) {
-  int* const unfinished = arena.take<int>(1);
-  launcher.fill(unfinished, 1, 0);
-  const auto run = [&](const auto& work) {
-    const Arena::Scope scratch(arena);
-    work(unfinished);
-  };
-  run(in_floats);
-  if (!launcher.measuring() && launcher.fetch(unfinished) == 0) return;
-  run([&](int*) { in_doubles(); });
-  run(in_floats);
-}
-
 }  // namespace
 
 void StreamKernels::reduce(const KernelJob& job, Arena& arena) {
@@ -125,25 +108,17 @@ void StreamKernels::reduce(const KernelJob& job, Arena& arena) {
   if (method_for(pass) == Method::sweep) return stencil(job, arena);
   const Launcher launcher(stream_, arena);
   with_reduction(pass, [&]<class Reduction>(const Reduction& reduction) {
-    const auto as_usual = [&] { run_reduction(launcher, reduction, job, arena); };
-    if (!pass.in_floats) return as_usual();
-    if constexpr (std::is_same_v<Reduction, PivotedMoments<double>>) {
-      return floats_first(
-          launcher, arena,
-          [&](int* unfinished) { run_reduction(launcher, FloatMoments{unfinished}, job, arena); },
-          as_usual);
-    } else if constexpr (std::is_same_v<Reduction, WideSum>) {
-      // A rectangle adds few enough doubles.
-      if (pass.rectangular()) return as_usual();
-      return floats_first(
-          launcher, arena,
-          [&](int* unfinished) {
-            reduce_steps::by_outline(launcher, FloatSum{unfinished}, job, arena);
-          },
-          as_usual);
-    } else {
-      as_usual();
+    constexpr bool kMoments = std::is_same_v<Reduction, PivotedMoments<double>>;
+    // A rectangle's sums take few enough doubles.
+    const bool floats =
+        pass.in_floats && (kMoments || (std::is_same_v<Reduction, WideSum> && !pass.rectangular()));
+    if (!floats || unfinished_ == nullptr) {
+      const Arena::Scope scratch(arena);
+      run_reduction(launcher, reduction, job, arena);
     }
+    // Floats have the last word where they can, so a window's bits don't depend on its neighbours'.
+    if (floats && kMoments) run_reduction(launcher, FloatMoments{unfinished_}, job, arena);
+    if (floats && !kMoments) reduce_steps::by_outline(launcher, FloatSum{unfinished_}, job, arena);
   });
 }
 

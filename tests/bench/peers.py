@@ -11,20 +11,30 @@ import numpy as np
 NPP_BORDER_REPLICATE = 2
 
 
-def speed(pixels, work, wait=lambda: None):
-    def seconds(calls):
-        start = time.perf_counter()
-        for _ in range(calls):
-            work()
-        wait()
-        return (time.perf_counter() - start) / calls
+def speed(pixels, work, clock=None):
+    """`clock(work)` runs it and gives the seconds."""
 
-    seconds(1)  # compiles or loads the kernel
-    once = seconds(1)
-    if once < 0.02:
-        # Many calls hide the time to launch them and to wait.
-        once = statistics.median(seconds(10 if once < 0.002 else 1) for _ in range(5))
-    return pixels / once / 1e9
+    def wall_clock(work):
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    clock = clock or wall_clock
+    repeats = 5 if clock(work) < 0.02 else 1
+    return pixels / statistics.median(clock(work) for _ in range(repeats)) / 1e9
+
+
+def gpu_clock(work):
+    """As our kernels are timed: between events, launched while the GPU is still busy."""
+    import cupy
+
+    start, end = cupy.cuda.Event(), cupy.cuda.Event()
+    cupy.empty(1 << 30, "uint8").fill(0)
+    start.record()
+    work()
+    end.record()
+    end.synchronize()
+    return cupy.cuda.get_elapsed_time(start, end) / 1e3
 
 
 @functools.cache
@@ -234,7 +244,8 @@ def speeds(name, size, side, kind="float32", libraries=("NPP", "CuPy", "FFT")):
         image = cupy.asarray(random_raster(side, kind))
         recipes = {"NPP": npp_recipes, "CuPy": cupy_recipes, "FFT": fft_recipes}[library]
         if work := recipes(image, size).get(name):
-            found[library] = speed(side**2, work, cupy.cuda.runtime.deviceSynchronize)
+            work()  # compiles or loads the kernel
+            found[library] = speed(side**2, work, gpu_clock)
     return found
 
 
