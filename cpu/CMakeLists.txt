@@ -17,11 +17,12 @@ target_compile_definitions(
 # other two flags change no result, and let loops with comparisons and roots vectorise.
 target_compile_options(gpufilter_cpu PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 # Vectors pass between functions of different targets only until they are inlined.
-set_source_files_properties(rank/median_network.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
+set(networks rank/median_network.cpp rank/balanced_network.cpp)
+set_source_files_properties(${networks} PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 # Checks on each step of an unrolled network would take many minutes to compile, the more so below
 # -O2. Its loads and stores on the heap are still checked.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=")
-  set_property(SOURCE rank/median_network.cpp APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=undefined
+  set_property(SOURCE ${networks} APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=undefined
                -fno-sanitize-address-use-after-scope --param=asan-stack=0 -U_GLIBCXX_ASSERTIONS)
 endif()
 # The kernels work in their own thread's scratch, where checks for races only cost time. These files

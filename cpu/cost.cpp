@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "core/plan/pass.h"
+#include "cpu/convolve/taps.h"
+#include "cpu/kernels.h"
 #include "cpu/rank/rank_costs.h"
 
 namespace gpufilter {
@@ -11,19 +13,32 @@ namespace {
 
 // The figures are nanoseconds per pixel on one thread.
 
-/// Reductions pass over the halo as well, which counts once windows are as large as a tile.
-double halo_factor(const Window& window) {
+/// Reductions pass over the halo as well, which counts once windows are as large as a tile. Other
+/// shapes than rectangles spend little of their time on that, but outgrow the caches.
+double halo_factor(const Pass& pass) {
   constexpr double kTileSide = 1024;
-  return (1 + window.width / kTileSide) * (1 + window.height / kTileSide);
+  const double across = 1 + pass.window.width / kTileSide;
+  return pass.rectangular() ? across * (1 + pass.window.height / kTileSide) : across;
 }
 
 double reduce_cost(const Pass& pass) {
   const Codec& codec = pass.source_codec;
   const double runs = pass.rectangular() ? 0 : static_cast<double>(pass.runs.size());
   if (pass.measure == Measure::sums) return codec.narrow() ? 3 + 0.2 * runs : 5 + 0.35 * runs;
-  if (pass.measure == Measure::moments) return codec.narrow() ? 10 + 0.6 * runs : 25 + 2 * runs;
+  if (pass.measure == Measure::moments) {
+    return cpu::sums_squares_exactly(pass) ? 10 + 0.6 * runs : 25 + 2.5 * runs;
+  }
   const double one_end = codec.bytes * (0.5 + 0.05 * runs);
   return (pass.measure == Measure::extremes ? 2 : 1) * one_end + (pass.keeps_type ? 0 : 2);
+}
+
+double stencil_cost(const Pass& pass) {
+  const auto cells = static_cast<double>(pass.cells);
+  if (pass.measure == Measure::neighbours) return cells;
+  const bool floats = cpu::floats_serve(pass);
+  if (pass.measure == Measure::adaptive_mean) return 2 + (floats ? 0.7 : 2.6) * cells;
+  if (!floats) return 4 + 0.07 * cells;
+  return (pass.missing_is_centre ? 0.6 : 1.3) + 0.033 * cells;
 }
 
 double rank_cost(const Pass& pass) { return cpu::RankCosts(pass).per_pixel(); }
@@ -33,16 +48,14 @@ double nanoseconds_per_pixel(const Pass& pass) {
 
   const int bytes = pass.source_codec.bytes;
   const auto runs = static_cast<double>(pass.runs.size());
-  const auto cells = static_cast<double>(pass.cells);
   switch (pass.primitive) {
     case Primitive::reduce:
-      return reduce_cost(pass) * halo_factor(window);
+      return reduce_cost(pass) * halo_factor(pass);
     case Primitive::blur:
-      if (!pass.rectangular()) return (3 + 0.4 * runs) * halo_factor(window);
+      if (!pass.rectangular()) return (3 + 0.6 * runs) * halo_factor(pass);
       return (pass.in_floats ? 1 : 3) * (2 + 0.035 * (window.width + window.height));
     case Primitive::stencil:
-      if (pass.measure == Measure::neighbours) return cells;
-      return 2.5 + (pass.measure == Measure::adaptive_mean ? 2.7 : 0.15) * cells;
+      return stencil_cost(pass);
     case Primitive::rank:
       return rank_cost(pass);
     case Primitive::frequency:

@@ -18,6 +18,9 @@ void convert(const KernelJob& job, const Worker& worker);
 /// As Kernels::find_validity.
 void find_validity(const KernelJob& job, const Worker& worker);
 
+/// Whether `reduce` takes the pass's moments from exact sums, which is the quicker way.
+[[nodiscard]] bool sums_squares_exactly(const Pass& pass);
+
 enum class RankMethod : uint8_t { compiled_network, generated_network, sliding };
 
 /// How `rank` serves the pass's windows that miss no cell.

@@ -73,12 +73,41 @@ HWY_FLATTEN void store_sums(const Output& output, Span span, const int32_t* coun
       });
 }
 
-HWY_FLATTEN void store_weighted(const Output& output, Span span, double weight,
-                                const double* sums) {
+template <class Real>
+HWY_FLATTEN void store_weighted(const Output& output, Span span, const Taps<Real>& taps,
+                                const Rises<Real>& given) {
+  const Rises<Real> found = given;
+  const double unit = taps.unit;
+  const double total = taps.total_weight;
+  // NaN leaves no result, so no window needs to be called empty.
+  const auto store_totals = [&]<class Wide>(Wide weight) {
+    store_each<Wide, Measure::sums>(
+        output, span, [=](const auto& formula, int i, Wide centre, const Scaling& scaling) {
+          return formula(Sums<Wide>{weight, found.rises[i], centre, false, scaling});
+        });
+  };
+  if (taps.missing_is_centre) {
+    if (output.sink.centre.codec.scaling.applies) return store_totals(total);
+    return store_totals(static_cast<Real>(total));
+  }
   store_each<double, Measure::sums>(
       output, span, [=](const auto& formula, int i, double centre, const Scaling& scaling) {
-        return formula(Sums<double>{weight, sums[i], centre, false, scaling});
+        const double own = unit * found.weights[i];
+        return formula(Sums<double>{std::isnan(own) ? total : own, unit * found.rises[i], centre,
+                                    false, scaling, found.origins[i]});
       });
+}
+
+template <class Real>
+HWY_FLATTEN void store_risen(const Sink& sink, Span span, const Rises<Real>& found) {
+  const Scaling scaling = sink.centre.codec.scaling;
+  for_short_spans(span, [&](Span part, int skipped) {
+    std::array<double, kShortSpan> values;
+    for (int i = 0; i < part.count; ++i) {
+      values[i] = scaling.apply(double{found.origins[skipped + i]} + found.rises[skipped + i]);
+    }
+    store_values(sink, part, values.data());
+  });
 }
 
 template <class Real>
@@ -122,7 +151,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gpufilter::cpu {
 
-HWY_EXPORT(store_weighted);
 HWY_EXPORT(store_exact_moments);
 HWY_EXPORT(store_pivoted_moments);
 
@@ -136,8 +164,15 @@ void store_sums(const Output& output, Span span, const int32_t* counts, const Su
   HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_sums<Sum>)(output, span, counts, sums);
 }
 
-void store_weighted(const Output& output, Span span, double weight, const double* sums) {
-  HWY_DYNAMIC_DISPATCH(store_weighted)(output, span, weight, sums);
+template <class Real>
+void store_weighted(const Output& output, Span span, const Taps<Real>& taps,
+                    const Rises<Real>& found) {
+  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_weighted<Real>)(output, span, taps, found);
+}
+
+template <class Real>
+void store_risen(const Sink& sink, Span span, const Rises<Real>& found) {
+  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_risen<Real>)(sink, span, found);
 }
 
 template <class Real>
@@ -160,6 +195,10 @@ template void store_extremes(const Output&, Span, const uint32_t*, const uint32_
 template void store_extremes(const Output&, Span, const uint64_t*, const uint64_t*);
 template void store_sums(const Output&, Span, const int32_t*, const int32_t*);
 template void store_sums(const Output&, Span, const int32_t*, const double*);
+template void store_weighted(const Output&, Span, const Taps<float>&, const Rises<float>&);
+template void store_weighted(const Output&, Span, const Taps<double>&, const Rises<double>&);
+template void store_risen(const Sink&, Span, const Rises<float>&);
+template void store_risen(const Sink&, Span, const Rises<double>&);
 template void store_blurred(const Output&, Span, const float*, const float*);
 template void store_blurred(const Output&, Span, const double*, const double*);
 

@@ -5,6 +5,7 @@
 
 #include "core/kernels/outputs.h"
 #include "cpu/cells/span.h"
+#include "cpu/convolve/taps.h"
 #include "cpu/reduce/fold.h"
 
 namespace gpufilter::cpu {
@@ -17,8 +18,14 @@ void store_extremes(const Output& output, Span span, const Key* not_least, const
 template <class Sum>
 void store_sums(const Output& output, Span span, const int32_t* counts, const Sum* sums);
 
-/// For windows that all have the same weight.
-void store_weighted(const Output& output, Span span, double weight, const double* sums);
+/// From `weighted_rises`.
+template <class Real>
+void store_weighted(const Output& output, Span span, const Taps<Real>& taps,
+                    const Rises<Real>& found);
+
+/// From `adaptive_rises`.
+template <class Real>
+void store_risen(const Sink& sink, Span span, const Rises<Real>& found);
 
 /// `Real` is `float` or `double`.
 template <class Real>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -88,12 +89,22 @@ HWY_NOINLINE void decode_keys(const CellReader& source, Span span, Key turn,
   for (int i = 0; i < span.count; ++i) out[i] = codec.key(cells[i]) ^ turn;
 }
 
+/// Gives `missing` for the cells that the codec calls invalid, and doesn't look at the mask.
 template <class Storage, class T>
-HWY_NOINLINE void decode_values(const CellReader& source, Span span, T* HWY_RESTRICT out) {
+HWY_NOINLINE void decode_values(const CellReader& source, Span span, T missing,
+                                T* HWY_RESTRICT out) {
   const Storage* cells = source.row<Storage>(span.y) + span.x;
   Codec codec = source.codec;
   codec.bytes = sizeof(Storage);  // as a constant, it leaves fewer branches to hoist
-  for (int i = 0; i < span.count; ++i) out[i] = codec.raw<T>(cells[i]);
+  // Without a nodata value, the invalid cells are NaN as they stand.
+  if (!source.may_be_invalid || (codec.nodata_mask == 0 && std::isnan(missing))) {
+    for (int i = 0; i < span.count; ++i) out[i] = codec.raw<T>(cells[i]);
+    return;
+  }
+  for (int i = 0; i < span.count; ++i) {
+    const T value = codec.raw<T>(cells[i]);
+    out[i] = codec.is_valid(cells[i]) ? value : missing;
+  }
 }
 
 template <class Storage>
@@ -133,9 +144,11 @@ template <class T>
 void load_values(const CellReader& source, Span span, T missing, T* out) {
   pad(source, span, missing, out, [&](Span part, T* to) {
     with_storage(source.codec.type, [&](auto cell) {
-      if constexpr (sizeof cell <= sizeof(T)) decode_values<decltype(cell)>(source, part, to);
+      if constexpr (sizeof cell <= sizeof(T)) {
+        decode_values<decltype(cell)>(source, part, missing, to);
+      }
     });
-    if (source.may_be_invalid) replace_invalid(source, part, missing, to);
+    if (source.may_be_invalid && source.mask != nullptr) replace_invalid(source, part, missing, to);
   });
 }
 

@@ -22,6 +22,13 @@ void set_mask(const Sink& sink, Span span, const uint8_t* marks, uint8_t validit
 }
 
 template <class Storage>
+void drop_marked(const Sink& sink, Span span, const uint8_t* marks) {
+  overwrite(marks, span.count, sink.row<Storage>(span.y) + span.x,
+            [invalid = static_cast<Storage>(sink.codec.invalid)](int /*i*/) { return invalid; });
+  set_mask(sink, span, marks, 0);
+}
+
+template <class Storage>
 void drop_lost(const Sink& sink, Span span, uint8_t* HWY_RESTRICT lost) {
   if (sink.needs_valid_centre()) {
     load_marks(sink.centre, span, kMarkMissing, lost);
@@ -35,10 +42,7 @@ void drop_lost(const Sink& sink, Span span, uint8_t* HWY_RESTRICT lost) {
       lost[i] |= found[i] == kPropagates || found[i] == also_lost ? 1 : 0;
     }
   }
-  if (std::memchr(lost, 1, span.count) == nullptr) return;
-  overwrite(lost, span.count, sink.row<Storage>(span.y) + span.x,
-            [invalid = static_cast<Storage>(sink.codec.invalid)](int /*i*/) { return invalid; });
-  set_mask(sink, span, lost, 0);
+  if (std::memchr(lost, 1, span.count) != nullptr) drop_marked<Storage>(sink, span, lost);
 }
 
 template <class Storage>
@@ -65,6 +69,10 @@ HWY_FLATTEN void apply_policy_to_row(const Sink& sink, Span span) {
   });
 }
 
+HWY_FLATTEN void drop_marked_cells(const Sink& sink, Span span, const uint8_t* marks) {
+  with_storage(sink.codec.type, [&](auto cell) { drop_marked<decltype(cell)>(sink, span, marks); });
+}
+
 }  // namespace
 }  // namespace gpufilter::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -73,12 +81,17 @@ HWY_AFTER_NAMESPACE();
 namespace gpufilter::cpu {
 
 HWY_EXPORT(apply_policy_to_row);
+HWY_EXPORT(drop_marked_cells);
 
 void apply_nodata_policy(const Sink& sink, Span span) {
   const bool by_centre = sink.centre.may_be_invalid && sink.needs_valid_centre();
   if (by_centre || sink.policy == NodataPolicy::holes || sink.validity.data != nullptr) {
     HWY_DYNAMIC_DISPATCH(apply_policy_to_row)(sink, span);
   }
+}
+
+void store_invalid(const Sink& sink, Span span, const uint8_t* marks) {
+  HWY_DYNAMIC_DISPATCH(drop_marked_cells)(sink, span, marks);
 }
 
 void store_invalid(const Sink& sink, const Rect& rect) {

@@ -20,5 +20,7 @@ inline void fill_mask(const Sink& sink, Span span, uint8_t validity) {
 }
 
 void store_invalid(const Sink& sink, const Rect& rect);
+/// Only where `marks` isn't 0.
+void store_invalid(const Sink& sink, Span span, const uint8_t* marks);
 
 }  // namespace gpufilter::cpu

@@ -36,6 +36,13 @@ Rect inner_part(const Rect& rect, const Window& window, const CellReader& source
           std::clamp(reach.bottom(), top, rect.bottom()) - top};
 }
 
+std::array<Rect, 4> strips_around(const Rect& inner, const Rect& rect) {
+  return {{{rect.x, rect.y, rect.width, inner.y - rect.y},
+           {rect.x, inner.bottom(), rect.width, rect.bottom() - inner.bottom()},
+           {rect.x, inner.y, inner.x - rect.x, inner.height},
+           {inner.right(), inner.y, rect.right() - inner.right(), inner.height}}};
+}
+
 Size even_cut(Size whole, Size wanted) {
   return {even_share(whole.width, wanted.width), even_share(whole.height, wanted.height)};
 }

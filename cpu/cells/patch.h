@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "core/run/execute.h"
@@ -45,6 +46,9 @@ struct Patch {
 /// The part of `rect` whose windows lie within the raster. Even when empty it lies within `rect`,
 /// so that the rest is always the four strips around it.
 [[nodiscard]] Rect inner_part(const Rect& rect, const Window& window, const CellReader& source);
+
+/// The rest of `rect`: above, below, left and right of `inner`. Any of them may be empty.
+[[nodiscard]] std::array<Rect, 4> strips_around(const Rect& inner, const Rect& rect);
 
 /// A size near `wanted` that cuts `whole` evenly, so that no piece pays a halo for a few cells.
 [[nodiscard]] Size even_cut(Size whole, Size wanted);

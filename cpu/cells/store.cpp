@@ -55,7 +55,9 @@ HWY_NOINLINE void store_halfway(const Sink& sink, Span span, const Key* low_keys
     const Key a = low_keys[i] ^ turn;
     const Key b = high_keys[i] ^ turn;
     out[i] = halfway(std::min(a, b), std::max(a, b));
-    any_rare |= codec.is_valid(out[i]) ? 0 : 1;
+    // The loop is compiled for each case, and the test for integers is half as long.
+    const bool rare = codec.floating ? !codec.is_valid(out[i]) : codec.is_nodata(out[i]);
+    any_rare |= rare ? static_cast<Key>(~Key{0}) : Key{0};
   }
   fill_mask(sink, span, 255);
   for (int i = 0; any_rare != 0 && i < span.count; ++i) {

@@ -1,6 +1,7 @@
 // The Gaussian of a circle or annulus, by the steps of core/kernels/round_steps.h.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "core/kernels/round_steps.h"
@@ -13,18 +14,14 @@ namespace gpufilter::cpu {
 class RoundConvolver {
  public:
   using Real = double;
+  using Load = std::function<void(Span, double*)>;
 
   [[nodiscard]] static Size wanted_size(const Window& window);
 
   RoundConvolver(const Pass& pass, Size largest, const Worker& worker);
 
   /// Convolves `rect`. `load(span, out)` gives the cells.
-  template <class Load>
-  void convolve(const Rect& rect, const Load& load) {
-    const Rect padded = pass_.padded(rect);
-    for (int row = 0; row < padded.height; ++row) load(row_of(padded, row), cells_.row(row));
-    run(cells_, rect.size());
-  }
+  void convolve(const Rect& rect, const Load& load);
 
   /// One row of the results of `convolve`.
   void row(int row, int count, double* out) const;
@@ -33,8 +30,8 @@ class RoundConvolver {
   [[nodiscard]] double full_weight();
 
  private:
-  void run(const Matrix<double>& cells, Size size);
-  void grow_columns(const RoundStep& step, const Matrix<double>& cells, Size size);
+  const double* cells_of(const Rect& padded, int row, const Load& load);
+  void grow_columns(const RoundStep& step, const Rect& rect, const Load& load);
   void add_columns(int dx, Size size);
 
   const Pass& pass_;
@@ -42,7 +39,10 @@ class RoundConvolver {
   std::vector<RoundStep> steps_;
   std::vector<double> taps_x_;
   std::vector<double> taps_y_;
+  /// The rows that steps have lately used: a ring for the patch's upper half, and one for the
+  /// lower.
   Matrix<double> cells_;
+  std::vector<int> held_;  ///< which row of the padded patch each of those is
   Matrix<double> columns_;
   Matrix<double> sums_;
 };

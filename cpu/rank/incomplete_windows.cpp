@@ -26,11 +26,8 @@ IncompleteWindows::IncompleteWindows(const KernelJob& job, Size largest, const W
       row_(worker.row<uint8_t>(largest.width)) {}
 
 std::vector<Rect> IncompleteWindows::find(const Patch& patch, const Rect& inner) {
-  const Rect& rect = patch.rect;
-  std::vector<Rect> found{{rect.x, rect.y, rect.width, inner.y - rect.y},
-                          {rect.x, inner.bottom(), rect.width, rect.bottom() - inner.bottom()},
-                          {rect.x, inner.y, inner.x - rect.x, inner.height},
-                          {inner.right(), inner.y, rect.right() - inner.right(), inner.height}};
+  const auto strips = strips_around(inner, patch.rect);
+  std::vector<Rect> found(strips.begin(), strips.end());
   std::erase_if(found, std::mem_fn(&Rect::empty));
   const Rect area = patch.near_invalid.clipped(inner);
   if (!area.empty() && policy_ != NodataPolicy::propagate) {

@@ -17,7 +17,7 @@ class LoneHoles {
   LoneHoles(const KernelJob& job, Size largest, const Worker& worker);
 
   /// Fills the patch's invalid cells. Returns false, and does nothing, if they are so many
-  /// that groups of windows would be quicker.
+  /// that whole rows of medians would be quicker.
   [[nodiscard]] bool try_fill(const Patch& patch);
 
  private:

@@ -11,23 +11,14 @@
 #define HWY_TARGET_INCLUDE "cpu/rank/median_network.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+// After highway.h, which picks the target.
+#include "cpu/rank/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gpufilter::cpu::HWY_NAMESPACE {
 namespace {
 
 static_assert(HWY_MAX_BYTES <= kNetworkBytes);
-
-/// The compiler's own vectors. Highway's are structs, and in nested arrays GCC leaves those in
-/// memory, which makes the networks half as fast.
-template <class T>
-struct Lanes {
-  static constexpr int kCount = HWY_LANES(T);
-  using Value [[gnu::vector_size(kCount * sizeof(T))]] = T;
-
-  static Value min(const Value& a, const Value& b) { return a < b ? a : b; }
-  static Value max(const Value& a, const Value& b) { return a > b ? a : b; }
-};
 
 /// The networks are built for no particular target, so they can't inline this target's `min` and
 /// `max`. Flattening does, once they are themselves inlined here.

@@ -1,6 +1,6 @@
 // Medians and percentiles: compiled networks for small squares, generated ones for middling
 // windows, and sliding for the rest. Both kinds of network take every cell as valid, so the windows
-// that miss a cell are then done again by a method that allows for it.
+// that miss a cell go to a method that allows for it.
 #include <algorithm>
 #include <limits>
 #include <string_view>
@@ -9,7 +9,9 @@
 #include "cpu/cells/nodata_policy.h"
 #include "cpu/cells/patch.h"
 #include "cpu/cells/store.h"
+#include "cpu/cells/stretches.h"
 #include "cpu/kernels.h"
+#include "cpu/rank/balanced_medians.h"
 #include "cpu/rank/fallback_rank.h"
 #include "cpu/rank/group_network.h"
 #include "cpu/rank/incomplete_windows.h"
@@ -67,50 +69,68 @@ void by_compiled_network(const KernelJob& job, const Worker& worker) {
   const Size largest = patches.largest();
   const auto keys = worker.matrix<Key>(largest.width + side - 1, largest.height + side);
   auto medians = worker.matrix<Key>(largest.width, largest.height + 1);
-  IncompleteWindows incomplete(job, largest, worker);
-  FallbackRank fallback(job, largest, worker);
+  Stretches stretches(job, largest, worker);
+  const BalancedMedians<Key> balanced(job, largest, worker);
 
-  const auto store_by_keys = [&](const Patch& patch, const Rect& rect) {
+  // Takes every cell as valid, and doesn't apply the nodata policy.
+  const auto store_plainly = [&](const Rect& rect) {
+    if (rect.empty() || store_directly(job, side, rect)) return;
+    CellReader source = job.source;
+    Sink sink = job.sink();
+    source.may_be_invalid = sink.centre.may_be_invalid = false;
     const Rect padded = pass.padded(rect);
     for (int row = 0; row < padded.height; ++row) {
-      load_keys<Key>(patch.source, row_of(padded, row), 0, keys.row(row));
+      load_keys<Key>(source, row_of(padded, row), 0, keys.row(row));
     }
     medians.width = std::max<int>(rect.width, kNetworkBytes / sizeof(Key));
     medians.height = std::max<int>(rect.height, 2);
     network_medians<Key>(side, {.data = keys.data, .pitch = keys.pitch}, medians);
     for (int row = 0; row < rect.height; ++row) {
-      store_keys<Key>(patch.sink, row_of(rect, row), 0, medians.row(row));
+      store_keys<Key>(sink, row_of(rect, row), 0, medians.row(row));
     }
   };
 
+  // Under `propagate`, a window within the raster is full or has no result.
+  const bool propagates = pass.nodata == NodataPolicy::propagate;
+  bool expects_voids = false;
   patches.for_each_rect([&](const Rect& rect) {
+    worker.check_stop();
     const Rect inner = inner_part(rect, pass.window, job.source);
     // The network goes first, since it hides the wait for memory and a search for voids doesn't.
-    const bool stored = inner.empty() || store_directly(job, side, inner);
-    const Patch patch = patches.examine(rect);
-    if (stored) {
-      apply_policy(patch.sink, patch.near_invalid.clipped(inner));
-    } else {
-      store_by_keys(patch, inner);
+    const bool stored = !expects_voids;
+    if (stored) store_plainly(inner);
+    expects_voids = false;
+    for (const auto& [part, coverage] : stretches.of(rect)) {
+      const Rect middle = part.clipped(inner);
+      if (coverage == Coverage::all) {
+        if (!stored) store_plainly(part);
+      } else if (propagates && !middle.empty()) {
+        apply_policy(job.sink(), middle);
+        for (const Rect& strip : strips_around(middle, part)) balanced.fill(strip);
+      } else {
+        coverage == Coverage::none ? store_invalid(job.sink(), part) : balanced.fill(part);
+        expects_voids = expects_voids || !middle.empty();
+      }
     }
-    fallback.add(patch, fallback.choose(incomplete.find(patch, inner)));
   });
-  fallback.flush();
 }
 
 /// For `nodata=holes`, which copies valid cells. Each other window misses its centre, so a network
 /// for full windows is of no use.
+template <class Key>
 void fill_holes(const KernelJob& job, const Worker& worker) {
   const Patches patches(job, small_window_patch(*job.pass), worker);
   LoneHoles lone(job, patches.largest(), worker);
-  IncompleteWindows incomplete(job, patches.largest(), worker);
-  FallbackRank fallback(job, patches.largest(), worker);
+  Stretches stretches(job, patches.largest(), worker);
+  const BalancedMedians<Key> balanced(job, patches.largest(), worker);
   patches.for_each([&](const Patch& patch) {
     apply_policy(patch.sink, patch.rect);
     if (lone.try_fill(patch)) return;
-    fallback.add(patch, fallback.choose(incomplete.find(patch, patch.rect)));
+    for (const auto& [part, coverage] : stretches.of(patch.near_invalid)) {
+      if (coverage == Coverage::none) store_invalid(patch.sink, part);
+      if (coverage == Coverage::mixed) balanced.fill(part);
+    }
   });
-  fallback.flush();
 }
 
 /// Whether no window of the patch holds a valid cell.
@@ -170,9 +190,11 @@ RankMethod rank_method(const Pass& pass) { return RankCosts(pass).method(); }
 void rank(const KernelJob& job, const Worker& worker) {
   switch (rank_method(*job.pass)) {
     case RankMethod::compiled_network:
-      if (job.pass->nodata == NodataPolicy::holes) return fill_holes(job, worker);
-      return with_storage(job.pass->source.type, [&](auto key) {
-        if constexpr (sizeof key <= 4) by_compiled_network<decltype(key)>(job, worker);
+      return with_storage(job.pass->source.type, [&]<class Key>(Key /*key*/) {
+        if constexpr (sizeof(Key) <= 4) {
+          if (job.pass->nodata == NodataPolicy::holes) return fill_holes<Key>(job, worker);
+          by_compiled_network<Key>(job, worker);
+        }
       });
     case RankMethod::generated_network:
       return by_generated_network(job, worker);

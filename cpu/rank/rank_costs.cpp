@@ -65,9 +65,7 @@ bool RankCosts::counting_may_pay() const {
 }
 
 bool RankCosts::counting_always_pays(double exchanges) const {
-  // Only narrow vectors make sliding look cheaper for the smallest windows, and they slow it too.
-  return pass_.suits_network(kLargestNetworkSide) ||
-         counting_per_pixel(exchanges) <= sliding_per_pixel_;
+  return counting_per_pixel(exchanges) <= sliding_per_pixel_;
 }
 
 /// For a network that has not been generated yet.

@@ -12,8 +12,8 @@ namespace gpufilter::cpu {
 
 class RankCosts {
  public:
-  /// Filling a hole from a window of its own costs as much as counting does for this many pixels.
-  static constexpr int kPixelsPerLoneHole = 12;
+  /// Filling a hole from a window of its own costs as much as this many balanced medians.
+  static constexpr int kPixelsPerLoneHole = 40;
 
   explicit RankCosts(const Pass& pass);
 

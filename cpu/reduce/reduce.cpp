@@ -20,9 +20,10 @@ namespace {
 /// forbids.
 Patches patches_for(const KernelJob& job, const Worker& worker) {
   const Window& window = job.pass->window;
-  return {job,
-          {std::clamp(4 * window.width, 512, 2048), std::clamp(4 * window.height, 32, 1024)},
-          worker};
+  // A Slider takes other shapes in slices, so it needs no wide patch to spread their halo over.
+  const bool narrow = !job.pass->rectangular() && window.width > 4 * kWidestSlice;
+  const int width = narrow ? 2 * kWidestSlice : std::clamp(4 * window.width, 512, 2048);
+  return {job, {width, std::clamp(4 * window.height, 32, 1024)}, worker};
 }
 
 /// Calls `store(output, span, row)` for each output and each row of the patch.
@@ -97,9 +98,6 @@ void sums(const KernelJob& job, const Worker& worker) {
   });
 }
 
-/// This many squares of 16-bit integers add up exactly in a double, with a bit to spare.
-constexpr int64_t kMostExactSquares = 1 << 20;
-
 void narrow_moments(const KernelJob& job, const Worker& worker) {
   const Patches patches = patches_for(job, worker);
   Counter counter(job, patches.largest(), worker);
@@ -139,12 +137,12 @@ void pivoted_moments(const KernelJob& job, const Worker& worker) {
   });
 }
 
-/// A double must hold each value. Past this side the scratch allows only patches that are mostly
-/// halo.
+/// A double must hold each value. Past this side, a rectangle's scratch allows only patches that
+/// are mostly halo.
 bool slides_moments(const Pass& pass) {
   constexpr int kLongestSide = 511;
   return (pass.source_codec.floating || pass.source_codec.bytes < 8) &&
-         std::max(pass.window.width, pass.window.height) <= kLongestSide;
+         (!pass.rectangular() || std::max(pass.window.width, pass.window.height) <= kLongestSide);
 }
 
 bool sums_fit_int32(const Pass& pass) {
@@ -153,6 +151,12 @@ bool sums_fit_int32(const Pass& pass) {
 }
 
 }  // namespace
+
+bool sums_squares_exactly(const Pass& pass) {
+  // This many squares of 16-bit integers add up exactly in a double, with a bit to spare.
+  constexpr int64_t kMostCells = 1 << 20;
+  return pass.source_codec.narrow() && pass.cells <= kMostCells;
+}
 
 void find_validity(const KernelJob& job, const Worker& worker) {
   const bool propagates = job.pass->nodata == NodataPolicy::propagate;
@@ -178,9 +182,7 @@ void reduce(const KernelJob& job, const Worker& worker) {
   if (pass.measure != Measure::moments) {
     return with_storage(pass.source.type, [&](auto key) { extremes<decltype(key)>(job, worker); });
   }
-  if (pass.source_codec.narrow() && pass.cells <= kMostExactSquares) {
-    return narrow_moments(job, worker);
-  }
+  if (sums_squares_exactly(pass)) return narrow_moments(job, worker);
   if (slides_moments(pass)) return pivoted_moments(job, worker);
   const Machine machine{worker};
   with_pivoted_moments(pass, [&](const auto& reduction) {

@@ -20,23 +20,35 @@ Slider<T>::Slider(const KernelJob& job, Size largest, const Worker& worker)
     : job_(job), worker_(worker) {
   const Pass& pass = *job.pass;
   const bool rectangular = pass.rectangular();
-  std::vector<Run> runs(pass.runs.begin(), rectangular ? pass.runs.begin() + 1 : pass.runs.end());
-  std::ranges::stable_sort(runs, {}, &Run::length);
-  for (const Run& run : runs) {
-    const int longest =
-        groups_.empty() ? 0 : std::max(4 * groups_.back().segment, kLongestPlainRun);
-    if (run.length > longest) groups_.push_back({run.length > kLongestPlainRun ? run.length : 1});
-    groups_.back().runs.push_back(run);
+  const auto last = rectangular ? pass.runs.begin() + 1 : pass.runs.end();
+  for (auto first = pass.runs.begin(); first != last;) {
+    const auto end = std::find_if(
+        first, last, [&](const Run& run) { return run.dx >= first->dx + kWidestSlice; });
+    add_slice({first, end});
+    first = end;
   }
 
   const Size padded = pass.padded({0, 0, largest.width, largest.height}).size();
-  const int64_t width = rectangular ? strip_width(padded, 2 * sizeof(T)) : padded.width;
+  const int64_t width = rectangular ? strip_width(padded, 2 * sizeof(T))
+                                    : std::min(padded.width, largest.width + kWidestSlice - 1);
   cells_ = worker.matrix<T>(width, padded.height);
   from_top_ = worker.matrix<T>(width, padded.height);
   // A rectangle has one group, so its cells are not needed again.
   from_bottom_ = rectangular ? cells_ : worker.matrix<T>(width, padded.height);
   quadrupled_ = worker.matrix<T>(padded.width, std::bit_width<unsigned>(pass.window.width) / 2);
   results_ = worker.matrix<T>(rectangular ? padded.width : largest.width, largest.height);
+}
+
+template <class T>
+void Slider<T>::add_slice(std::vector<Run> runs) {
+  auto& [bounds, groups] = slices_.emplace_back();
+  std::ranges::stable_sort(runs, {}, &Run::length);
+  for (const Run& run : runs) {
+    const int longest = groups.empty() ? 0 : std::max(4 * groups.back().segment, kLongestPlainRun);
+    if (run.length > longest) groups.push_back({run.length > kLongestPlainRun ? run.length : 1});
+    groups.back().runs.push_back(run);
+    bounds = bounds.joined({run.dx, run.dy, 1, run.length});
+  }
 }
 
 template <class T>
@@ -87,7 +99,7 @@ void Slider<T>::fold_along(int count, T* row) {
 template <class T>
 void Slider<T>::slide_rectangle(const Rect& rect, const Load& load) {
   const Rect padded = job_.pass->padded(rect);
-  const int segment = groups_.front().segment;
+  const int segment = slices_.front().groups.front().segment;
   for_each_piece(padded, {cells_.width, padded.height}, [&](const Rect& strip) {
     worker_.check_stop();
     for (int row = 0; row < strip.height; ++row) load(row_of(strip, row), cells_.row(row));
@@ -103,20 +115,24 @@ void Slider<T>::slide_rectangle(const Rect& rect, const Load& load) {
 
 template <class T>
 void Slider<T>::slide_runs(const Rect& rect, const Load& load) {
-  const Window& window = job_.pass->window;
-  const Rect padded = job_.pass->padded(rect);
-  for (int row = 0; row < padded.height; ++row) load(row_of(padded, row), cells_.row(row));
-  for (const Group& group : groups_) {
-    scan(padded, group.segment);
-    for (int row = 0; row < rect.height; ++row) {
-      worker_.check_stop();
-      pieces_.clear();
-      if (&group != &groups_.front()) pieces_.push_back(results_.row(row));
-      for (const Run& run : group.runs) {
-        add_pieces(padded, group.segment, window.radius_x() + run.dx,
-                   row + window.radius_y() + run.dy, run.length);
+  bool started = false;
+  for (const auto& [bounds, groups] : slices_) {
+    const Rect area{rect.x + bounds.x, rect.y + bounds.y, rect.width + bounds.width - 1,
+                    rect.height + bounds.height - 1};
+    for (int row = 0; row < area.height; ++row) load(row_of(area, row), cells_.row(row));
+    for (const Group& group : groups) {
+      scan(area, group.segment);
+      for (int row = 0; row < rect.height; ++row) {
+        worker_.check_stop();
+        pieces_.clear();
+        for (const Run& run : group.runs) {
+          add_pieces(area, group.segment, run.dx - bounds.x, row + run.dy - bounds.y, run.length);
+        }
+        // The pieces make a subtotal first, which keeps the largest sums accurate.
+        if (started) pieces_.push_back(results_.row(row));
+        fold_rows<T>(pieces_, rect.width, results_.row(row));
       }
-      fold_rows<T>(pieces_, rect.width, results_.row(row));
+      started = true;
     }
   }
 }

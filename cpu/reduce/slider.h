@@ -15,6 +15,10 @@
 
 namespace gpufilter::cpu {
 
+/// A wider window that is no rectangle is taken in slices, so that scratch doesn't grow with its
+/// area.
+inline constexpr int kWidestSlice = 128;
+
 /// `T` is any type that `fold_rows` takes.
 template <class T>
 class Slider {
@@ -33,6 +37,13 @@ class Slider {
     std::vector<Run> runs;
   };
 
+  /// Neighbouring columns of the window, whose cells are loaded together.
+  struct Slice {
+    Rect bounds;  ///< from the window's centre
+    std::vector<Group> groups;
+  };
+
+  void add_slice(std::vector<Run> runs);
   void scan(const Rect& area, int segment);
   void add_pieces(const Rect& area, int segment, int x, int row, int length);
   void fold_along(int count, T* row);
@@ -41,7 +52,7 @@ class Slider {
 
   const KernelJob& job_;
   Worker worker_;
-  std::vector<Group> groups_;
+  std::vector<Slice> slices_;  ///< a rectangle has one, of its first column
   Matrix<T> cells_;
   Matrix<T> from_top_;
   Matrix<T> from_bottom_;
