@@ -24,20 +24,19 @@ inline constexpr unsigned kAllLanes = 0xffffffff;
 // Kernels take their arguments as __grid_constant__. Without it, calling a member function that
 // isn't inlined would copy the whole argument to each thread's local memory.
 
-/// A short function may ask for several rows, which then share the work of finding its arguments.
+/// A function that mostly waits for memory may name how many blocks must fit a multiprocessor.
 template <class Function>
-inline constexpr int kRowsAtOnce = requires { Function::kShort; } ? 4 : 1;
+inline constexpr int kBlocksOf = [] {
+  if constexpr (requires { Function::kBlocks; }) return Function::kBlocks;
+  return 0;
+}();
 
 template <class Function>
-__global__ void each_kernel(int width, int height, const __grid_constant__ Function function) {
-  constexpr int kRows = kRowsAtOnce<Function>;
+__global__ void __launch_bounds__(256, kBlocksOf<Function>)
+    each_kernel(int width, int height, const __grid_constant__ Function function) {
   const int x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
-  const int top = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y) * kRows;
-  if (x >= width) return;
-#pragma unroll
-  for (int y = top; y < top + kRows; ++y) {
-    if (y < height) function(x, y);
-  }
+  const int y = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
+  if (x < width && y < height) function(x, y);
 }
 
 /// Where cells may be invalid, each result starts by testing its centre. Without this, a thread's
@@ -50,8 +49,8 @@ __device__ __forceinline__ void prefetch_centre(const Sink& sink, int x, int y) 
 }
 
 /// A block produces a square of states, and consumes them from shared memory so that both steps
-/// touch neighbouring addresses, turned or not.
-template <bool Turn, class Produce, class Consume>
+/// touch neighbouring addresses, though the second is turned.
+template <class Produce, class Consume>
 __global__ void __launch_bounds__(kWarp* kWarp / kGroup)
     slide_kernel(ColumnGroups groups, const __grid_constant__ Produce produce,
                  const __grid_constant__ Consume consume) {
@@ -70,17 +69,17 @@ __global__ void __launch_bounds__(kWarp* kWarp / kGroup)
   }
   if constexpr (requires { consume.output; }) {
     for (int i = first; i < first + kGroup && consume.output.sink.centre.may_be_invalid; ++i) {
-      prefetch_centre(consume.output.sink, (Turn ? top : left) + lane, (Turn ? left : top) + i);
+      prefetch_centre(consume.output.sink, top + lane, left + i);
     }
   }
   __syncthreads();
 
 #pragma unroll 2
   for (int i = first; i < first + kGroup; ++i) {
-    const int column = left + (Turn ? i : lane);
-    const int row = top + (Turn ? lane : i);
+    const int column = left + i;
+    const int row = top + lane;
     if (column < groups.columns && row >= 0 && row < groups.rows) {
-      consume(Turn ? row : column, Turn ? column : row, square.get(row - top, column - left));
+      consume(row, column, square.get(row - top, column - left));
     }
   }
 }
@@ -163,13 +162,13 @@ class Launcher {
   template <class Function>
   void each(int width, int height, const Function& function) const {
     const dim3 block(64, 4);
-    launch(each_kernel<Function>, {blocks_for(width, 64), blocks_for(height, 4 * kRowsAtOnce<Function>)}, block, 0, width,
+    launch(each_kernel<Function>, {blocks_for(width, 64), blocks_for(height, 4)}, block, 0, width,
            height, function);
   }
 
-  template <bool Turn, class Produce, class Consume>
+  template <class Produce, class Consume>
   void slide(const ColumnGroups& groups, const Produce& produce, const Consume& consume) const {
-    launch(slide_kernel<Turn, Produce, Consume>,
+    launch(slide_kernel<Produce, Consume>,
            {blocks_for(groups.columns, kWarp), blocks_for(groups.rows + groups.lead, kWarp)},
            {kWarp, kWarp / kGroup}, 0, groups, produce, consume);
   }

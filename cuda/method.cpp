@@ -53,7 +53,7 @@ double instructions_per_result(const Pass& pass, double double_cost) {
     case Method::round_blur:
       return 100 + (window.width + window.height) * (10 + (pass.in_floats ? 0 : 2 * double_cost));
     case Method::sweep: {
-      const double each = pass.measure == Measure::adaptive_mean ? 10 : 2;
+      const double each = pass.measure == Measure::adaptive_mean ? 10 : 1.5;
       return 60 + 15 * double_cost + each * (static_cast<double>(pass.cells) + 2 * runs);
     }
     case Method::stencil:

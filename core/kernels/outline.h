@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <limits>
 #include <span>
 #include <vector>
 
@@ -73,12 +72,18 @@ struct TotalGroups {
   }
 };
 
-template <class Monoid, class Element>
+struct Nothing {
+  GPUFILTER_HD void operator()(int /*x*/, int /*row*/, const auto& /*state*/) const {}
+};
+
+template <class Monoid, class Element, class Then>
 struct Trace {
   using State = typename Monoid::State;
   static constexpr int kRows = kGroupRows<Element>;
-  /// How many cells may be added to a state before it is settled.
-  static constexpr int kAtOnce = Settles<Monoid> ? 16 : std::numeric_limits<int>::max() / 8 * 4;
+  static constexpr int kBlocks = sizeof(State) <= 16 ? 4 : 2;
+  /// Floats stay accurate if a state is settled after so many elements, and left after so many.
+  static constexpr int kSettledAfter = 16;
+  static constexpr int kLeftAfter = Settles<Monoid> ? 64 : 1 << 30;
 
   Matrix<Element> rows;
   int first_row;  ///< of the first group
@@ -87,6 +92,7 @@ struct Trace {
   Matrix<State> middles;  ///< of each group, if the Outline has `groups`
   Matrix<State> results;
   bool adds;  ///< whether `results` already holds other runs
+  Then then;
 
   static GPUFILTER_HD State with_four(State state, const std::array<Element, 4>& four) {
     if constexpr (requires { Monoid::add_four(state, four); }) {
@@ -103,7 +109,7 @@ struct Trace {
   GPUFILTER_HD void gather(Indexed<const Element> corner, Outline::List list,
                            const Use& use) const {
     const Quad* quads = offsets + list.first;
-    for (int first = 0; first < list.count; first += kAtOnce) {
+    for (int first = 0; first < list.count; first += kLeftAfter) {
       std::array<State, N> totals{};
       // On the GPU, these loads wait for memory together.
       const auto add_quads = [&]<int Count>() {
@@ -122,13 +128,25 @@ struct Trace {
         GPUFILTER_UNROLL
         for (int i = 0; i < Count * N; ++i) totals[i % N] = with_four(totals[i % N], fours[i]);
       };
-      int left = std::min(int{kAtOnce}, list.count - first);
+      int left = std::min(int{kLeftAfter}, list.count - first);
+      const auto settle_now_and_then = [&] {
+        if (!Settles<Monoid> || left % kSettledAfter >= 4) return;
+        GPUFILTER_UNROLL
+        for (State& total : totals) total = settled<Monoid>(total);
+      };
       if constexpr (N == 1 && sizeof(Element) <= 4) {
         GPUFILTER_NO_UNROLL
-        for (; left >= 16; left -= 16) add_quads.template operator()<4>();
+        for (; left >= kSettledAfter; left -= kSettledAfter) {
+          add_quads.template operator()<kSettledAfter / 4>();
+          totals[0] = settled<Monoid>(totals[0]);
+        }
       }
       GPUFILTER_NO_UNROLL
-      for (; left >= 4; left -= 4) add_quads.template operator()<1>();
+      while (left >= 4) {
+        add_quads.template operator()<1>();
+        left -= 4;
+        settle_now_and_then();
+      }
       GPUFILTER_NO_UNROLL
       for (int next = 0; next < left; ++next) {
         GPUFILTER_UNROLL
@@ -178,6 +196,9 @@ struct Trace {
       if (adds) join(states[i], result);
       result = states[i];
     }
+    // Read back, so that there is one copy of that code.
+    GPUFILTER_NO_UNROLL
+    for (int row = group * kRows; row < (group + 1) * kRows; ++row) then(x, row, results(x, row));
   }
 };
 
@@ -198,10 +219,11 @@ Rows<Element> room_under(const Rows<State>& results, std::span<const Run> runs, 
   return {arena.matrix<Element>(width, results.cells.height + bottom - top - 1), results.top + top};
 }
 
-/// Reduces `runs`, whose `dx` count from the first column of `rows`.
-template <class Monoid, class Machine, class Element>
+/// Reduces `runs`, whose `dx` count from the first column of `rows`, and calls
+/// `then(x, row, state)` with each of the results.
+template <class Monoid, class Machine, class Element, class Then>
 void trace(Machine& machine, const Rows<Element>& rows, std::span<const Run> runs,
-           const Rows<typename Monoid::State>& results, bool adds, Arena& arena) {
+           const Rows<typename Monoid::State>& results, bool adds, const Then& then, Arena& arena) {
   using State = typename Monoid::State;
   const Arena::Scope scratch(arena);
   constexpr int kRows = kGroupRows<Element>;
@@ -215,14 +237,14 @@ void trace(Machine& machine, const Rows<Element>& rows, std::span<const Run> run
     machine.each(totals.cells.width, totals.cells.height,
                  TotalGroups<Monoid, Element>{rows.cells, totals.cells,
                                               static_cast<int>(totals.top * kRows - rows.top)});
-    trace<Monoid>(machine, totals, outline.groups, found, false, arena);
+    trace<Monoid>(machine, totals, outline.groups, found, false, Nothing{}, arena);
     middles = found.cells;
     if (!arena.measuring()) middles.data = middles.row(static_cast<int>(first - found.top));
   }
   machine.each(results.cells.width, groups,
-               Trace<Monoid, Element>{rows.cells, static_cast<int>(results.top - rows.top),
-                                      machine.place(outline.offsets, arena), outline.lists, middles,
-                                      results.cells, adds});
+               Trace<Monoid, Element, Then>{rows.cells, static_cast<int>(results.top - rows.top),
+                                            machine.place(outline.offsets, arena), outline.lists,
+                                            middles, results.cells, adds, then});
 }
 
 }  // namespace outline_steps

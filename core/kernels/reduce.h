@@ -4,10 +4,9 @@
 //   strip_bytes()        how much scratch a strip of columns should take
 //   place(vector, arena) the vector's elements, where functions can read them
 //   each(w, h, f)        calls f(x, y)
-//   slide<Turn>(groups, produce, consume)
+//   slide(groups, produce, consume)
 //                        for each column and group calls produce(column, first_row, states), then
-//                        consume(column, row, state) for the group's rows that are wanted; with
-//                        Turn, consume(row, column, state). Its first argument varies fastest.
+//                        consume(row, column, state) for the group's rows that are wanted
 #pragma once
 
 #include <algorithm>
@@ -27,7 +26,6 @@ namespace reduce_steps {
 
 template <class Reduction>
 struct Prepare {
-  static constexpr bool kShort = true;
   Reduction reduction;
   CellReader source;
   Matrix<typename Reduction::Monoid::Cell> cells;
@@ -98,39 +96,22 @@ struct FinishAll {
   GPUFILTER_HD void operator()(int x, int y) const { outputs.finish(reduction, kept(x, y), x, y); }
 };
 
-template <class Reduction>
-struct FinishOne {
-  static constexpr bool kShort = true;
-  Finish<Reduction> finish;
-  Matrix<typename Reduction::Monoid::State> kept;
-
-  GPUFILTER_HD void operator()(int x, int y) const { finish(x, y, kept(x, y)); }
-};
-
-/// Stores the job's results from each window's state.
-template <class Machine, class Reduction>
-void finish_kept(Machine& machine, const Reduction& reduction, const KernelJob& job,
-                 Matrix<typename Reduction::Monoid::State> kept, Arena& arena) {
-  const Sink& sink = job.sink();
-  if constexpr (!std::is_same_v<Reduction, Validity>) {
-    if (job.outputs.size() > 1) {
-      const auto outputs = ManyOutputs::place(machine, job.outputs, arena);
-      return machine.each(sink.width, sink.height, FinishAll<Reduction>{reduction, outputs, kept});
-    }
-  }
-  machine.each(sink.width, sink.height,
-               FinishOne<Reduction>{{reduction, job.outputs.front()}, kept});
-}
-
 /// Stores the job's results. `slide(finish)` must give every window's state to that Finish.
 template <class Machine, class Reduction, class Slide>
 void store_results(Machine& machine, const Reduction& reduction, const KernelJob& job, Arena& arena,
                    const Slide& slide) {
   Finish<Reduction> finish{reduction, job.outputs.front()};
-  if (std::is_same_v<Reduction, Validity> || job.outputs.size() == 1) return slide(finish);
-  finish.kept = arena.matrix<typename Finish<Reduction>::State>(job.rect.width, job.rect.height);
+  if constexpr (!std::is_same_v<Reduction, Validity>) {
+    if (job.outputs.size() > 1) {
+      finish.kept =
+          arena.matrix<typename Finish<Reduction>::State>(job.rect.width, job.rect.height);
+      slide(finish);
+      const auto outputs = ManyOutputs::place(machine, job.outputs, arena);
+      return machine.each(job.sink().width, job.sink().height,
+                          FinishAll<Reduction>{reduction, outputs, finish.kept});
+    }
+  }
   slide(finish);
-  finish_kept(machine, reduction, job, finish.kept, arena);
 }
 
 /// `rows` with its pyramid. `origin` is its first row's place in the raster.
@@ -182,16 +163,28 @@ void rectangle(Machine& machine, const Reduction& reduction, const KernelJob& jo
     const Arena::Scope scratch(arena);
     const int width = std::min(strip, turned.height - left);
     const auto columns = source_columns(machine, reduction, job, left, width, arena);
-    machine.template slide<true>({width, job.sink().height, lead_of(job.rect.y)},
-                                 SlideLine<Monoid, Cell>{columns, window.height},
-                                 Keep<State>{turned, left});
+    machine.slide({width, job.sink().height, lead_of(job.rect.y)},
+                  SlideLine<Monoid, Cell>{columns, window.height}, Keep<State>{turned, left});
   }
   const auto columns = stack<Monoid>(machine, turned, padded.x, window.width, arena);
   store_results(machine, reduction, job, arena, [&](const auto& finish) {
-    machine.template slide<true>({job.sink().height, job.sink().width, lead_of(job.rect.x)},
-                                 SlideLine<Monoid, State>{columns, window.width}, finish);
+    machine.slide({job.sink().height, job.sink().width, lead_of(job.rect.x)},
+                  SlideLine<Monoid, State>{columns, window.width}, finish);
   });
 }
+
+/// Finishes `count` rows of states, from row `first`.
+template <class Reduction>
+struct FinishRows {
+  Finish<Reduction> finish;
+  int first;
+  int count;
+
+  GPUFILTER_HD void operator()(int x, int row,
+                               const typename Finish<Reduction>::State& state) const {
+    if (row >= first && row < first + count) finish(x, row - first, state);
+  }
+};
 
 /// Any other window, a band of its columns at a time, since the widest need much scratch.
 template <class Machine, class Reduction>
@@ -203,24 +196,25 @@ void by_outline(Machine& machine, const Reduction& reduction, const KernelJob& j
   const auto results =
       steps::whole_groups<typename Monoid::State>(rect.width, rect.y, rect.height, arena);
   const std::vector<Run>& runs = job.pass->runs;
-  for (auto next = runs.begin(); next != runs.end();) {
-    const Arena::Scope scratch(arena);
-    const bool adds = next != runs.begin();
-    const int left = next->dx;
-    std::vector<Run> band;
-    for (; next != runs.end() && next->dx < left + kBandColumns; ++next) {
-      band.push_back({next->dx - left, next->dy, next->length});
+  store_results(machine, reduction, job, arena, [&](const auto& finish) {
+    for (auto next = runs.begin(); next != runs.end();) {
+      const Arena::Scope scratch(arena);
+      const bool adds = next != runs.begin();
+      const int left = next->dx;
+      std::vector<Run> band;
+      for (; next != runs.end() && next->dx < left + kBandColumns; ++next) {
+        band.push_back({next->dx - left, next->dy, next->length});
+      }
+      const auto rows = steps::room_under<typename Monoid::Cell>(
+          results, band, job.sink().width + band.back().dx, arena);
+      machine.each(rows.cells.width, rows.cells.height,
+                   Prepare<Reduction>{reduction, job.source, rows.cells, left,
+                                      static_cast<int>(rows.top - rect.y)});
+      const int wanted = next == runs.end() ? job.sink().height : 0;
+      steps::trace<Monoid>(machine, rows, band, results, adds,
+                           FinishRows<Reduction>{finish, lead_of(rect.y), wanted}, arena);
     }
-    const auto rows = steps::room_under<typename Monoid::Cell>(
-        results, band, job.sink().width + band.back().dx, arena);
-    machine.each(rows.cells.width, rows.cells.height,
-                 Prepare<Reduction>{reduction, job.source, rows.cells, left,
-                                    static_cast<int>(rows.top - rect.y)});
-    steps::trace<Monoid>(machine, rows, band, results, adds, arena);
-  }
-  auto kept = results.cells;
-  if (!arena.measuring()) kept.data = kept.row(lead_of(rect.y));
-  finish_kept(machine, reduction, job, kept, arena);
+  });
 }
 
 template <class Machine, class Reduction>

@@ -29,14 +29,14 @@ struct Machine {
     }
   }
 
-  template <bool Turn, class Produce, class Consume>
+  template <class Produce, class Consume>
   void slide(const ColumnGroups& groups, const Produce& produce, const Consume& consume) const {
     each(groups.columns, groups.count(), [&](int column, int group) {
       const int first = group * kGroup - groups.lead;
       std::array<typename Produce::State, kGroup> states{};
       produce(column, first, states);
       for (int row = std::max(first, 0); row < std::min(first + kGroup, groups.rows); ++row) {
-        consume(Turn ? row : column, Turn ? column : row, states[row - first]);
+        consume(row, column, states[row - first]);
       }
     });
   }

@@ -5,14 +5,10 @@
 #include "cuda/cells/read_cells.cuh"
 #include "cuda/convolve/float_sums.cuh"
 
-#ifndef SHR
-#define SHR 8
-#define SHB 9
-#endif
 namespace gpufilter::cuda {
 namespace {
 
-constexpr int kRows = SHR;
+constexpr int kRows = 8;
 constexpr int kWarps = 4;
 
 template <int Side>
@@ -48,7 +44,7 @@ __device__ __noinline__ void store_by_doubles(const Arguments<Side>& a, int x, i
 }
 
 template <int Side>
-__global__ void __launch_bounds__(kWarp* kWarps, SHB)
+__global__ void __launch_bounds__(kWarp* kWarps, 9)
     shuffle_kernel(const __grid_constant__ Arguments<Side> a) {
   constexpr int kRadius = Side / 2;
   const Sink& sink = a.output.sink;

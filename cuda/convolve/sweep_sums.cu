@@ -8,10 +8,6 @@
 #include "cuda/convolve/sweep.cuh"
 #include "cuda/convolve/total.cuh"
 
-#ifndef SWB
-#define SWB 4
-#define SWC 3
-#endif
 namespace gpufilter::cuda {
 namespace {
 
@@ -116,7 +112,7 @@ __device__ __forceinline__ bool all_moderate(const Floats<Rows>& sums) {
 }
 
 template <int Rows, bool Shared>
-__global__ void __launch_bounds__(kSweepThreads, Rows == 8 ? SWB : SWC)
+__global__ void __launch_bounds__(kSweepThreads, Rows == 8 ? 4 : 3)
     sums_kernel(const __grid_constant__ Arguments a) {
   const Sink& sink = a.outputs.first.sink;
   const Weighing& weighing = a.weighing;

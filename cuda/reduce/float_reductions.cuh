@@ -42,10 +42,7 @@ struct FloatSum {
   }
 
   static __device__ State combine(const State& a, const State& b) {
-    const float sum = a.sum + b.sum;
-    const float from_b = sum - a.sum;
-    const float lost = (a.sum - (sum - from_b)) + (b.sum - from_b);
-    return {sum, a.lost + b.lost + lost, static_cast<uint32_t>(a.n + b.n)};
+    return plus({a.sum, a.lost + b.lost, a.n}, b.sum, b.n);
   }
 
   static __device__ Cell prepare(const CellReader& source, int x, int y) {
@@ -61,7 +58,9 @@ struct FloatSum {
  private:
   static __device__ State plus(const State& state, float more, uint32_t count) {
     const float sum = state.sum + more;
-    return {sum, state.lost + (more - (sum - state.sum)), static_cast<uint32_t>(state.n) + count};
+    const float added = sum - state.sum;
+    const float lost = (state.sum - (sum - added)) + (more - added);
+    return {sum, state.lost + lost, static_cast<uint32_t>(state.n) + count};
   }
 };
 
@@ -83,19 +82,6 @@ struct FloatMoments {
     const float pivot = state.n == 0 ? cell : state.pivot;
     const float rise = cell - pivot;
     return {pivot, state.n + 1, state.sum + rise, fmaf(rise, rise, state.squares)};
-  }
-
-  static __device__ State add_four(State state, const std::array<Cell, 4>& cells) {
-    State whole{state.n == 0 ? cells[0] : state.pivot, state.n + 4, state.sum, state.squares};
-#pragma unroll
-    for (const Cell cell : cells) {
-      whole.sum += cell - whole.pivot;
-      whole.squares = fmaf(cell - whole.pivot, cell - whole.pivot, whole.squares);
-    }
-    if (!isnan(whole.sum)) return whole;
-#pragma unroll
-    for (const Cell cell : cells) state = add(state, cell);
-    return state;
   }
 
   /// The pivot is that of the state with more cells.

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cpu_kernels
 import draw
 import files
 import gpu_filters
@@ -23,7 +24,7 @@ ANY_DEVICE = {
     "files": files.over_copying,
     "typed": whole_jobs.as_typed,
     "stack": files.stack,
-    "cpu": kernels.on_cpu,
+    "cpu": cpu_kernels.on_cpu,
     "neighbors": files.over_gdal_neighbors,
 }
 GPU_ONLY = {

@@ -31,6 +31,8 @@ ROUND_MEDIAN_TARGETS = {30: 3.5, 50: 2.2, 96: 1.2}
 
 DOUBLES_METRIC = "sm__sass_thread_inst_executed_op_fp64_pred_on.sum"
 MOST_DOUBLES = 60
+# Of each kind of kernel. Counting is slow, so only these take more types and shapes.
+LONGEST_FORMULAS = ("percentile", "tpi", "dev", "gamma_map", "unsharp", "frost")
 
 
 def catalogue(build):
@@ -108,10 +110,10 @@ def doubles(options, report):
     report.begin("doubles", "Double-precision instructions for each pixel, at the worst window")
     cases = {}
     for name, largest in catalogue(options.build).items():
-        windows = [("UInt16", name, min(largest, 7)), ("Float32", name, min(largest, 63))]
-        if largest > 3 and name != "convolve":
-            windows.append(("Float32", f"round {name}", min(largest // 3 | 1, 201)))
-        if name in ("mean", "stddev", "gaussian", "max", "convolve", "frost"):
+        windows = [("Float32", name, min(largest, 63))]
+        if name in LONGEST_FORMULAS:
+            windows += [("UInt16", name, 7), ("Float32", f"round {name}", min(largest // 3 | 1, 201))]
+        if name in ("mean", "stddev", "gaussian", "convolve", "frost"):
             windows.append(("Float32", name, largest))  # one filter of each kernel
         for kind, shaped, size in windows:
             side = 2048 if size > 301 else 256

@@ -1,9 +1,6 @@
-"""The kernels alone: on the GPU, on the CPU, and the longest piece that the GPU is given."""
+"""The kernels alone: on the GPU, and the longest piece that it is given."""
 
-import os
 import subprocess
-
-import peers
 
 # A filter, and its target for UInt16 on an H200 in Gpixel/s.
 GPU_TARGETS = {
@@ -121,37 +118,3 @@ def longest_pieces(options, report):
             for kind in ("Byte", "Float64")
         }
         report.add(text, max(times.values()), most=100, **times)
-
-
-def on_cpu(options, report):
-    kernels = Kernels(options.build)
-    report.begin("cpu", "CPU kernels, one thread, random UInt16, Gpixel/s")
-    cores = len(os.sched_getaffinity(0))
-    opencv = peers.opencv()
-    for text in [
-        "median,size=3",
-        "median,size=5",
-        "median,size=9",
-        "median,size=15",
-        "median,size=31",
-        "gaussian,size=51",
-        "gaussian,radius=50,shape=circle",
-        "mean,size=31",
-        "max,size=31",
-        "stddev,size=31",
-        "lee,size=7",
-    ]:
-        one = kernels.gigapixels("cpu:1", 2048, "UInt16", "random", text)
-        side = 8192 if cores > 4 else 4096
-        every = kernels.gigapixels(f"cpu:{cores}", side, "UInt16", "random", text)
-        # The small raster stays in the cache, which flatters the quick kernels.
-        alone = kernels.gigapixels("cpu:1", side, "UInt16", "random", text) if one > 0.2 else one
-        others = {
-            f"speed-up on {cores} cores": every / alone,
-            "Float32": kernels.gigapixels("cpu:1", 2048, "Float32", "random", text),
-        }
-        for data in ("collar", "specks", "voids"):
-            others[data] = kernels.gigapixels("cpu:1", 2048, "UInt16", data, text)
-        if text in opencv:
-            others["OpenCV"] = opencv[text]
-        report.add(text, one, least=opencv.get(text), **others)
