@@ -108,7 +108,7 @@ Method method_for(const Pass& pass) {
 std::string_view name_of(Method method) {
   constexpr std::array<std::string_view, 14> kNames{"separable reduction in one kernel",
                                                     "separable reduction",
-                                                    "reduction by columns",
+                                                    "reduction by outline",
                                                     "separable convolution",
                                                     "convolution by columns",
                                                     "stencil in floats",

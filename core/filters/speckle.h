@@ -65,6 +65,7 @@ struct Lee {
       .centre = Centre::needed,
       .result = Quantity::level};
   static constexpr Measure kMeasure = Measure::moments;
+  static constexpr bool kJumpsAtZeroMean = true;
   double looks;
 
   static PlaneId plan(auto& planner) { return planner.pass(Lee{planner.number(kLooks)}); }
@@ -89,6 +90,7 @@ struct Kuan {
       .centre = Centre::needed,
       .result = Quantity::level};
   static constexpr Measure kMeasure = Measure::moments;
+  static constexpr bool kJumpsAtZeroMean = true;
   double looks;
   double share;
 
@@ -117,6 +119,7 @@ struct GammaMap {
       .centre = Centre::needed,
       .result = Quantity::level};
   static constexpr Measure kMeasure = Measure::moments;
+  static constexpr bool kJumpsAtZeroMean = true;
   double looks;
   double share;
 

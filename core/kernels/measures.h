@@ -62,7 +62,8 @@ struct Sums {
   }
 };
 
-/// The valid cells of a window that has some, in unscaled values.
+/// The valid cells of a window that has some, in unscaled values. A formula that needs to know
+/// whether the mean is exactly 0 says so with a member `kJumpsAtZeroMean`.
 struct Moments {
   double n = 0;
   double mean = 0;

@@ -130,9 +130,11 @@ struct Trace {
       };
       int left = std::min(int{kLeftAfter}, list.count - first);
       const auto settle_now_and_then = [&] {
-        if (!Settles<Monoid> || left % kSettledAfter >= 4) return;
-        GPUFILTER_UNROLL
-        for (State& total : totals) total = settled<Monoid>(total);
+        if constexpr (Settles<Monoid>) {
+          if (left % kSettledAfter >= 4) return;
+          GPUFILTER_UNROLL
+          for (State& total : totals) total = Monoid::settle(total);
+        }
       };
       if constexpr (N == 1 && sizeof(Element) <= 4) {
         GPUFILTER_NO_UNROLL

@@ -58,6 +58,12 @@ class FilterPlanner {
     const Encoding result = result_encoding(filter_, planner_.encoding(input_));
     const bool counts = filter_.info->result == Quantity::count;
     pass.in_floats = pass.in_floats && (counts || fits_float32(result.type));
+    // A mean divides by its valid cells' weights, which can cancel if they differ in sign.
+    const auto has = [&](double sign) {
+      return std::ranges::any_of(pass.window.weights,
+                                 [&](double weight) { return weight * sign > 0; });
+    };
+    if (filter_.info->normalises() && has(1) && has(-1)) pass.in_floats = false;
     return planner_.add(
         std::move(pass), over, input_,
         {.formula = formula, .empty_window_is_valid = filter_.info->empty_window_is_valid}, result);

@@ -25,7 +25,7 @@ enum class Primitive : uint8_t {
 };
 inline constexpr size_t kPrimitives = 6;
 
-/// A kernel that works in floats takes a smaller weight, beside a total of 1, as this.
+/// Kernels that work in floats scale weights to about 1 at most, and raise any below this to it.
 inline constexpr double kLeastFloatWeight = 1e-18;
 
 [[nodiscard]] std::string_view name_of(Primitive primitive);
@@ -54,6 +54,9 @@ struct Pass : Neighbourhood {
   Encoding source;
   /// Whether floats are precise enough to add up the window's stored values and their weights.
   bool in_floats = true;
+  /// Whether the whole plan gives it several outputs. A job may hold only some, so this is what
+  /// must choose between kernels whose bits differ.
+  bool shared = false;
   bool keeps_type = true;  ///< whether the results have the source's type
 
   // `prepare` works out the rest.

@@ -69,6 +69,7 @@ PlaneId Planner::add(Pass pass, PlaneId input, PlaneId centre, const Step::Outpu
     }
     if (!shared) continue;
     known.measure = *shared;
+    known.shared = true;
     known.in_floats = known.in_floats && pass.in_floats;
     return add_output(step, output, encoding);
   }

@@ -118,7 +118,8 @@ KernelJob job_for(const Plan& plan, const Step& step, const std::vector<Tile>& t
     return reader_of(plan.planes()[id], pass.edge, tile_of(id), needed, rect);
   };
   KernelJob job{&pass, rect, read(step.input, plan.reach(pass, rect))};
-  const CellReader centre = step.centre == step.input ? job.source : read(step.centre, rect);
+  job.own_centres = step.centre == step.input;
+  const CellReader centre = job.own_centres ? job.source : read(step.centre, rect);
   for (const auto& [id, formula, empty_is_valid] : step.outputs) {
     job.outputs.push_back({formula, sink_of(plan.planes()[id], tile_of(id).crop(rect), centre,
                                             pass.nodata, empty_is_valid)});

@@ -20,6 +20,7 @@ struct KernelJob {
   /// They differ only in formula and encoding. There are several only for the measures that a
   /// Planner shares: sums, moments, extremes and frequencies.
   std::vector<Output> outputs;
+  bool own_centres = true;  ///< whether the sinks' centres are cells of `source`
 
   [[nodiscard]] const Sink& sink() const { return outputs.front().sink; }
 };

@@ -5,6 +5,7 @@
 
 #include "core/kernels/blur.h"
 #include "cuda/cells/read_cells.cuh"
+#include "cuda/cells/store_plainly.cuh"
 #include "cuda/convolve/blur.cuh"
 #include "cuda/kernels.h"
 #include "cuda/method.h"
@@ -203,14 +204,12 @@ struct Turned {
 template <class Real, class Outputs>
 struct StoreResult {
   Outputs outputs;
+  bool plain;  ///< as `stores_plainly`
 
   __device__ void write(int x, int y, Spacing spacing,
                         const Cells<Real, kRowsPerThread<Real>>& column) const {
     const Sink& sink = outputs.first.sink;
-    const bool usual = std::is_same_v<Outputs, OneOutput> && sink.plain_float &&
-                       sink.policy == NodataPolicy::ignore && sizeof(Real) == sizeof(float) &&
-                       !sink.centre.codec.scaling.applies;
-    if (!usual) {
+    if (!plain || !std::is_same_v<Outputs, OneOutput> || sizeof(Real) != sizeof(float)) {
 #pragma unroll
       for (int i = 0; i < kRowsPerThread<Real>; ++i) {
         if (i * spacing.step <= spacing.last) write_any(x, y + i * spacing.step, column[i]);
@@ -272,7 +271,7 @@ void blur_in(const Launcher& launcher, const KernelJob& job, Arena& arena) {
                   arena);
   with_outputs(launcher, job.outputs, arena, [&]<class Outputs>(const Outputs& outputs) {
     blur_axis<Real>(launcher, taps_of<Real>(pass.bell_x), job.sink().height, job.sink().width,
-                    turned, StoreResult<Real, Outputs>{outputs}, arena);
+                    turned, StoreResult<Real, Outputs>{outputs, stores_plainly(job)}, arena);
   });
 }
 

@@ -1,7 +1,8 @@
 // What the two kernels that take weighted sums in floats share.
 //
-// The sums are of each cell's rise from an origin, which is a cell of the window or is smaller than
-// one. So flat ground gives its exact answer, and high ground keeps its digits.
+// The sums are of each cell's rise from an origin, which is a cell of the window or no larger in
+// magnitude than such a cell. So flat ground gives its exact answer, and high ground keeps its
+// digits.
 #pragma once
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 
 #include "core/kernels/finish.h"
 #include "core/run/execute.h"
+#include "cuda/cells/store_plainly.cuh"
 #include "cuda/convolve/stencil.cuh"
 
 namespace gpufilter::cuda {

@@ -97,7 +97,8 @@ class Sweep {
   static __device__ const float* corner() { return shared() + row() * kStagedPitch + column(); }
   static __device__ int left() { return static_cast<int>(blockIdx.x) * kBlockColumns; }
   [[nodiscard]] __device__ int top() const {
-    // The last row starts first: at the raster's edge it is slower, and would finish alone.
+    // The last row of blocks starts first: at the raster's edge it is slower, and would finish
+    // alone.
     const unsigned block = (blockIdx.y == 0 ? gridDim.y : blockIdx.y) - 1;
     return static_cast<int>(block) * Rows * kSweepGroups - job_.lead;
   }

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "core/kernels/stencil.h"
+#include "cuda/cells/store_plainly.cuh"
 #include "cuda/convolve/stencil.cuh"
 #include "cuda/convolve/sweep.cuh"
 #include "cuda/convolve/total.cuh"

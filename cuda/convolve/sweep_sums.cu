@@ -15,8 +15,10 @@ struct Arguments {
   SweepJob sweep;
   ManyOutputs outputs;
   Weighing weighing;
-  bool plain;         ///< as `finishes_in_floats`
-  float void_anchor;  ///< stands in for a missing one: 0, or infinity if its result isn't needed
+  bool plain;  ///< as `finishes_in_floats`
+  /// What a missing anchor counts as: 0, or if its result isn't needed infinity, which is never
+  /// chosen.
+  float void_anchor;
   float unit;
   float weight;  ///< of a whole window, times `unit`
 };
@@ -206,9 +208,8 @@ void sweep_sums(const Launcher& launcher, const KernelJob& job, Arena& arena) {
       launcher.place_all(arena, panels.panels, panels.strokes, weights, job.outputs);
 
   const int2 anchor = weighing.anchor;
-  const bool needless_if_missing = anchor.x == 0 && anchor.y == 0 &&
-                                   job.sink().needs_valid_centre() &&
-                                   job.sink().centre.cells == job.source.cells;
+  const bool needless_if_missing =
+      anchor.x == 0 && anchor.y == 0 && job.sink().needs_valid_centre() && job.own_centres;
   const auto launch = [&]<int Rows, bool Shared>() {
     const auto lead = static_cast<int>(floor_mod<int64_t>(job.rect.y, Rows));
     launcher.launch(

@@ -1,7 +1,8 @@
 // Sums and moments without doubles, which consumer cards run at 1/64 of the speed of floats. See
 // core/kernels/reductions.h for their members.
 //
-// Floats lack the range for some windows. Those get no result here.
+// Floats lack the range for some windows. One of those has the whole piece run again, with doubles
+// too.
 #pragma once
 
 #include <cmath>
@@ -115,12 +116,24 @@ struct FloatMoments {
     const float rise = state.sum * share(state);
     const float squares = fmaxf(fmaf(-rise, state.sum, state.squares), 0);
     const double pivot = state.pivot;
+    // The mean is good to about a millionth of the spread.
+    const float mean = state.pivot + rise;
+    if (1e11F * mean * mean < squares * share(state) && jumps_at_zero_mean(output.formula)) {
+      return give_up(unfinished, output, x, y);
+    }
     finish_moments(
         {n, fma(n, pivot, double{state.sum}), pivot + rise, double{squares} * share(state)},
         [&](double centre) { return centre - pivot - rise; }, output, x, y);
   }
 
  private:
+  static __device__ bool jumps_at_zero_mean(const Formula& formula) {
+    bool jumps = false;
+    with_formula<Measure::sums, Measure::moments>(
+        formula, [&]<class Type>(const Type&) { jumps = requires { Type::kJumpsAtZeroMean; }; });
+    return jumps;
+  }
+
   /// About 1/n.
   static __device__ float share(const State& state) {
     float inverse = 0;

@@ -26,8 +26,10 @@ TEST_P(BackendTest, WeightedMeansOfFlatGroundAreExactAmongVoids) {
   constexpr float kHeight = 8848.86F;
   const Raster source =
       float_raster(70, 9, [&](int, int) { return random().chance(0.1) ? NAN : kHeight; });
+  // A GPU's origin is the centre, so where that is missing it has only the promised accuracy.
+  const NodataPolicy policy = GetParam() == Device::cpu ? NodataPolicy::fill : NodataPolicy::ignore;
   for (const Filter& filter :
-       {make_filter("mean", positive_kernel(random(), 5), NodataPolicy::fill),
+       {make_filter("mean", positive_kernel(random(), 5), policy),
         make_filter("mean", positive_kernel(random(), 13)), make_filter("bilateral", square(7)),
         make_filter("frost", circle(3))}) {
     const Raster result = filtered(filter, source);
@@ -72,8 +74,9 @@ TEST_P(BackendTest, WeightedWindowsAroundASpikeAreAccurate) {
 }
 
 TEST_P(BackendTest, WeightsAndValuesOfAnyScaleAreAccurate) {
+  const double least = GetParam() == Device::cpu ? 1e-43 : 1e-29;  // as the manual says
   for (const double weight : {1e-30, 1e-15, 1.0, 1e15}) {
-    for (const double size : {1e-43, 1e-20, 1e20, 3e38}) {
+    for (const double size : {least, 1e-20, 1e20, 3e38}) {
       const Raster source = float_raster(40, 5, [&](int, int) {
         return random().chance(0.05) ? NAN : size * (2 * random().fraction() - 1);
       });

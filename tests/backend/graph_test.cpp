@@ -118,6 +118,22 @@ TEST_P(BackendTest, AResultHasTheSameBitsInAnyTileAndWithoutTheOthers) {
   }
 }
 
+// Alone, each of these would take a kernel that stores only one result.
+TEST_P(BackendTest, SumsThatShareAPassHaveTheSameBitsWithoutEachOther) {
+  const Raster source = make_raster(random(), {DataType::float32}, {0, 0, 90, 40}, Pattern::noise);
+  for (const auto& [first, second] : {std::pair{"mean", "tpi"}, {"gaussian", "unsharp"}}) {
+    for (const int side : {3, 7}) {
+      const Plan plan = side_by_side(
+          {make_filter(first, square(side)), make_filter(second, square(side))}, source);
+      const std::vector<Raster> both = run_all(backend(), plan, {source}, source.rect());
+      for (const int index : {0, 1}) {
+        const Raster alone = run(backend(), plan.only({&index, 1}), source, source.rect());
+        EXPECT_EQ(differences(both[index].view(), alone.view()), "") << first << side;
+      }
+    }
+  }
+}
+
 TEST_P(BackendTest, OnePlanServesTwoSourcesAndAResultThatIsAlsoAnInput) {
   const Rect rect{0, 0, 50, 30};
   const std::vector bands{

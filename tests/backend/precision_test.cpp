@@ -158,6 +158,20 @@ TEST_P(BackendTest, HighGroundKeepsItsDigits) {
   }
 }
 
+TEST_P(BackendTest, SpeckleFiltersGiveZeroWhereTheMeanIsExactlyZero) {
+  const Raster source = raster_of({DataType::float32}, 3, {-2, -1, -1, 0, -3, 1, 3, 3, 0});
+  for (const Name name : {"lee", "kuan", "gamma_map", "frost"}) {
+    EXPECT_NEAR(filtered(make_filter(name, square(3)), source).value(1, 1), 0, 1e-6) << name;
+  }
+}
+
+// On the top row, the weights that are left add up to 0 in doubles but not in floats.
+TEST_P(BackendTest, AMeanWhoseValidWeightsCancelIsInvalid) {
+  const Raster source = make_raster(random(), {DataType::float32}, {0, 0, 5, 3}, Pattern::speckle);
+  const Filter filter = make_filter("mean", kernel(3, 3, {0, 1, 0, -0.5, 0.3, 0.2, 0, 0, 0}));
+  EXPECT_TRUE(std::isnan(filtered(filter, source).value(2, 0)));
+}
+
 TEST_P(BackendTest, RoundWindowsOfEveryRadiusAreAccurate) {
   for (int radius = 1; radius <= 90; radius += 1 + radius / 12) {
     const Name name = random().pick({"max", "range", "tpi", "sum", "stddev", "lee"});
