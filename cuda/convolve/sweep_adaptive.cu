@@ -75,7 +75,7 @@ __device__ __forceinline__ Floats strengths_of(const Arguments<Type>& a, Sweep<k
                   settle);
 
   constexpr float kHuge = 1e30F;  // an infinite strength would give the centre a weight of NaN
-  const auto capped = [](float value) { return value > kHuge ? kHuge : value; };
+  const auto capped = [=](float value) { return value > kHuge ? kHuge : value; };
   Floats strengths;
 #pragma unroll
   for (int i = 0; i < kRows; ++i) {

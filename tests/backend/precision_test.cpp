@@ -32,7 +32,7 @@ std::vector<Filter> sums_of_side(Random& random, int side) {
           make_filter("frost", circle(radius)),
           make_filter("gaussian", circle(radius)),
           make_filter("tpi", circle(radius)),
-          make_filter("mean", annulus(radius, radius / 2)),
+          make_filter("mean", annulus(radius, 0.5 * radius)),
           make_filter("stddev", square(side)),
           make_filter("dev", circle(radius)),
           make_filter("lee", square(side))};
@@ -124,7 +124,7 @@ TEST_P(BackendTest, FlatGroundIsExactlyFlat) {
     EXPECT_EQ(wrong, 0) << describe({filter}, lake);
   };
   for (const int side : {3, 7, 15, 41}) {
-    for (const Window& window : {square(side), circle(side / 2)}) {
+    for (const Window& window : {square(side), circle(0.5 * (side - 1))}) {
       for (const Name name : {"mean", "lee", "bilateral", "frost"})
         expect_all(make_filter(name, window), kHeight);
       for (const Name name : {"tpi", "stddev", "dev"}) expect_all(make_filter(name, window), 0);
@@ -178,7 +178,7 @@ TEST_P(BackendTest, RoundWindowsOfEveryRadiusAreAccurate) {
     const Encoding encoding = with_nodata(
         random().pick({DataType::uint16, DataType::float32, DataType::float32, DataType::float64}));
     const Window window =
-        random().pick({circle(radius), annulus(radius, radius * 2 / 3), ellipse(3.5, 4 * radius)});
+        random().pick({circle(radius), annulus(radius, 0.6 * radius), ellipse(3.5, 4 * radius)});
     check(make_filter(name, window), make_raster(random(), encoding, {0, 0, 30, window.height + 25},
                                                  Pattern::speckle, Voids::scattered));
   }

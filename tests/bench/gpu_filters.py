@@ -112,7 +112,10 @@ def doubles(options, report):
     for name, largest in catalogue(options.build).items():
         windows = [("Float32", name, min(largest, 63))]
         if name in LONGEST_FORMULAS:
-            windows += [("UInt16", name, 7), ("Float32", f"round {name}", min(largest // 3 | 1, 201))]
+            windows += [
+                ("UInt16", name, 7),
+                ("Float32", f"round {name}", min(largest // 3 | 1, 201)),
+            ]
         if name in ("mean", "stddev", "gaussian", "convolve", "frost"):
             windows.append(("Float32", name, largest))  # one filter of each kernel
         for kind, shaped, size in windows:

@@ -32,8 +32,9 @@ void pin(const ConstTile& tile) {
 template <class Use>
 double with_run(cuda::Gpu& device, const Plan& plan, const Tiles& tiles, const Use& use) {
   const Pacing uncut{[](const Pass&, Size) { return true; }};
-  const std::shared_ptr<std::byte> memory(device.allocate(device.bytes_for(plan, tiles.rect(), uncut)),
-                                          [&](std::byte* block) { device.release(block); });
+  const std::shared_ptr<std::byte> memory(
+      device.allocate(device.bytes_for(plan, tiles.rect(), uncut)),
+      [&](std::byte* block) { device.release(block); });
   if (!memory) throw Error("the GPU has too little memory for this case");
   return use([&] { return device.run(plan, tiles, memory.get(), uncut); });
 }

@@ -69,7 +69,9 @@ def cupy_recipes(image, size):
         return ndimage.gaussian_filter(image, size / 6, output="float32", radius=size // 2)
 
     def of_moments(formula):
-        fused = cupy.fuse(kernel_name="of_moments")(lambda c, m, squares: formula(c, m, squares - m * m))
+        fused = cupy.fuse(kernel_name="of_moments")(
+            lambda c, m, squares: formula(c, m, squares - m * m)
+        )
         return lambda: fused(image, mean(), mean(image * image))
 
     def lee(share):
