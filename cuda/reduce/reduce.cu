@@ -109,16 +109,14 @@ void StreamKernels::reduce(const KernelJob& job, Arena& arena) {
   const Launcher launcher(stream_, arena);
   with_reduction(pass, [&]<class Reduction>(const Reduction& reduction) {
     constexpr bool kMoments = std::is_same_v<Reduction, PivotedMoments<double>>;
-    // A rectangle's sums take few enough doubles.
-    const bool floats =
-        pass.in_floats && (kMoments || (std::is_same_v<Reduction, WideSum> && !pass.rectangular()));
+    const bool floats = pass.in_floats && (kMoments || std::is_same_v<Reduction, WideSum>);
     if (!floats || unfinished_ == nullptr) {
       const Arena::Scope scratch(arena);
       run_reduction(launcher, reduction, job, arena);
     }
     // Floats have the last word where they can, so a window's bits don't depend on its neighbours'.
     if (floats && kMoments) run_reduction(launcher, FloatMoments{unfinished_}, job, arena);
-    if (floats && !kMoments) reduce_steps::by_outline(launcher, FloatSum{unfinished_}, job, arena);
+    if (floats && !kMoments) run_reduction(launcher, FloatSum{unfinished_}, job, arena);
   });
 }
 
