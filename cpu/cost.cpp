@@ -53,7 +53,7 @@ double nanoseconds_per_pixel(const Pass& pass) {
       return reduce_cost(pass) * halo_factor(pass);
     case Primitive::blur:
       if (!pass.rectangular()) return (3 + 0.6 * runs) * halo_factor(pass);
-      return (pass.in_floats ? 1 : 3) * (2 + 0.035 * (window.width + window.height));
+      return (cpu::blurs_in_floats(pass) ? 1 : 3) * (2 + 0.035 * (window.width + window.height));
     case Primitive::stencil:
       return stencil_cost(pass);
     case Primitive::rank:

@@ -21,6 +21,10 @@ void find_validity(const KernelJob& job, const Worker& worker);
 /// Whether `reduce` takes the pass's moments from exact sums, which is the quicker way.
 [[nodiscard]] bool sums_squares_exactly(const Pass& pass);
 
+/// Whether `blur` takes a rectangle in floats. Its formulas then work in floats, which apply no
+/// scale.
+[[nodiscard]] bool blurs_in_floats(const Pass& pass);
+
 enum class RankMethod : uint8_t { compiled_network, generated_network, sliding };
 
 /// How `rank` serves the pass's windows that miss no cell.

@@ -120,10 +120,11 @@ void blur_by(const KernelJob& job, const Worker& worker) {
 
 }  // namespace
 
+bool blurs_in_floats(const Pass& pass) { return pass.in_floats && !pass.source.scaled(); }
+
 void blur(const KernelJob& job, const Worker& worker) {
   if (!job.pass->rectangular()) return blur_by<RoundConvolver>(job, worker);
-  if (job.pass->in_floats && !job.pass->source.scaled())
-    return blur_by<SeparableConvolver<float>>(job, worker);
+  if (blurs_in_floats(*job.pass)) return blur_by<SeparableConvolver<float>>(job, worker);
   blur_by<SeparableConvolver<double>>(job, worker);
 }
 

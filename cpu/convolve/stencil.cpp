@@ -68,8 +68,7 @@ template <class Real>
 std::vector<Output> outputs_for(const KernelJob& job, const Taps<Real>& taps) {
   std::vector<Output> outputs = job.outputs;
   for (Output& output : outputs) {
-    CellReader& centre = output.sink.centre;
-    if (!taps.seeks_origin && centre.cells == job.source.cells) centre.may_be_invalid = false;
+    if (!taps.seeks_origin && job.own_centres) output.sink.centre.may_be_invalid = false;
   }
   return outputs;
 }

@@ -15,10 +15,9 @@ constexpr double kFloatWeightRange = 0x1p40;
 template <class Real>
 Taps<Real>::Taps(const Pass& pass)
     : centre{pass.window.radius_x(), pass.window.radius_y()},
-      missing_is_centre(pass.missing_is_centre) {
+      missing_is_centre(pass.missing_is_centre),
+      seeks_origin(!pass.counts_centre()) {
   const Window& window = pass.window;
-  const bool fills = pass.nodata == NodataPolicy::fill || pass.nodata == NodataPolicy::holes;
-  seeks_origin = fills || !window.holds(0, 0);
 
   std::vector<double> weights;
   const auto add = [&](int column, int row) {

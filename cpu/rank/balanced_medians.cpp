@@ -46,8 +46,8 @@ void BalancedMedians<Key>::fill_piece(const Rect& rect) const {
   const bool any_empty = find_middles(rect.size());
   // The centres are marked already, which spares the nodata policy a test of each.
   Sink sink = job_.sink();
-  const bool drops_centres = sink.needs_valid_centre() && sink.centre.may_be_invalid &&
-                             sink.centre.cells == job_.source.cells;
+  const bool drops_centres =
+      sink.needs_valid_centre() && sink.centre.may_be_invalid && job_.own_centres;
   if (drops_centres) sink.centre.may_be_invalid = false;
   const int radius = job_.pass->window.radius_x();
   for (int row = 0; row < rect.height; ++row) {
