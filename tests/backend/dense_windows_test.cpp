@@ -8,30 +8,16 @@
 namespace gpufilter::test {
 namespace {
 
-/// `value(x, y)` for each cell.
-template <class Value>
-Raster float_raster(int width, int height, const Value& value) {
-  std::vector<Real> cells(width * height);
-  for (int i = 0; i < width * height; ++i) cells[i] = value(i % width, i / width);
-  return raster_of({DataType::float32}, width, cells);
-}
-
-Window positive_kernel(Random& random, int side, double scale = 1) {
-  std::vector<double> weights(side * side);
-  for (double& weight : weights) weight = scale * (0.1 + random.fraction());
-  return kernel(side, side, weights);
-}
-
 TEST_P(BackendTest, WeightedMeansOfFlatGroundAreExactAmongVoids) {
   constexpr float kHeight = 8848.86F;
   const Raster source =
-      float_raster(70, 9, [&](int, int) { return random().chance(0.1) ? NAN : kHeight; });
+      floats_of({70, 9}, [&](int64_t, int64_t) { return random().chance(0.1) ? NAN : kHeight; });
   // A GPU's origin is the centre, so where that is missing it has only the promised accuracy.
   const NodataPolicy policy = GetParam() == Device::cpu ? NodataPolicy::fill : NodataPolicy::ignore;
   for (const Filter& filter :
-       {make_filter("mean", positive_kernel(random(), 5), policy),
-        make_filter("mean", positive_kernel(random(), 13)), make_filter("bilateral", square(7)),
-        make_filter("frost", circle(3))}) {
+       {make_filter("mean", dense_kernel(random(), 5, 5, 0.1), policy),
+        make_filter("mean", dense_kernel(random(), 13, 13, 0.1)),
+        make_filter("bilateral", square(7)), make_filter("frost", circle(3))}) {
     const Raster result = filtered(filter, source);
     for_each_piece(source.rect(), {1, 1}, [&](const Rect& cell) {
       if (std::isnan(source.value(cell.x, cell.y)) && filter.nodata != NodataPolicy::fill) return;
@@ -45,8 +31,9 @@ TEST_P(BackendTest, WeightedMeansOfFlatGroundAreExactAmongVoids) {
 // The relief is in the last bits of each value.
 TEST_P(BackendTest, ALaplacianOfHighGroundKeepsItsDigits) {
   constexpr double kLastBit = 0x1p-10;
-  const Raster source =
-      float_raster(70, 6, [](int x, int y) { return 12000 + kLastBit * (x * x + 2 * y * y); });
+  const Raster source = floats_of({70, 6}, [](int64_t x, int64_t y) {
+    return 12000 + kLastBit * static_cast<double>(x * x + 2 * y * y);
+  });
   const Raster result = filtered(make_filter("laplacian", square(3)), source);
   for_each_piece(source.rect().grown(-1, -1), {1, 1}, [&](const Rect& cell) {
     if (!failed_enough()) {
@@ -61,8 +48,8 @@ TEST_P(BackendTest, WeightedWindowsAroundASpikeAreAccurate) {
     const int cells = side * side;
     const auto height = static_cast<float>(1 + random().fraction());
 
-    const Raster source =
-        float_raster(5, 4, [&](int x, int y) { return x == 2 && y == 2 ? -height : height; });
+    const Raster source = floats_of(
+        {5, 4}, [&](int64_t x, int64_t y) { return x == 2 && y == 2 ? -height : height; });
     const Window even = kernel(side, side, std::vector(cells, 0.7 / cells));
     Filter bilateral = make_filter("bilateral", square(side));
     bilateral.numbers["sigma_value"] = 0.5 * height;
@@ -77,19 +64,20 @@ TEST_P(BackendTest, WeightsAndValuesOfAnyScaleAreAccurate) {
   const double least = GetParam() == Device::cpu ? 1e-43 : 1e-29;  // as the manual says
   for (const double weight : {1e-30, 1e-15, 1.0, 1e15}) {
     for (const double size : {least, 1e-20, 1e20, 3e38}) {
-      const Raster source = float_raster(40, 5, [&](int, int) {
+      const Raster source = floats_of({40, 5}, [&](int64_t, int64_t) {
         return random().chance(0.05) ? NAN : size * (2 * random().fraction() - 1);
       });
       for (const Name name : {"convolve", "mean", "sum"}) {
-        check(make_filter(name, positive_kernel(random(), 3, weight)), source);
+        check(make_filter(name, dense_kernel(random(), 3, 3, 0.1, weight)), source);
       }
     }
   }
 }
 
 TEST_P(BackendTest, AHugeCellThatAKernelSkipsLeavesNoTrace) {
-  const Raster source =
-      float_raster(41, 6, [](int x, int y) { return x == 20 && y >= 2 ? 1e30 : 3.0 * x; });
+  const Raster source = floats_of({41, 6}, [](int64_t x, int64_t y) {
+    return x == 20 && y >= 2 ? 1e30 : 3.0 * static_cast<double>(x);
+  });
   const Window sideways = kernel(3, 3, {-1, 0, 1, -2, 0, 2, -1, 0, 1});
   for (const Name name : {"convolve", "sum"}) {
     const Raster result = filtered(make_filter(name, sideways), source);
@@ -106,7 +94,7 @@ TEST_P(BackendTest, SparseKernelsAreAccurateAndHaveTheSameBitsInAnyTile) {
     for (const Window& window :
          {kernel(1, 1, {2.5}), kernel(3, 1, {0, 0, 2.5}), kernel(5, 1, {1, 2, 3, 4, 5}),
           kernel(1, 3, {1, 2, 3}), kernel(3, 3, {1, 0, 2, 0, 3, 0, 4, 0, 5}),
-          kernel(3, 3, {1, 2, 3, 4, 0, 5, 6, 7, 8}), positive_kernel(random(), 5)}) {
+          kernel(3, 3, {1, 2, 3, 4, 0, 5, 6, 7, 8}), dense_kernel(random(), 5, 5, 0.1)}) {
       for (const Filter& filter :
            {make_filter("convolve", window), make_filter("mean", window, NodataPolicy::fill)}) {
         check(filter, source);
@@ -124,10 +112,10 @@ TEST_P(BackendTest, SparseKernelsAreAccurateAndHaveTheSameBitsInAnyTile) {
 
 // Wide enough for several of the CPU's strips, each of which has cells to redo in doubles.
 TEST_P(BackendTest, InfinitiesAcrossAWideRasterReachOnlyTheirWindows) {
-  const Raster source = float_raster(4200, 5, [&](int, int) {
+  const Raster source = floats_of({4200, 5}, [&](int64_t, int64_t) {
     return random().chance(0.004) ? INFINITY : 100 + random().fraction();
   });
-  check(make_filter("convolve", positive_kernel(random(), 3)), source);
+  check(make_filter("convolve", dense_kernel(random(), 3, 3, 0.1)), source);
   check(make_filter("bilateral", square(3)), source);
   check(make_filter("sobel", square(3)), source);
 }

@@ -7,21 +7,6 @@
 namespace gpufilter::test {
 namespace {
 
-template <class Value>
-Raster floats_of(Size size, const Value& value) {
-  Raster raster({DataType::float32}, whole(size));
-  for_each_piece(whole(size), {1, 1},
-                 [&](const Rect& cell) { raster.set(cell.x, cell.y, value(cell.x, cell.y)); });
-  return raster;
-}
-
-/// Weights with no zeros, which don't add up exactly.
-Window dense_kernel(Random& random, int width, int height, double least) {
-  std::vector<double> weights(static_cast<size_t>(width) * height);
-  for (double& weight : weights) weight = least + random.fraction();
-  return kernel(width, height, std::move(weights));
-}
-
 /// One of each way of adding up a window, with sides of about `side`.
 std::vector<Filter> sums_of_side(Random& random, int side) {
   const int radius = side / 2;

@@ -127,6 +127,12 @@ Window random_kernel(Random& random, int width, int height) {
   return kernel(width, height, std::move(weights));
 }
 
+Window dense_kernel(Random& random, int width, int height, double least, double scale) {
+  std::vector<double> weights(static_cast<size_t>(width) * height);
+  for (double& weight : weights) weight = scale * (least + random.fraction());
+  return kernel(width, height, std::move(weights));
+}
+
 Filter make_filter(Name name, const Window& window, NodataPolicy nodata, EdgePolicy edge) {
   Filter filter = FilterSpec::parse(find_filter(name).example()).resolve(DataType::uint8);
   if (filter.info->window.options != WindowOptions::none) filter.window = window;

@@ -50,6 +50,9 @@ class Random {
 [[nodiscard]] Window annulus(double radius, double inner);
 [[nodiscard]] Window kernel(int width, int height, std::vector<double> weights);
 [[nodiscard]] Window random_kernel(Random& random, int width, int height);
+/// Weights from `least` to `least + 1`, times `scale`, which don't add up exactly.
+[[nodiscard]] Window dense_kernel(Random& random, int width, int height, double least,
+                                  double scale = 1);
 
 /// With the sigma that the window implies. `sobel` and `laplacian` bring their own windows.
 [[nodiscard]] Filter make_filter(Name name, const Window& window,
@@ -86,6 +89,15 @@ enum class Voids : uint8_t { none, specks, scattered, most, collar };
 /// Row by row. NaN stands for nodata in an integer type.
 [[nodiscard]] Raster raster_of(const Encoding& encoding, int64_t width,
                                const std::vector<Real>& values);
+
+/// Float32, with `value(x, y)` called for each cell, row by row.
+template <class Value>
+[[nodiscard]] Raster floats_of(Size size, const Value& value) {
+  Raster raster({DataType::float32}, whole(size));
+  for_each_piece(whole(size), {1, 1},
+                 [&](const Rect& cell) { raster.set(cell.x, cell.y, value(cell.x, cell.y)); });
+  return raster;
+}
 
 /// A small raster of any size, pattern, encoding and voids.
 [[nodiscard]] Raster random_raster(Random& random, DataType type, Size most);

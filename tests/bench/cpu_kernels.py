@@ -1,11 +1,10 @@
 """The CPU's kernels alone, beside OpenCV's where that is installed."""
 
 import importlib.util
-import json
 import os
 
 import numpy as np
-from kernels import Kernels
+from kernels import Kernels, with_kernel
 from peers import random_raster, speed
 
 SIDE = 2048
@@ -36,7 +35,7 @@ def weights(size):
 
 
 def weighted(name, size):
-    return f"{name},kernel={json.dumps(weights(size).tolist(), separators=(',', ':'))}"
+    return with_kernel(name, weights(size).tolist())
 
 
 def opencv(text):

@@ -7,7 +7,7 @@ import subprocess
 from collections import Counter
 
 import peers
-from kernels import Kernels
+from kernels import Kernels, with_kernel
 
 SIDE = 4096
 
@@ -45,7 +45,7 @@ def text_of(name, size):
     if name.startswith("round "):
         return text_of(name.removeprefix("round "), size) + ",shape=circle"
     if name == "convolve":
-        return "convolve,kernel=" + str(peers.dense_weights(size).tolist()).replace(" ", "")
+        return with_kernel(name, peers.dense_weights(size).tolist())
     if name in ("sobel", "laplacian"):
         return name
     # These take the longest ways through their formulas on random data.

@@ -53,6 +53,11 @@ LARGEST = [
 ]
 
 
+def with_kernel(name, rows):
+    """A filter's text, without the spaces that would split a line for kernel_bench."""
+    return f"{name},kernel={rows}".replace(" ", "")
+
+
 class Kernels:
     """Talks to the kernel_bench program, which checks each result before it answers."""
 

@@ -6,6 +6,7 @@ import os
 import subprocess
 
 from files import Files
+from kernels import with_kernel
 
 SIDE = 16384  # of a gigabyte of Float32
 TILED = ["--co", "TILED=YES"]
@@ -62,8 +63,7 @@ def as_typed(options, report):
 
 def kernel(side):
     """Uneven weights, which can't be split into a row and a column."""
-    rows = [[1 + (3 * x + 5 * y + x * y) % 7 for x in range(side)] for y in range(side)]
-    return str(rows).replace(" ", "")
+    return [[1 + (3 * x + 5 * y + x * y) % 7 for x in range(side)] for y in range(side)]
 
 
 FILTERS = {
@@ -71,7 +71,7 @@ FILTERS = {
     "gaussian 51": "gaussian,size=51",
     "median 15": "median,size=15",
     "median 61": "median,size=61",
-    "convolve 31": f"convolve,kernel={kernel(31)}",
+    "convolve 31": with_kernel("convolve", kernel(31)),
     "bilateral 13": "bilateral,sigma=2,sigma_value=5",
     "frost 7": "frost,size=7",
     "tpi, circle of radius 50": "tpi,radius=50,shape=circle",
