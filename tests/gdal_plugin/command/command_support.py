@@ -7,6 +7,16 @@ from osgeo import gdal, gdal_array, osr
 
 gdal.UseExceptions()
 
+# A file of each form, and the options that write it.
+OUTPUTS = {
+    "out.vrt": {},
+    "function.vrt": {"vrt_form": "pixel-function"},
+    "processed.vrt": {"vrt_form": "processed"},
+    "out.gdalg.json": {},
+    "out.tif": {},
+    "cog.tif": {"output_format": "COG"},
+}
+
 
 def noise(bands=1, height=23, width=31, dtype=np.uint8):
     return np.random.default_rng(5).integers(1, 200, (bands, height, width)).astype(dtype)
@@ -27,6 +37,12 @@ def create(path, cells=None, driver="GTiff", options=()):
 def read(name):
     with gdal.Open(name) as dataset:
         return dataset.ReadAsArray()
+
+
+def masked(dataset):
+    return np.array(
+        [np.where(band.GetMaskBand().ReadAsArray(), band.ReadAsArray(), np.nan) for band in dataset]
+    )
 
 
 def command(*arguments, **options):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command_support import command, create, noise, read, run
+from command_support import OUTPUTS, command, create, masked, noise, read, run
 from osgeo import gdal
 from scipy import ndimage
 
@@ -12,14 +12,6 @@ STACK = "median,size=[3,5]; mean,size=5; count"
 NAMES = [
     f"B{band}_{name}" for name in ("median_3", "median_5", "mean_5", "count_3") for band in (1, 2)
 ]
-OUTPUTS = {
-    "out.vrt": {},
-    "function.vrt": {"vrt_form": "pixel-function"},
-    "processed.vrt": {"vrt_form": "processed"},
-    "out.gdalg.json": {},
-    "out.tif": {},
-    "cog.tif": {"output_format": "COG"},
-}
 
 
 def with_voids():
@@ -29,12 +21,6 @@ def with_voids():
         for band in dataset:
             band.SetNoDataValue(0)
     return cells
-
-
-def masked(dataset):
-    return np.array(
-        [np.where(band.GetMaskBand().ReadAsArray(), band.ReadAsArray(), np.nan) for band in dataset]
-    )
 
 
 @pytest.mark.parametrize("output", OUTPUTS)
