@@ -106,12 +106,14 @@ reference::Raster& poisoned(const Encoding& encoding, const Rect& rect) {
 }
 
 double measure(const Timer& timer, const reference::Raster& source, const std::string& text) {
-  const std::vector chain{FilterSpec::parse(text).resolve(source.encoding().type)};
+  const std::vector chain{
+      FilterSpec::parse(text).resolve(source.encoding().type, Ground::projected(10, 10))};
   const Plan plan(chain, source.encoding(), source.rect().size());
   reference::Raster& result = poisoned(plan.result().encoding, source.rect());
   const double seconds = timer(plan, source.view(), result.tile());
 
-  const int64_t samples = std::clamp<int64_t>(100'000 / plan.steps()[0].pass->cells, 2, 1000);
+  const int64_t samples =
+      std::clamp<int64_t>(100'000 / reference::visits_per_result(chain[0]), 2, 1000);
   const std::string wrong = reference::mismatches(
       chain[0], {source.encoding(), source.rect().size(), source.view()}, result.view(), samples);
   if (!wrong.empty()) throw Error(wrong);

@@ -18,6 +18,7 @@
 #include "core/text/filter_spec.h"
 #include "cpu/cpu_backend.h"
 #include "tests/bench/synthetic.h"
+#include "tests/gdal_plugin/dataset_ground.h"
 #include "tests/reference/check.h"
 #include "tests/reference/raster.h"
 
@@ -89,7 +90,7 @@ void check(Arguments arguments) {
   std::vector<Filter> chain;
   std::vector<Plan> steps;
   for (const char* text : arguments.subspan(2)) {
-    chain.push_back(FilterSpec::parse(text).resolve(encoding.type));
+    chain.push_back(FilterSpec::parse(text).resolve(encoding.type, test::dataset_ground(*source)));
     encoding =
         steps.emplace_back(std::span(chain).last(1), encoding, whole.size()).result().encoding;
   }

@@ -1,4 +1,6 @@
-add_library(gpufilter_reference STATIC cells.cpp check.cpp formulas.cpp raster.cpp reference.cpp)
+add_library(
+  gpufilter_reference STATIC cells.cpp check.cpp fit.cpp formulas.cpp normals.cpp raster.cpp
+                             reference.cpp sightlines.cpp surface.cpp surroundings.cpp)
 target_link_libraries(gpufilter_reference PUBLIC gpufilter_core)
 # Under a sanitizer the brute force would take far longer than the code under test.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=")

@@ -1,5 +1,6 @@
 #include "tests/reference/check.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <iomanip>
@@ -11,6 +12,7 @@
 
 #include "core/filters/catalogue.h"
 #include "core/filters/result_encoding.h"
+#include "tests/reference/heights.h"
 #include "tests/reference/raster.h"
 
 namespace gpufilter::reference {
@@ -20,7 +22,7 @@ constexpr int kMostReported = 4;
 constexpr int kAllDigits = 20;
 
 /// Whether rounding the allowed range, and then moving off nodata, can give `actual`.
-bool allows(const Expected& expected, const Encoding& encoding, Real actual) {
+bool allows(const Interval& expected, const Encoding& encoding, Real actual) {
   const Real low = rounded(expected.low, encoding.type);
   const Real high = rounded(expected.high, encoding.type);
   if (actual >= low && actual <= high) return true;
@@ -30,6 +32,16 @@ bool allows(const Expected& expected, const Encoding& encoding, Real actual) {
   if (!reads_as_nodata(neighbour(actual, encoding.type, inwards), encoding)) return false;
   const bool only_side = !std::isfinite(neighbour(nodata, encoding.type, inwards));
   return only_side || (actual < nodata ? expected.low <= nodata : expected.high >= nodata);
+}
+
+bool is_right(const Expected& expected, const Encoding& encoding, Real actual) {
+  if (expected.undefined) return true;
+  if (std::isnan(expected.value) || std::isnan(actual)) {
+    return std::isnan(expected.value) == std::isnan(actual);
+  }
+  const auto allowed = [&](const Interval& range) { return allows(range, encoding, actual); };
+  return allowed({expected.value, expected.low, expected.high}) ||
+         std::ranges::any_of(expected.others, allowed);
 }
 
 /// Whether the cell's nodata value and its mask agree that it is invalid, or that it is valid.
@@ -83,10 +95,7 @@ std::string mismatches(const Filter& filter, const Band& source, const ConstTile
   for (const auto& [x, y] : sample_of(result.rect, most_cells)) {
     const Expected expected = reference.at(x, y);
     const Real actual = value_at(result, encoding, x, y);
-    const bool right = std::isnan(expected.value)
-                           ? std::isnan(actual)
-                           : !std::isnan(actual) && allows(expected, encoding, actual);
-    if ((right || expected.undefined) && marked_alike(result, encoding, x, y)) continue;
+    if (is_right(expected, encoding, actual) && marked_alike(result, encoding, x, y)) continue;
     out << "\n  (" << x << ", " << y << "): expected " << expected.value;
     if (expected.low < expected.high) out << " (" << expected.low << " to " << expected.high << ")";
     out << ", got ";
@@ -147,6 +156,13 @@ std::string describe(const Filter& filter) {
   if (filter.sigma != Ellipse{}) out << " sigma=" << filter.sigma.x << "," << filter.sigma.y;
   for (const auto& [key, value] : filter.numbers) out << " " << key << "=" << value;
   if (filter.gain != 1) out << " gain=" << filter.gain;
+  if (filter.by_row) out << " by row";
+  if (filter.ground != Ground{}) {
+    const Steps steps = filter.ground.at_row(0);
+    out << " steps=" << steps.column_east << "," << steps.column_north << "," << steps.row_east
+        << "," << steps.row_north << " unit=" << filter.ground.metres_per_height;
+  }
+  if (filter.ground.varies()) out << " latitude=" << filter.ground.top / kDegree;
   out << " nodata=" << policies.at(filter.nodata) << " edge=" << edges.at(filter.edge);
   if (filter.type) out << " type=" << name_of(*filter.type);
   return out.str();

@@ -258,7 +258,7 @@ Expected Formulas::arithmetic(const std::vector<Sample>& cells, Real centre) con
     for (const Sample& cell : cells) squares += (cell.stored - centre) * (cell.stored - centre);
     // Like every spread, it has no value for a window that holds an infinity.
     if (std::isnan(moments(cells, centre).variance)) return {};
-    const Real value = std::sqrt(squares) * std::abs(source_.scale);
+    const Real value = std::sqrt(squares) * std::abs(source_.scale * number("z_factor"));
     return Expected::near(value, kSpreadAccuracy * value);
   }
   if (is("dev")) {

@@ -1,35 +1,14 @@
 // Each filter's definition, on the cells of one window.
 #pragma once
 
-#include <cmath>
 #include <string_view>
 #include <vector>
 
 #include "core/filters/filter.h"
 #include "core/raster/encoding.h"
-#include "tests/reference/cells.h"
+#include "tests/reference/expected.h"
 
 namespace gpufilter::reference {
-
-struct Sample {
-  Real stored = 0;  ///< before scale and offset
-  int dx = 0;
-  int dy = 0;
-};
-
-/// A right result, in the result's stored units but not yet rounded to its type.
-struct Expected {
-  Real value = kNan;  ///< NaN for an invalid result
-  Real low = value;   ///< the promised accuracy allows `low` to `high`
-  Real high = value;
-  /// The formula has no stable value here, as when all weights underflow, so nothing is promised.
-  bool undefined = false;
-
-  [[nodiscard]] static Expected near(Real value, Real tolerance) {
-    if (!std::isfinite(value)) return {value};
-    return {value, value - tolerance, value + tolerance};
-  }
-};
 
 class Formulas {
  public:
@@ -38,6 +17,9 @@ class Formulas {
   /// `cells` are the window's valid ones; they come row by row, and are reordered. `centre` is a
   /// stored value.
   [[nodiscard]] Expected apply(std::vector<Sample>& cells, Real centre) const;
+
+  /// In the result's stored units.
+  [[nodiscard]] Expected to_result(const Expected& unscaled) const;
 
   /// A source value that the result repeats.
   [[nodiscard]] Expected kept(Real stored) const;
@@ -61,7 +43,6 @@ class Formulas {
   [[nodiscard]] bool is(std::string_view name) const { return filter_.info->name == name; }
   [[nodiscard]] Real number(const char* key) const { return filter_.numbers.at(key); }
   [[nodiscard]] Real unscaled(Real stored) const { return stored * source_.scale + source_.offset; }
-  [[nodiscard]] Expected to_result(const Expected& unscaled) const;
   [[nodiscard]] Real tolerance(const std::vector<Sample>& cells, Real centre) const;
   [[nodiscard]] Moments moments(const std::vector<Sample>& cells, Real centre) const;
   [[nodiscard]] Real gaussian_weight(const Sample& cell) const;

@@ -3,51 +3,45 @@
 
 #include <cstdint>
 #include <map>
-#include <utility>
 #include <vector>
 
-#include "core/filters/filter.h"
-#include "core/raster/encoding.h"
-#include "core/raster/tile.h"
 #include "tests/reference/formulas.h"
+#include "tests/reference/normals.h"
+#include "tests/reference/sightlines.h"
+#include "tests/reference/surface.h"
+#include "tests/reference/surroundings.h"
 
 namespace gpufilter::reference {
 
-/// One band, or a crop of it that holds every cell that the results asked for depend on.
-struct Band {
-  Encoding encoding;
-  Size raster;
-  ConstTile tile;  ///< past the east or west side, x stands for x modulo the raster's width
-};
-
 class Reference {
  public:
-  Reference(const Filter& filter, const Band& source);
+  Reference(const Filter& filter, const Band& source) : around_(filter, source) {}
+  Reference(const Reference&) = delete;
+  Reference& operator=(const Reference&) = delete;
 
   /// The result at one cell of the raster.
   [[nodiscard]] Expected at(int64_t x, int64_t y);
 
  private:
-  /// The stored value of a cell within the raster; NaN if it is invalid.
-  [[nodiscard]] Real stored(int64_t x, int64_t y) const;
+  [[nodiscard]] const Formulas& formulas_at(int64_t row);
 
-  /// Collects the window's valid cells, row by row, from `read(x, y)`. `turn` is -1 to mirror the
-  /// window, else 1. Returns false if the nodata policy leaves this cell without a result. The
-  /// centre that the policy looks at is the source's, in a second pass too.
+  /// The least or greatest cell of a window; NaN if there is no result. The centre that the nodata
+  /// policy looks at is the source's, in a second pass too.
   template <class Read>
-  bool gather(const Read& read, int64_t x, int64_t y, int turn, std::vector<Sample>& cells) const;
+  Real extreme(const Read& read, Place centre, int turn, bool greatest);
 
-  /// The least or greatest cell of a window; NaN if there is no result.
-  template <class Read>
-  Real extreme(const Read& read, int64_t x, int64_t y, int turn, bool greatest) const;
+  [[nodiscard]] Expected two_passes(Place centre);
 
-  [[nodiscard]] Expected two_passes(int64_t x, int64_t y);
-
-  Filter filter_;
-  Band source_;
-  Formulas formulas_;
+  Surroundings around_;
+  Surface surface_{around_};
+  Normals normals_{around_};
+  Sightlines sightlines_{around_};
+  std::map<int64_t, Formulas> formulas_;
   std::vector<Sample> cells_;
-  std::map<std::pair<int64_t, int64_t>, Real> first_pass_;
+  LazyPlane<Real> first_pass_;
 };
+
+/// About how much work one result on its own is for the reference, in cells visited.
+[[nodiscard]] int64_t visits_per_result(const Filter& filter);
 
 }  // namespace gpufilter::reference
