@@ -121,11 +121,16 @@ bool BackendTest::failed_enough() {
 }
 
 void BackendTest::check(const Filter& filter, const Raster& source) const {
+  check(filter, source, source.rect());
+}
+
+void BackendTest::check(const Filter& filter, const Raster& source, const Rect& part) const {
   if (failed_enough()) return;
   const Size size = source.rect().size();
   try {
-    const Raster result = filtered(filter, source);
-    const int64_t visits = int64_t{filter.window.width} * filter.window.height;
+    const Plan plan(std::vector{filter}, source.encoding(), size);
+    const Raster result = run(*backend_, plan, source, part);
+    const int64_t visits = reference::visits_per_result(filter);
     const int64_t cells = std::max<int64_t>(kVisitsPerCheck / visits, 12);
     const std::string report = reference::mismatches(
         filter, {source.encoding(), size, source.view()}, result.view(), cells);
@@ -135,11 +140,11 @@ void BackendTest::check(const Filter& filter, const Raster& source) const {
     }
 
     // A sample can miss a race on the GPU. Where results are exact, the CPU's fill the gaps.
-    const bool exact =
-        filter.info->result == Quantity::count ||
-        (filter.info->result == Quantity::source_value && filter.info->name != "percentile");
-    if (GetParam() == Device::cpu || cells >= size.area() || !exact) return;
-    const Raster on_cpu = run(*cpu::open_backend(), {filter}, source);
+    const bool exact = filter.info->result == Quantity::count ||
+                       (filter.info->result == Quantity::source_value &&
+                        filter.info->name != "percentile" && filter.info->name != "fill_voids");
+    if (GetParam() == Device::cpu || cells >= part.area() || !exact) return;
+    const Raster on_cpu = run(*cpu::open_backend(), plan, source, part);
     EXPECT_EQ(reference::differences(on_cpu.view(), result.view()), "")
         << "the CPU and the GPU disagree: " << describe({filter}, source);
   } catch (const Error& error) {
@@ -165,6 +170,16 @@ void BackendTest::check_chain(const std::vector<Filter>& chain, const Raster& so
   const Raster fused = run(*backend_, chain, source);
   EXPECT_TRUE(fused.encoding() == stepped.encoding()) << describe(chain, source);
   EXPECT_EQ(reference::differences(stepped.view(), fused.view()), "") << describe(chain, source);
+}
+
+void BackendTest::check_tiles(const std::vector<Filter>& chain, const Raster& source) {
+  if (failed_enough()) return;
+  const Plan plan(chain, source.encoding(), source.rect().size());
+  const Raster whole = run(*backend_, plan, source, source.rect());
+  for (int round = 0; round < 4; ++round) {
+    const Raster part = run(*backend_, plan, source, random_part(random_, source.rect()));
+    ASSERT_EQ(reference::differences(whole.view(), part.view()), "") << describe(chain, source);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Cpu, BackendTest, testing::Values(Device::cpu), device_name);

@@ -48,11 +48,17 @@ class BackendTest : public testing::TestWithParam<Device> {
   /// After a test's first few failures it does nothing, to keep the log short.
   void check(const Filter& filter, const Raster& source) const;
 
+  /// The same for a part of the result, which is all that is computed.
+  void check(const Filter& filter, const Raster& source, const Rect& part) const;
+
   /// Checks random cases of the filter, in every type.
   void check_random_cases(Name name);
 
   /// Checks that a chain gives the bits of its filters run one by one.
   void check_chain(const std::vector<Filter>& chain, const Raster& source) const;
+
+  /// Checks that random tiles have the bits of the whole.
+  void check_tiles(const std::vector<Filter>& chain, const Raster& source);
 
   /// For a test's own loops: whether it has failed often enough.
   [[nodiscard]] static bool failed_enough();

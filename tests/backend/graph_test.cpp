@@ -3,6 +3,7 @@
 
 #include "core/filters/result_encoding.h"
 #include "core/plan/planner.h"
+#include "core/text/stack.h"
 #include "tests/backend/fixture.h"
 #include "tests/reference/check.h"
 
@@ -45,6 +46,24 @@ void check_together(Backend& backend, const std::vector<Filter>& filters, const 
   }
 }
 
+std::vector<Filter> stack_of(std::string_view text, const Ground& ground) {
+  const Stack stack = Stack::parse(text);
+  std::vector<Filter> filters;
+  for (const FilterSpec& spec : stack.filters()) filters.push_back(filter_of(spec.text(), ground));
+  return filters;
+}
+
+void check_each_without_the_others(Backend& backend, const std::vector<Filter>& filters,
+                                   const Raster& source, const Rect& rect) {
+  const Plan plan = side_by_side(filters, source);
+  const std::vector<Raster> all = run_all(backend, plan, {source}, source.rect());
+  for (int index = 0; index < std::ssize(all); ++index) {
+    const Raster part = run(backend, plan.only({&index, 1}), source, rect);
+    EXPECT_EQ(differences(all[index].view(), part.view()), "")
+        << describe({filters[index]}, source);
+  }
+}
+
 TEST_P(BackendTest, FiltersThatShareTheirPassesMatchTheReference) {
   for (int round = 0; round < 66 && !failed_enough(); ++round) {
     const DataType type = kDataTypes.at(round % kDataTypes.size());
@@ -72,6 +91,12 @@ TEST_P(BackendTest, EveryKernelServesSeveralResults) {
       }
       check_together(backend(), filters, source);
     }
+    check_together(
+        backend(),
+        stack_of("slope,size=[3,7]; aspect,size=[3,7]; curvature,size=5,measure=[mean,plan]; "
+                 "sky_view,radius=3; openness,radius=3,measure=[positive,negative]",
+                 Ground::projected(10, 10)),
+        source);
   }
 }
 
@@ -109,11 +134,30 @@ TEST_P(BackendTest, AResultHasTheSameBitsInAnyTileAndWithoutTheOthers) {
     const Filter model =
         make_filter("max", random().pick({square(7), circle(3)}), NodataPolicy::ignore,
                     random().pick({EdgePolicy::ignore, EdgePolicy::wrap}));
-    const Plan plan = side_by_side(all_like(random(), model, type), source);
-    const std::vector<Raster> all = run_all(backend(), plan, {source}, source.rect());
-    for (int index = 0; index < std::ssize(all); ++index) {
-      const Raster part = run(backend(), plan.only({&index, 1}), source, {51, 9, 39, 20});
-      EXPECT_EQ(differences(all[index].view(), part.view()), "") << "result " << index;
+    check_each_without_the_others(backend(), all_like(random(), model, type), source,
+                                  {51, 9, 39, 20});
+  }
+}
+
+TEST_P(BackendTest, TerrainStacksEqualTheirFiltersAlone) {
+  const Rect rect{0, 0, 50, 24};
+  for (const Ground& ground : {Ground::projected(10, 8), small_globe(60, 1, -1, rect.height)}) {
+    for (const DataType type : {DataType::int16, DataType::float32, DataType::float64}) {
+      const Raster source =
+          make_raster(random(), with_nodata(type), rect, Pattern::terrain, Voids::scattered);
+      for (const char* text :
+           {"slope,measure=[degrees,percent]; aspect; hillshade; hillshade,azimuth=90; "
+            "slope,z_factor=3; curvature; vrm; tri; slope,type=Float64",
+            "slope,radius=25m; aspect,radius=25m; mean,radius=25m; "
+            "curvature,radius=25m,measure=[mean,profile,plan,tangential]",
+            "sky_view,radius=40m; openness,radius=40m,measure=[positive,negative]; "
+            "sky_view,radius=40m,directions=8; sky_view,radius=40m,z_factor=-2",
+            "geomorphons,radius=4; geomorphons,radius=4,flat=5; fill_voids,radius=4",
+            "smooth_terrain,size=5; smooth_terrain,size=5,iterations=1; "
+            "smooth_terrain,size=5,angle=3; vrm,size=[3,5]"}) {
+        check_together(backend(), stack_of(text, ground), source);
+        check_each_without_the_others(backend(), stack_of(text, ground), source, {21, 5, 29, 13});
+      }
     }
   }
 }

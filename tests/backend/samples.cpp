@@ -7,6 +7,7 @@
 
 #include "core/filters/catalogue.h"
 #include "core/text/filter_spec.h"
+#include "tests/core/grounds.h"
 
 namespace gpufilter::test {
 namespace {
@@ -35,6 +36,21 @@ Window random_window(Random& random, Name name, int most_radius) {
     default:
       return square(2 * std::max(rx, 1) + 1);
   }
+}
+
+/// Far enough, and with a hole small enough, that the rays have cells.
+Window rays_like(const Window& window, const Filter& usual) {
+  const bool round = window.outer != Ellipse{};
+  const double across = std::max<double>(round ? window.outer.x : window.radius_x(), 2);
+  const double down = std::max<double>(round ? window.outer.y : window.radius_y(), 2);
+  Window rays = usual.window;
+  rays.width = 2 * static_cast<int>(std::round(across)) + 1;
+  rays.height = 2 * static_cast<int>(std::round(down)) + 1;
+  rays.outer = {across, down};
+  if (window.shape == Shape::annulus && usual.info->option("inner") != nullptr) {
+    rays.inner = {std::min(window.inner.x, across - 2), std::min(window.inner.y, down - 2)};
+  }
+  return rays;
 }
 
 /// High enough that a narrower type, or a sum of squares, would lose the relief.
@@ -133,14 +149,37 @@ Window dense_kernel(Random& random, int width, int height, double least, double 
   return kernel(width, height, std::move(weights));
 }
 
+std::vector<Ground> plane_grounds() {
+  return {Ground::projected(10, 10),
+          Ground::projected(1, 1),
+          Ground::projected(30, 20),
+          Ground::projected(2, -5),
+          rotated({5, 8}, 30),
+          {Ground::Kind::projected, {-4, 1, 2, -6}},
+          with_heights_in_feet(Ground::projected(3, 3))};
+}
+
+Ground small_globe(double top, double across, double down, int64_t rows) {
+  Ground ground = geographic(top, across, down, rows);
+  ground.semi_major = 573;
+  return ground;
+}
+
+Filter filter_of(std::string_view text, const Ground& ground) {
+  return FilterSpec::parse(text).resolve(DataType::float32, ground);
+}
+
 Filter make_filter(Name name, const Window& window, NodataPolicy nodata, EdgePolicy edge) {
-  Filter filter = FilterSpec::parse(find_filter(name).example()).resolve(DataType::uint8);
-  if (filter.info->window.options != WindowOptions::none) filter.window = window;
+  Filter filter = filter_of(find_filter(name).example());
+  const WindowOptions options = filter.info->window.options;
+  if (options != WindowOptions::none) {
+    filter.window = options == WindowOptions::radius_only ? rays_like(window, filter) : window;
+  }
   for (double& weight : filter.window.weights) {
     if (!filter.info->weighted()) weight = weight != 0 ? 1 : 0;
   }
   if (filter.sigma != Ellipse{}) filter.sigma = {window.width / 6.0, window.height / 6.0};
-  filter.nodata = nodata;
+  if (!filter.info->keeps_centre) filter.nodata = nodata;
   filter.edge = edge;
   return filter;
 }
@@ -157,6 +196,8 @@ Filter random_filter(Random& random, Name name, DataType source, int most_radius
                       ? random.pick({NodataPolicy::ignore, NodataPolicy::propagate})
                       : random.pick({NodataPolicy::ignore, NodataPolicy::propagate,
                                      NodataPolicy::fill, NodataPolicy::holes});
+  if (filter.info->keeps_centre) filter.nodata = NodataPolicy::holes;
+  if (filter.info->on_ground) filter.ground = random.pick(plane_grounds());
   filter.edge =
       random.pick({EdgePolicy::ignore, EdgePolicy::nearest, EdgePolicy::reflect, EdgePolicy::wrap});
   if (random.chance(0.25)) filter.type = random.chance(0.5) ? source : random.pick(kDataTypes);
@@ -166,8 +207,20 @@ Filter random_filter(Random& random, Name name, DataType source, int most_radius
                                                            {"sigma_value", {0.5, 20, 3000}},
                                                            {"amount", {1, 0.5, 3}},
                                                            {"looks", {1, 2, 4.4}},
-                                                           {"damping", {0.1, 2}}};
-  for (auto& [key, value] : filter.numbers) value = random.pick(choices.at(key));
+                                                           {"damping", {0.1, 2}},
+                                                           {"z_factor", {1, 1, 2.5, -0.1}},
+                                                           {"azimuth", {315, 0, 100}},
+                                                           {"altitude", {45, 0, 70}},
+                                                           {"directions", {4, 7, 12, 16}},
+                                                           {"flat", {0, 1, 10}},
+                                                           {"angle", {5, 15, 60}},
+                                                           {"iterations", {1, 2, 3}},
+                                                           {"max_change", {0.1, 0.5, 100}}};
+  for (auto& [key, value] : filter.numbers) {
+    const int64_t words = std::ssize(filter.info->option(key)->choices);
+    value = words > 0 ? static_cast<double>(random.between(0, words - 1))
+                      : random.pick(choices.at(key));
+  }
   if (name == "sum" || name == "count") filter.gain = random.pick({1.0, 1.0, 2.25});
   return filter;
 }
@@ -213,6 +266,13 @@ Raster raster_of(const Encoding& encoding, int64_t width, const std::vector<Real
     }
   }
   return raster;
+}
+
+Rect random_part(Random& random, const Rect& whole) {
+  const int64_t x = random.between(0, whole.width - 1);
+  const int64_t y = random.between(0, whole.height - 1);
+  return {whole.x + x, whole.y + y, random.between(1, whole.width - x),
+          random.between(1, whole.height - y)};
 }
 
 Raster random_raster(Random& random, DataType type, Size most) {

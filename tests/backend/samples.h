@@ -54,14 +54,25 @@ class Random {
 [[nodiscard]] Window dense_kernel(Random& random, int width, int height, double least,
                                   double scale = 1);
 
-/// With the sigma that the window implies. `sobel` and `laplacian` bring their own windows.
+/// Projected: square, oblong, south-up, rotated and sheared cells, and heights in feet.
+[[nodiscard]] std::vector<Ground> plane_grounds();
+
+/// Longitude and latitude in degrees, on a globe so small that a degree is about 10 m.
+[[nodiscard]] Ground small_globe(double top, double across, double down, int64_t rows);
+
+[[nodiscard]] Filter filter_of(std::string_view text,
+                               const Ground& ground = Ground::projected(10, 10));
+
+/// With the sigma that the window implies, on cells of 10 m. `sobel` and `laplacian` bring their
+/// own windows, and rays reach about as far as the window.
 [[nodiscard]] Filter make_filter(Name name, const Window& window,
                                  NodataPolicy nodata = NodataPolicy::ignore,
                                  EdgePolicy edge = EdgePolicy::ignore);
 
 [[nodiscard]] std::vector<Name> all_filters();
 
-/// Any shape, parameters and policies that the filter accepts, and now and then another type.
+/// Any shape, ground, parameters and policies that the filter accepts, and now and then another
+/// type.
 [[nodiscard]] Filter random_filter(Random& random, Name name, DataType source, int most_radius);
 
 /// With or without nodata, a mask and a scale.
@@ -98,6 +109,8 @@ template <class Value>
                  [&](const Rect& cell) { raster.set(cell.x, cell.y, value(cell.x, cell.y)); });
   return raster;
 }
+
+[[nodiscard]] Rect random_part(Random& random, const Rect& whole);
 
 /// A small raster of any size, pattern, encoding and voids.
 [[nodiscard]] Raster random_raster(Random& random, DataType type, Size most);

@@ -12,13 +12,6 @@ namespace {
 
 using reference::differences;
 
-Rect random_part(Random& random, const Rect& whole) {
-  const int64_t x = random.between(0, whole.width - 1);
-  const int64_t y = random.between(0, whole.height - 1);
-  return {whole.x + x, whole.y + y, random.between(1, whole.width - x),
-          random.between(1, whole.height - y)};
-}
-
 std::vector<Filter> random_chain(Random& random, Encoding encoding, int64_t length) {
   std::vector<Filter> chain;
   while (std::ssize(chain) < length) {
@@ -31,23 +24,13 @@ std::vector<Filter> random_chain(Random& random, Encoding encoding, int64_t leng
   return chain;
 }
 
-void check_tiles(Backend& backend, Random& random, const std::vector<Filter>& chain,
-                 const Raster& source) {
-  const Plan plan(chain, source.encoding(), source.rect().size());
-  const Raster whole = run(backend, plan, source, source.rect());
-  for (int round = 0; round < 4; ++round) {
-    const Raster part = run(backend, plan, source, random_part(random, source.rect()));
-    ASSERT_EQ(differences(whole.view(), part.view()), "") << describe(chain, source);
-  }
-}
-
 TEST_P(BackendTest, AnyTileEqualsTheSameCropOfTheWhole) {
   for (const int most_radius : {1, 2, 2, 4, 4, 7, 12}) {
     for (const Name name : all_filters()) {
       if (failed_enough()) return;
       const DataType type = random().pick(kDataTypes);
       const Filter filter = random_filter(random(), name, type, most_radius);
-      check_tiles(backend(), random(), {filter}, random_raster(random(), type, {150, 50}));
+      check_tiles({filter}, random_raster(random(), type, {150, 50}));
     }
   }
 }
@@ -75,7 +58,7 @@ TEST_P(BackendTest, TilesFarFromVoidsAndEdgesEqualTheWhole) {
 TEST_P(BackendTest, AnyTileOfAChainEqualsTheSameCropOfTheWhole) {
   for (int round = 0; round < 60 && !failed_enough(); ++round) {
     const Raster source = random_raster(random(), random().pick(kDataTypes), {70, 50});
-    check_tiles(backend(), random(), random_chain(random(), source.encoding(), 3), source);
+    check_tiles(random_chain(random(), source.encoding(), 3), source);
   }
 }
 

@@ -295,5 +295,29 @@ TEST_P(BackendTest, EveryKernelAtAwkwardSizes) {
   }
 }
 
+// As small, for the same reason.
+TEST_P(BackendTest, EveryKernelOfTerrainAtAwkwardSizes) {
+  const Rect rect{0, 0, 67, 19};
+  for (const DataType type : {DataType::float32, DataType::float64}) {
+    const Raster source =
+        make_raster(random(), with_nodata(type), rect, Pattern::terrain, Voids::collar);
+    for (const char* text :
+         {"slope", "curvature", "aspect,size=5x7", "curvature,size=15", "slope,size=131x5",
+          "curvature,size=5x131", "hillshade,radius=4,shape=circle",
+          "curvature,radius=4,shape=circle", "vrm", "sky_view,radius=5",
+          "openness,radius=70,directions=5,nodata=propagate", "geomorphons,radius=6",
+          "fill_voids,radius=4,edge=wrap", "smooth_terrain,size=5,iterations=2"}) {
+      check(filter_of(text), source);
+    }
+    for (const char* text :
+         {"slope", "curvature,radius=25m", "aspect,radius=25m,shape=circle", "sky_view,radius=30m",
+          "geomorphons,radius=3", "smooth_terrain,radius=12m,iterations=1", "mean,radius=25m"}) {
+      check(filter_of(text, small_globe(50, 1, -1, rect.height)), source);
+    }
+    check(filter_of("fill_voids,radius=40m", small_globe(50, 1, -1, rect.height)),
+          make_raster(random(), with_nodata(type), rect, Pattern::terrain, Voids::scattered));
+  }
+}
+
 }  // namespace
 }  // namespace gpufilter::test

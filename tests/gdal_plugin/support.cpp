@@ -16,6 +16,7 @@
 #include "gdal_plugin/dataset/band_encoding.h"
 #include "gdal_plugin/dataset/filtered_dataset.h"
 #include "gdal_plugin/dataset/request.h"
+#include "tests/gdal_plugin/dataset_ground.h"
 #include "tests/reference/check.h"
 #include "tests/reference/raster.h"
 
@@ -274,7 +275,8 @@ testing::AssertionResult matches_reference(const std::string& filter, GDALRaster
   if (encoding.masked && is_float(encoding.type) && result.GetDataset()->GetRasterCount() > 1) {
     encoding.nodata = encoding.nodata.value_or(quiet_nan_bits(encoding.type));
   }
-  const Filter resolved = FilterSpec::parse(filter).resolve(encoding.type);
+  const Filter resolved =
+      FilterSpec::parse(filter).resolve(encoding.type, dataset_ground(*source.GetDataset()));
   const Encoding wanted = result_encoding(resolved, encoding);
   Encoding declared = plugin::encoding_of(result);
   declared.masked = wanted.masked;

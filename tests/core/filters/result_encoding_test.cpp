@@ -22,17 +22,18 @@ Encoding result_of(std::string_view text, const Encoding& source) {
 }
 
 TEST(ResultEncoding, EachFilterHasTheTypeThatTheManualGives) {
-  const std::set<std::string> keeps{"median", "percentile", "min",  "max",
-                                    "mode",   "minority",   "open", "close"};
+  const std::set<std::string> keeps{"median",   "percentile", "min",   "max",       "mode",
+                                    "minority", "open",       "close", "fill_voids"};
   const std::map<DataType, DataType> computed{
       {uint8, float32},   {int8, float32},    {uint16, float32}, {int16, float32},
       {uint32, float64},  {int32, float64},   {uint64, float64}, {int64, float64},
       {float16, float32}, {float32, float32}, {float64, float64}};
   for (const FilterInfo& info : catalogue()) {
     for (const auto& [source, floating] : computed) {
-      const bool counts = info.name == "count" || info.name == "variety";
-      const DataType usual = keeps.contains(info.name) ? source : floating;
-      EXPECT_EQ(result_of(info.example(), {source}).type, counts ? int32 : usual) << info.name;
+      DataType type = keeps.contains(info.name) ? source : floating;
+      if (info.name == "count" || info.name == "variety") type = int32;
+      if (info.name == "hillshade" || info.name == "geomorphons") type = uint8;
+      EXPECT_EQ(result_of(info.example(), {source}).type, type) << info.name;
     }
   }
 }
@@ -46,6 +47,10 @@ TEST(ResultEncoding, InvalidCellsAreMarkedAsTheManualSays) {
   EXPECT_EQ(result_of("median", masked), masked);
   EXPECT_EQ(result_of("mean,type=source", holed), holed);
   EXPECT_EQ(result_of("mean", masked), (Encoding{float32, kNan32}));
+  EXPECT_EQ(result_of("fill_voids", holed), holed);
+  EXPECT_EQ(result_of("hillshade", plain), (Encoding{uint8, 0}));
+  EXPECT_EQ(result_of("geomorphons", masked), (Encoding{uint8, 0}));
+  EXPECT_TRUE(result_of("aspect,type=Int16", plain).may_be_invalid());
   EXPECT_EQ(result_of("mean", {float32, 0xc61c3c00}), (Encoding{float32, kNan32}));
   EXPECT_EQ(result_of("sum", {int32}), (Encoding{float64, kNan64}));
   EXPECT_EQ(result_of("count", plain), Encoding{int32});

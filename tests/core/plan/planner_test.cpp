@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 
 #include "core/text/stack.h"
+#include "tests/core/grounds.h"
+#include "tests/core/refusal.h"
 
 namespace gpufilter {
 namespace {
@@ -11,7 +13,7 @@ namespace {
 constexpr Size kRaster{100, 80};
 
 /// The plan of a stack, after a filter that all its members follow.
-Plan plan_for(std::string_view stack, std::string_view before = {}) {
+Plan plan_for(std::string_view stack, std::string_view before = {}, const Ground& ground = {}) {
   Planner planner;
   std::vector<PlaneId> results;
   const Stack parsed = Stack::parse(stack);
@@ -19,13 +21,13 @@ Plan plan_for(std::string_view stack, std::string_view before = {}) {
     PlaneId plane = planner.source(1, {DataType::uint16});
     if (!before.empty())
       plane = planner.apply(FilterSpec::parse(before).resolve(DataType::uint16), plane);
-    results.push_back(planner.apply(spec.resolve(DataType::uint16), plane));
+    results.push_back(planner.apply(spec.resolve(DataType::uint16, ground), plane));
   }
   return std::move(planner).finish(kRaster, results);
 }
 
-size_t passes_of(std::string_view stack, std::string_view before = {}) {
-  const Plan plan = plan_for(stack, before);
+size_t passes_of(std::string_view stack, std::string_view before = {}, const Ground& ground = {}) {
+  const Plan plan = plan_for(stack, before, ground);
   return std::ranges::count_if(
       plan.steps(), [](const Step& step) { return step.pass->primitive != Primitive::convert; });
 }
@@ -39,12 +41,31 @@ TEST(Planner, FormulasOfOneWindowShareAPass) {
   EXPECT_EQ(passes_of("open; tophat; min"), 2U);
 }
 
+TEST(Planner, TerrainFiltersShareTheirFitOrTheirRays) {
+  for (const Ground& ground :
+       {Ground::projected(30, 30), test::geographic(60, 0.0003, -0.0003, kRaster.height)}) {
+    for (const char* stack :
+         {"slope; aspect; hillshade", "slope,radius=90m; hillshade,radius=90m,azimuth=90",
+          "curvature,size=9,measure=[mean,profile,plan,tangential]", "sky_view; openness",
+          "sky_view,radius=300m; openness,radius=300m,measure=[positive,negative]",
+          "mean,radius=90m; tpi,radius=90m"}) {
+      EXPECT_EQ(passes_of(stack, {}, ground), 1U) << stack;
+    }
+  }
+}
+
+TEST(Planner, RaysWithNoCellAreRefused) {
+  EXPECT_TRUE(refused([] { return plan_for("geomorphons,radius=1"); }, {"radius"}));
+  EXPECT_TRUE(refused([] { return plan_for("sky_view,radius=3,inner=4"); }, {"inner"}));
+}
+
 TEST(Planner, OtherWindowsWeightsOrPoliciesDoNot) {
   for (const char* stack :
        {"mean,size=[3,5]", "mean; mean,shape=circle", "mean; stddev,nodata=fill",
         "mean; mean,edge=wrap", "mean,size=7; gaussian,size=7", "gaussian,size=7,sigma=[1,2]",
         "mode; minority", "percentile,q=[10,90]", "sum,kernel=[[1,1,1]]; convolve,kernel=[[1,1,1]]",
-        "frost; frost,damping=2"}) {
+        "frost; frost,damping=2", "slope,size=[3,5]", "sky_view; openness,directions=8",
+        "sky_view; openness,inner=2"}) {
     EXPECT_EQ(passes_of(stack), 2U) << stack;
   }
 }
@@ -60,6 +81,13 @@ TEST(Plan, ReachesAsFarAsItsWidestResult) {
   const int mean = 1;
   EXPECT_EQ(plan.only({&mean, 1}).halo(), (Size{2, 5}));
   EXPECT_EQ(plan.only({&mean, 1}).steps().size(), 2U);
+}
+
+TEST(Plan, ReachesAsFarAsTheWindowsOfTheRowsThatAreRead) {
+  // From 80 degrees to the equator, where a cell is 111 km square.
+  const Plan plan = plan_for("mean,radius=250km", {}, test::geographic(80, 1, -1, kRaster.height));
+  EXPECT_EQ(plan.halo(), (Size{12, 2}));
+  EXPECT_TRUE(covers(plan.source_rect({40, 0, 10, 1}), {28, 0, 34, 3}));
 }
 
 TEST(Plan, ReadsPastTheSidesOnlyForAFilterThatWraps) {

@@ -10,12 +10,12 @@
 namespace gpufilter {
 namespace {
 
-Filter resolved(std::string_view text, std::optional<CellSize> cell = {}) {
-  return FilterSpec::parse(text).resolve(DataType::uint16, cell);
+Filter resolved(std::string_view text, const Ground& ground = {}) {
+  return FilterSpec::parse(text).resolve(DataType::uint16, ground);
 }
 
-Size sides(std::string_view text, std::optional<CellSize> cell = {}) {
-  const Window window = resolved(text, cell).window;
+Size sides(std::string_view text, const Ground& ground = {}) {
+  const Window window = resolved(text, ground).window;
   return {window.width, window.height};
 }
 
@@ -136,22 +136,23 @@ TEST(FilterText, RoundWindowsHoldTheCellsWithinTheRadius) {
 }
 
 TEST(FilterText, GroundDistancesBecomeCellsPerAxis) {
-  EXPECT_TRUE(FilterSpec::parse("mean,radius=90m").needs_cell_size());
-  EXPECT_FALSE(FilterSpec::parse("mean,radius=90").needs_cell_size());
-  EXPECT_EQ(sides("mean,radius=90m", CellSize{30, 20}), (Size{7, 9}));
-  EXPECT_EQ(sides("mean,radius=0.09 KM", CellSize{30, 20}), (Size{7, 9}));
-  EXPECT_EQ(sides("mean,radius=90m", CellSize{30.0000001, 29.9999999}), (Size{7, 7}));
-  const Window ring = resolved("mean,radius=90m,shape=annulus,inner=1", CellSize{30, 20}).window;
+  EXPECT_TRUE(FilterSpec::parse("mean,radius=90m").needs_ground());
+  EXPECT_FALSE(FilterSpec::parse("mean,radius=90").needs_ground());
+  EXPECT_EQ(sides("mean,radius=90m", Ground::projected(30, 20)), (Size{7, 9}));
+  EXPECT_EQ(sides("mean,radius=0.09 KM", Ground::projected(30, 20)), (Size{7, 9}));
+  EXPECT_EQ(sides("mean,radius=90m", Ground::projected(30.0000001, 29.9999999)), (Size{7, 7}));
+  const Window ring =
+      resolved("mean,radius=90m,shape=annulus,inner=1", Ground::projected(30, 20)).window;
   EXPECT_EQ(ring.outer, (Ellipse{3, 4.5}));
   EXPECT_EQ(ring.inner, (Ellipse{1, 1}));
 
-  const auto on = [](std::optional<CellSize> cell) {
-    return [=] { return resolved("median,radius=90m", cell); };
+  const auto on = [](const Ground& ground) {
+    return [=] { return resolved("median,radius=90m", ground); };
   };
-  EXPECT_TRUE(refused(on({}), {"radius=90m", "projected"}));
-  EXPECT_TRUE(refused(on(CellSize{0, 1}), {"radius=90m", "geotransform"}));
-  EXPECT_TRUE(refused(on(CellSize{100, 100}), {"less than one cell"}));
-  EXPECT_TRUE(refused(on(CellSize{0.5, 30}), {"361x7", "301"}));
+  EXPECT_TRUE(refused(on({}), {"radius=90m", "CRS"}));
+  EXPECT_TRUE(refused(on(Ground::projected(0, 1)), {"radius=90m", "geotransform"}));
+  EXPECT_TRUE(refused(on(Ground::projected(100, 100)), {"less than one cell"}));
+  EXPECT_TRUE(refused(on(Ground::projected(0.5, 30)), {"361x7", "301"}));
 }
 
 TEST(FilterText, KernelsGiveWeightsOnlyWhereTheFilterHasThem) {
@@ -238,10 +239,41 @@ TEST(FilterText, MissingAndConflictingOptionsAreRefused) {
   EXPECT_TRUE(refuses("median,", {"key=value"}));
 }
 
+TEST(FilterText, BadTerrainOptionsAreRefused) {
+  EXPECT_TRUE(refuses("slope,measure=radians", {"measure", "degrees", "percent"}));
+  EXPECT_TRUE(refuses("slope,z_factor=0", {"z_factor", "0"}));
+  EXPECT_TRUE(refuses("slope,size=1003", {"size", "1001"}));
+  EXPECT_TRUE(refuses("curvature,radius=151,shape=circle", {"radius=151", "301"}));
+  EXPECT_TRUE(refuses("hillshade,altitude=91", {"altitude", "0 to 90"}));
+  for (const std::string value : {"3", "65", "8.5"}) {
+    EXPECT_TRUE(refuses("sky_view,directions=" + value, {"directions", "whole", "4 to 64"}));
+  }
+  EXPECT_TRUE(refuses("sky_view,radius=501", {"radius=501", "500"}));
+  EXPECT_TRUE(refuses("sky_view,radius=0.5", {"radius"}));
+  EXPECT_TRUE(refuses("openness,size=5", {"unknown option 'size'", "radius"}));
+  EXPECT_TRUE(refuses("smooth_terrain,iterations=21", {"iterations", "1 to 20"}));
+  EXPECT_TRUE(refuses("smooth_terrain,size=303", {"size", "301"}));
+  EXPECT_TRUE(refuses("fill_voids,nodata=fill", {"unknown option 'nodata'"}));
+}
+
+TEST(FilterText, TerrainFiltersHaveTheDefaultsThatTheManualGives) {
+  for (const auto& [plain, full] :
+       {std::pair{"slope", "slope,measure=degrees,z_factor=1,size=3"},
+        {"hillshade", "hillshade,azimuth=315,altitude=45"},
+        {"curvature", "curvature,measure=mean"},
+        {"openness", "openness,measure=positive,radius=10,directions=16,inner=1"},
+        {"geomorphons", "geomorphons,radius=10,inner=0,flat=1"},
+        {"smooth_terrain", "smooth_terrain,size=11,angle=15,iterations=3,max_change=0.5"},
+        {"fill_voids", "fill_voids,radius=30"}}) {
+    EXPECT_EQ(resolved(plain), resolved(full)) << plain;
+  }
+}
+
 TEST(FilterText, FiltersThatNeedTheCentreRefuseToFill) {
-  const std::set<std::string> need_it{"tpi",      "tri",       "dev",   "highpass",  "unsharp",
-                                      "convolve", "laplacian", "sobel", "bilateral", "tophat",
-                                      "blackhat", "lee",       "kuan",  "gamma_map"};
+  const std::set<std::string> need_it{
+      "tpi",       "tri",       "dev",       "highpass", "unsharp",     "convolve",
+      "laplacian", "sobel",     "bilateral", "tophat",   "blackhat",    "lee",
+      "kuan",      "gamma_map", "sky_view",  "openness", "geomorphons", "smooth_terrain"};
   for (const FilterInfo& info : catalogue()) {
     for (const char* policy : {",nodata=fill", ",nodata=holes"}) {
       EXPECT_EQ(static_cast<bool>(refuses(info.example() + policy, {"centre", "propagate"})),

@@ -131,7 +131,7 @@ TEST(Fuzz, DatasetNamesAreRefusedOrRoundTripAndResolveSoundly) {
     for (const Stack& link : name.chain) {
       EXPECT_EQ(link.text().find_first_of(": \"'&<>|"), std::string::npos);
       for (const FilterSpec& spec : link.filters()) {
-        const Filter filter = spec.resolve(DataType::int16, CellSize{7, 30});
+        const Filter filter = spec.resolve(DataType::int16, Ground::projected(7, 30));
         expect_sound(filter);
         expect_sound(scale_for_preview(filter, 2, 16));
       }

@@ -19,6 +19,10 @@ Words filters_in(std::string_view text) {
   return texts;
 }
 
+Words labels(std::string_view text) {
+  return band_labels(Stack::parse(text), Ground::projected(30, 30));
+}
+
 std::string list_to(int count) {
   std::string list = "[0";
   for (int i = 1; i < count; ++i) list += "," + std::to_string(i);
@@ -70,9 +74,6 @@ TEST(Stack, BadListsAreRefusedByName) {
 }
 
 TEST(BandLabels, NameTheFilterAndItsWindow) {
-  const auto labels = [](std::string_view text) {
-    return band_labels(Stack::parse(text), CellSize{30, 30});
-  };
   EXPECT_EQ(
       labels("stddev,size=7; dev,radius=[300m,1km,2]; sobel; majority,size=5x3; gaussian,sigma=2"),
       (Words{"stddev_7", "dev_300m", "dev_1km", "dev_5", "sobel", "mode_5x3", "gaussian_13"}));
@@ -80,6 +81,15 @@ TEST(BandLabels, NameTheFilterAndItsWindow) {
   EXPECT_EQ(labels("mean,size=7,edge=wrap; mean,radius=3,edge=wrap,shape=circle; "
                    "gaussian,size=9,sigma=[1,1.5]"),
             (Words{"mean_7", "mean_7_circle", "gaussian_9_sigma1", "gaussian_9_sigma1.5"}));
+}
+
+TEST(BandLabels, NameTheMeasureAndTheRadiusOfRays) {
+  EXPECT_EQ(labels("slope; aspect,size=5; curvature,radius=90m,measure=[plan,mean]"),
+            (Words{"slope_degrees_3", "aspect_5", "curvature_plan_90m", "curvature_mean_90m"}));
+  EXPECT_EQ(labels("sky_view; openness,radius=1km,measure=negative; fill_voids"),
+            (Words{"sky_view_10", "openness_negative_1km", "fill_voids_30"}));
+  EXPECT_EQ(labels("hillshade,azimuth=45; hillshade,azimuth=135; gaussian,sigma=60m"),
+            (Words{"hillshade_3_azimuth45", "hillshade_3_azimuth135", "gaussian_60m"}));
 }
 
 }  // namespace

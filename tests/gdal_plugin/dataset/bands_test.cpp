@@ -223,8 +223,23 @@ TEST_F(Bands, AGroundRadiusIsTakenPerAxisInAnyLinearUnit) {
   EXPECT_EQ(read(filtered("count,radius=90m", with_crs(32633, 10))).at(20, 20), 19 * 7);
   EXPECT_EQ(read(filtered("count,radius=90m", with_crs(2263, 10 / 0.3048006096))).at(20, 20),
             19 * 7);
-  EXPECT_TRUE(
-      wont_open("GPUFILTER:count,radius=90m:" + with_crs(4326, 0.001), {"radius", "projected"}));
+  // On the equator, these cells are 11.1 m wide and 33.2 m high.
+  EXPECT_EQ(read(filtered("count,radius=90m", with_crs(4326, 0.0001))).at(20, 20), 17 * 5);
+}
+
+TEST_F(Bands, FiltersOnLongitudeAndLatitudeMatchTheReferenceAcrossBlocks) {
+  const std::string source =
+      write("in.tif", {.size = {270, 530}, .nodata = 0}, [](GDALDataset& dataset) {
+        OGRSpatialReference crs;
+        crs.importFromEPSG(4326);
+        dataset.SetSpatialRef(&crs);
+        dataset.SetGeoTransform(GDALGeoTransform(0, 0.1, 0, 75, 0, -0.1));
+      });
+  for (const char* filter : {"tpi,radius=30km,shape=circle", "open,radius=15km",
+                             "gaussian,sigma=9km", "slope", "geomorphons,radius=4"}) {
+    EXPECT_TRUE(matches_reference(filter, *open(source)->GetRasterBand(1),
+                                  *filtered(filter, source)->GetRasterBand(1)));
+  }
 }
 
 TEST_F(Bands, AChainEqualsItsStepsOneByOne) {
