@@ -60,6 +60,14 @@ double nanoseconds_per_pixel(const Pass& pass) {
       return rank_cost(pass);
     case Primitive::frequency:
       return bytes == 1 ? 25 + 2.3 * runs : 80 + 6 * runs;
+    case Primitive::fit:
+      return pass.is_horn() ? 5 : 10 + (pass.measure == Measure::plane ? 0.6 : 1.2) * pass.fit_additions();
+    case Primitive::rays:
+      if (pass.measure == Measure::nearest) return 4;
+      return (pass.in_floats ? 1 : 2) * (2 + 0.6 * pass.ray_rule.directions +
+                                         0.06 * static_cast<double>(pass.rays.cells.size()));
+    case Primitive::visit:
+      return (pass.in_floats ? 1 : 2) * (4 + 0.3 * static_cast<double>(pass.cells));
     case Primitive::convert:
       break;
   }

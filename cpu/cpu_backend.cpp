@@ -57,6 +57,10 @@ class CpuKernels final : public Kernels {
         return rank(job, worker);
       case Primitive::frequency:
         return frequency(job, worker);
+      case Primitive::fit:
+      case Primitive::rays:
+      case Primitive::visit:
+        return by_lanes(job, worker);
       case Primitive::convert:
         return convert(job, worker);
     }

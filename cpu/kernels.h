@@ -1,4 +1,4 @@
-// The CPU's kernels, one for each Primitive.
+// The CPU's kernels, for each Primitive.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,8 @@ void blur(const KernelJob& job, const Worker& worker);
 void stencil(const KernelJob& job, const Worker& worker);
 void rank(const KernelJob& job, const Worker& worker);
 void frequency(const KernelJob& job, const Worker& worker);
+/// Primitive::fit, `rays` and `visit`.
+void by_lanes(const KernelJob& job, const Worker& worker);
 void convert(const KernelJob& job, const Worker& worker);
 
 /// As Kernels::find_validity.

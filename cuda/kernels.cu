@@ -17,6 +17,12 @@ void StreamKernels::run(const KernelJob& job, Arena& arena) {
       return rank(job, arena);
     case Primitive::frequency:
       return frequency(job, arena);
+    case Primitive::fit:
+      return fit(job, arena);
+    case Primitive::rays:
+      return rays(job, arena);
+    case Primitive::visit:
+      return visit(job, arena);
     case Primitive::convert:
       return Launcher(stream_, arena)
           .each(job.sink().width, job.sink().height, Convert{job.sink()});

@@ -42,6 +42,7 @@ double instructions_per_result(const Pass& pass, double double_cost) {
   const double side = patch_side(pass);
   const double patch = (side + window.width - 1) * (side + window.height - 1);
   const double sorting = patch / (side * side) * 40 * bits;
+  const double each_real = pass.in_floats ? 1 : double_cost;
   switch (method_for(pass)) {
     case Method::reduce_small_rectangle:
     case Method::reduce_rectangle:
@@ -49,7 +50,7 @@ double instructions_per_result(const Pass& pass, double double_cost) {
     case Method::reduce_runs:
       return 200 + 40 * double_cost + runs * outline_cost(pass, double_cost);
     case Method::blur:
-      return 100 + 2 * (window.width + window.height) * (pass.in_floats ? 1 : double_cost);
+      return 100 + 2 * (window.width + window.height) * each_real;
     case Method::round_blur:
       return 100 + (window.width + window.height) * (10 + (pass.in_floats ? 0 : 2 * double_cost));
     case Method::sweep: {
@@ -68,6 +69,16 @@ double instructions_per_result(const Pass& pass, double double_cost) {
       return sorting + 10000 + 100 * runs;
     case Method::histogram:
       return 4000 + 100 * runs;
+    case Method::horn:
+      return 150 * each_real;
+    case Method::power_sums:  // some pieces need doubles too
+      return (200 + pass.fit_additions() * (pass.measure == Measure::plane ? 15 : 30)) *
+             (pass.in_floats ? 1 + double_cost / 4 : double_cost);
+    case Method::rays:
+      return (50.0 * pass.ray_rule.directions + 5 * static_cast<double>(pass.rays.cells.size())) *
+             each_real;
+    case Method::visits:
+      return (100 + 25 * static_cast<double>(pass.cells)) * each_real;
     case Method::pointwise:
       return 50;
     case Method::histogram_or_walk:
@@ -97,6 +108,12 @@ Method method_for(const Pass& pass) {
       return pass.cells > 8000 ? Method::stencil_by_warps : Method::stencil;
     case Primitive::rank:
       return rank_method(pass);
+    case Primitive::fit:
+      return pass.is_horn() ? Method::horn : Method::power_sums;
+    case Primitive::rays:
+      return Method::rays;
+    case Primitive::visit:
+      return Method::visits;
     case Primitive::convert:
       return Method::pointwise;
     case Primitive::frequency:
@@ -106,7 +123,7 @@ Method method_for(const Pass& pass) {
 }
 
 std::string_view name_of(Method method) {
-  constexpr std::array<std::string_view, 14> kNames{"separable reduction in one kernel",
+  constexpr std::array<std::string_view, 18> kNames{"separable reduction in one kernel",
                                                     "separable reduction",
                                                     "reduction by outline",
                                                     "separable convolution",
@@ -119,7 +136,7 @@ std::string_view name_of(Method method) {
                                                     "sorted patches",
                                                     "sliding histogram",
                                                     "sliding histogram or sorted walk",
-                                                    "pointwise"};
+                                                    "gradient by shuffles", "sums of powers", "rays", "visits", "pointwise"};
   return kNames[static_cast<size_t>(method)];
 }
 
@@ -135,6 +152,7 @@ int patch_side(const Pass& pass) {
 int least_parallel_results(const Pass& pass) {
   const Method method = method_for(pass);
   if (method == Method::sweep) return 4096;  // a block's
+  if (method == Method::rays) return 2048;
   // In these a result has a warp to itself, or even a block.
   return method == Method::stencil_by_warps || method == Method::round_blur ? 4 : 64;
 }

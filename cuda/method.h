@@ -23,6 +23,10 @@ enum class Method : uint8_t {
   sorted_patches,  ///< pivots, and buckets where they give up
   histogram,
   histogram_or_walk,  ///< the walk is for sources with too many values for a histogram
+  horn,
+  power_sums,
+  rays,
+  visits,
   pointwise
 };
 

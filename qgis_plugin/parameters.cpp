@@ -27,6 +27,8 @@ constexpr const char* kKernelFile = "KERNEL_FILE";
 constexpr const char* kOverviews = "OVERVIEWS";
 constexpr const char* kCreationOptions = "CREATION_OPTIONS";
 
+constexpr double kLeastMetres = 0.001;
+
 QString name_of(const OptionInfo& option) { return QString::fromStdString(option.key).toUpper(); }
 
 bool is_list(const QVariant& value) {
@@ -82,14 +84,19 @@ void add_size(const OptionInfo& option, Parameters& list) {
 
 void add_distance(const OptionInfo& option, Parameters& list) {
   const bool is_radius = option.key == "radius";
-  list.add<DistanceParameter>(
-      QString::fromStdString(option.help), option.advanced, name_of(option),
-      is_radius ? "Radius, in place of the size" : QString::fromStdString(option.label),
-      option.min);
+  QString label = QString::fromStdString(option.label);
+  QString help = QString::fromStdString(option.help);
+  // A default in cells must not be sent, as the units may be metres.
+  if (!option.default_value.empty()) {
+    help += " If not set, it is " + QString::fromStdString(option.default_value) + " in cells.";
+  }
+  if (is_radius) label = option.default_value.empty() ? "Radius, in place of the size" : "Radius";
+  list.add<DistanceParameter>(help, option.advanced, name_of(option), label,
+                              std::min(option.min, kLeastMetres));
   if (!is_radius) return;
   list.add<QgsProcessingParameterEnum>(
-      "The units of a radius or inner radius that gives none. Metres are the map's, and need a "
-      "projected CRS.",
+      "The units of a radius or inner radius that gives none. Metres need a CRS, which may be of "
+      "longitude and latitude.",
       false, kUnits, "Radius units", QStringList{"cells", "metres"}, false, "cells", false, true);
 }
 
@@ -97,7 +104,8 @@ void add_number(const OptionInfo& option, Parameters& list) {
   const std::optional<double> usual = parse_number(option.default_value);
   auto& number = list.add<QgsProcessingParameterNumber>(
       QString::fromStdString(option.help), option.advanced, name_of(option),
-      QString::fromStdString(option.label), NumberType::Double, usual ? *usual : QVariant(),
+      QString::fromStdString(option.label),
+      option.numbers == Numbers::whole ? NumberType::Integer : NumberType::Double, usual ? *usual : QVariant(),
       !usual && !option.required, option.min, option.max);
   if (option.required) number.setGuiDefaultValueOverride(*parse_number(option.example));
 }
@@ -162,6 +170,7 @@ QString read_option(const OptionInfo& option, const Values& values) {
       return text + 'x' + height;
     }
     case OptionType::distance:
+      if (option.key == "sigma") return text;  // the units are the radius's
       return in_metres(values) && parse_number(text.toStdString()) ? text + 'm' : text;
     case OptionType::kernel:
       return read_kernel(text, values.text(kKernelFile));

@@ -32,14 +32,17 @@ constexpr std::string_view kOptionHeader =
 const FilterInfo& plainest() { return find_filter("median"); }
 
 std::string window_limit(const FilterInfo& filter) {
-  if (filter.option("size") == nullptr) {
+  if (filter.option("size") == nullptr && filter.option("radius") == nullptr) {
     return filter.option("kernel") != nullptr ? std::to_string(kMaxKernelSide) : "always 3";
   }
-  return std::to_string(filter.window.max_side);
+  const int round = filter.window.max_round_side;
+  return std::to_string(filter.window.max_side) +
+         (round > 0 ? "; " + std::to_string(round) + " if no rectangle" : "");
 }
 
 std::string result_type(Quantity result) {
   if (result == Quantity::source_value) return "source's";
+  if (result == Quantity::shade || result == Quantity::category) return "Byte";
   return result == Quantity::count ? "Int32" : "float";
 }
 
@@ -59,7 +62,10 @@ std::string section(const FilterInfo& filter) {
   std::string text = "\n### " + filter.name + "\n\n" + filter.summary + ". " + filter.help + "\n";
   std::string own;
   for (const OptionInfo& option : filter.options) {
-    if (option.required || plainest().option(option.key) == nullptr) own += option_row(option);
+    const OptionInfo* shared = plainest().option(option.key);
+    const bool own_default = shared != nullptr && !option.default_value.empty() &&
+                             option.default_value != shared->default_value;
+    if (option.required || shared == nullptr || own_default) own += option_row(option);
   }
   if (!own.empty()) text.append("\n").append(kOptionHeader).append(own);
   return text;
@@ -86,7 +92,8 @@ std::string page() {
   }
   text += "\n## Shared options\n\nThe bounds here are " + code(plainest().name) +
           "'s; the first table has each filter's. `convolve` takes its window from `kernel`, and\n"
-          "`sobel` and `laplacian` take no window options.\n\n";
+          "`sobel` and `laplacian` take no window options. Filters that look along rays take only those\n"
+          "listed with them, and `fill_voids` takes no `nodata`.\n\n";
   text += kOptionHeader;
   for (const OptionInfo& option : plainest().options) text += option_row(option);
   return text;

@@ -8,11 +8,14 @@
 
 #include "core/filters/classes.h"
 #include "core/filters/convolution.h"
+#include "core/filters/horizons.h"
 #include "core/filters/morphology.h"
 #include "core/filters/rank.h"
+#include "core/filters/repair.h"
 #include "core/filters/smoothing.h"
 #include "core/filters/speckle.h"
 #include "core/filters/statistics.h"
+#include "core/filters/surface.h"
 #include "core/kernels/formula.h"
 
 namespace gpufilter {
@@ -21,7 +24,11 @@ namespace gpufilter {
 using AllFilters =
     decltype(filters::kRankFilters + filters::kClassFilters + filters::kStatisticsFilters +
              filters::kSmoothingFilters + filters::kConvolutionFilters +
-             filters::kMorphologyFilters + filters::kSpeckleFilters);
+             filters::kMorphologyFilters + filters::kSpeckleFilters + filters::kSurfaceFilters + filters::kHorizonFilters +
+             filters::kRepairFilters);
+
+/// With the formulas that are only steps of those.
+using AllFormulas = decltype(AllFilters{} + filters::kSurfaceSteps + filters::kRepairSteps);
 
 template <HasFormula Type>
 Formula formula_of(const Type& object) {
@@ -31,7 +38,7 @@ Formula formula_of(const Type& object) {
     static_assert((std::is_same_v<Type, Filters> || ...), "add the filter to its family's list");
     constexpr std::array kIsIt{std::is_same_v<Type, Filters>...};
     return static_cast<int>(std::ranges::find(kIsIt, true) - kIsIt.begin());
-  }(AllFilters{});
+  }(AllFormulas{});
   if constexpr (!std::is_empty_v<Type>) std::memcpy(&formula.members, &object, sizeof object);
   return formula;
 }
@@ -61,7 +68,7 @@ GPUFILTER_HD void visit_from(const Formula& formula, const Use& use,
 /// So a kernel is compiled with the arithmetic of every filter that it can serve.
 template <Measure... Measures, class Use>
 GPUFILTER_HD void with_formula(const Formula& formula, const Use& use) {
-  detail::visit_from<0, Measures...>(formula, use, AllFilters{});
+  detail::visit_from<0, Measures...>(formula, use, AllFormulas{});
 }
 
 /// The same for a `use` that a GPU can't run, which nvcc would refuse there.
@@ -76,7 +83,7 @@ void with_formula_on_host(const Formula& formula, const Use& use) {
       ++place;
     };
     (offer(std::type_identity<Filters>{}), ...);
-  }(AllFilters{});
+  }(AllFormulas{});
 }
 
 }  // namespace gpufilter

@@ -22,8 +22,11 @@ FilterInfo describe(const Declaration& declared, PlaneId (*plan)(FilterPlanner&)
                   .tags = {std::string(declared.name.value)},
                   .window = declared.window.value,
                   .needs_centre = declared.centre.value == Centre::needed,
+                  .keeps_centre = declared.centre.value == Centre::kept,
                   .result = declared.result.value,
                   .empty_window_is_valid = declared.empty_window_is_valid,
+                  .on_ground = declared.on_ground,
+                  .categories = declared.categories,
                   .plan = plan};
   if (!declared.alias.empty()) {
     info.aliases.emplace_back(declared.alias);
@@ -45,10 +48,12 @@ std::string OptionInfo::accepts() const {
     case OptionType::size:
       return "an odd number of cells from 1 to " + format_number(max) + ", or two as WIDTHxHEIGHT";
     case OptionType::distance:
-      return "a number of cells from 0 to " + format_number(max) +
-             ", or the map's metres such as 90m or 2km";
+      return "a number of cells from " + format_number(min) + " to " + format_number(max) +
+             ", or a ground distance such as 90m or 2km";
     case OptionType::number:
-      return "a number from " + format_number(min) + " to " + format_number(max);
+      return (numbers == Numbers::whole ? "a whole number from " : "a number from ") +
+             format_number(min) + " to " + format_number(max) +
+             (numbers == Numbers::not_zero ? " other than 0" : "");
     case OptionType::choice:
       return list_words(choices, "or");
     case OptionType::kernel:

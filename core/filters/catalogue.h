@@ -16,7 +16,7 @@ inline constexpr int kMaxKernelSide = 301;
 
 enum class OptionType : uint8_t {
   size,      ///< `7` or `7x3`
-  distance,  ///< cells (`3`) or the map's metres (`90m`, `2km`)
+  distance,  ///< cells (`3`) or metres (`90m`, `2km`)
   number,
   choice,
   kernel,  ///< `[[0,1,0],[1,1,1],[0,1,0]]`
@@ -30,12 +30,13 @@ struct OptionInfo {
   std::string help;   ///< plain text, in sentences
   double min = 0;     ///< number, size and distance (in cells)
   double max = 0;
+  Numbers numbers = Numbers::any;
   std::vector<std::string> choices;
   std::string default_value;  ///< as filter text; empty where there is none or others decide it
   std::string example;        ///< a value that works, as filter text
   bool required = false;
   bool takes_list = false;  ///< whether a list of values makes a stack
-  bool own = false;         ///< whether it is a NumberOption of the declaration
+  bool own = false;         ///< whether it is an OwnOption of the declaration
   bool advanced = false;    ///< rarely needed, so a dialog may fold it away
 
   /// What the option accepts, as a phrase: "a number from 0 to 100".
@@ -55,8 +56,11 @@ struct FilterInfo {
   std::vector<OptionInfo> options;  ///< all that it takes, its own first
   WindowRule window;
   bool needs_centre = false;  ///< so `nodata` offers neither `fill` nor `holes`
+  bool keeps_centre = false;  ///< so it takes no `nodata`
   Quantity result = Quantity::amount;
   bool empty_window_is_valid = false;
+  bool on_ground = false;
+  std::span<const Category> categories;
   PlaneId (*plan)(FilterPlanner&) = nullptr;
 
   /// Whether a kernel gives weights, rather than marking cells.

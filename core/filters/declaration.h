@@ -4,10 +4,14 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "core/kernels/measures.h"
+#include "core/raster/policies.h"
+#include "core/raster/rays.h"
 
 namespace gpufilter {
 
@@ -36,9 +40,19 @@ enum class Quantity : uint8_t {
   square,        ///< in the square of the source's units
   ratio,         ///< without units
   count,         ///< a whole number, never negative
+  angle,         ///< in degrees
+  steepness,     ///< in the unit that the filter's `measure` names
+  curvature,     ///< per unit of height
+  shade,         ///< a brightness from 1 to 255
+  category,      ///< one of the declaration's `categories`, counted from 1
 };
 
-enum class WindowOptions : uint8_t { all, kernel_only, none };
+struct Category {
+  std::string_view name;
+  std::array<uint8_t, 3> colour;  ///< red, green and blue
+};
+
+enum class WindowOptions : uint8_t { all, kernel_only, radius_only, none };
 
 enum class Weights : uint8_t {
   none,      ///< a kernel only marks the cells that belong
@@ -51,9 +65,20 @@ struct WindowRule {
   Weights weights = Weights::none;
   WindowOptions options = WindowOptions::all;
   std::span<const double> fixed{};  ///< the weights of a 3 by 3 window that takes no options
+  int max_round_side = 0;  ///< for shapes other than rectangles, if that is less than `max_side`
+  std::string_view default_extent = "3";  ///< the size or, for `radius_only`, the radius
+  std::string_view default_inner{};       ///< for `radius_only`; without one it takes no `inner`
+  bool radius_in_rows = false;  ///< whether a radius in cells means so many times a cell's height
 
   [[nodiscard]] constexpr WindowRule with(Weights given) const {
-    return {max_side, given, options, fixed};
+    WindowRule rule = *this;
+    rule.weights = given;
+    return rule;
+  }
+  [[nodiscard]] constexpr WindowRule with_inner(std::string_view cells) const {
+    WindowRule rule = *this;
+    rule.default_inner = cells;
+    return rule;
   }
 };
 
@@ -65,11 +90,15 @@ inline constexpr WindowRule kLargeWindow{4097};
 
 enum class Centre : uint8_t {
   unused,
-  needed  ///< the result depends on the centre's value, so it can't fill voids
+  needed,  ///< the result depends on the centre's value, so it can't fill voids
+  kept     ///< only invalid centres get a result, as under `nodata=holes`
 };
 
-/// One of a filter's own options. Bounds should keep its squares and quotients within Float32.
-struct NumberOption {
+enum class Numbers : uint8_t { any, whole, not_zero };
+
+/// One of a filter's own options. A number's bounds should keep its squares and quotients within
+/// Float32.
+struct OwnOption {
   std::string_view key;  ///< lower case
   std::string_view label;
   std::string_view help;
@@ -78,6 +107,8 @@ struct NumberOption {
   std::string_view default_value{};  ///< without one, the option is required
   std::string_view example;
   bool takes_list = false;  ///< whether a list of values makes a stack
+  Numbers numbers = Numbers::any;
+  std::string_view choices{};  ///< with commas between; the number is then the place of one
 };
 
 struct Declaration {
@@ -88,11 +119,13 @@ struct Declaration {
   Required<std::string_view> summary;  ///< one line: what it computes
   Required<std::string_view> help;     ///< plain text: what it is for
   Required<std::string_view> tags;     ///< words to search by, with commas between
-  std::array<const NumberOption*, 4> options{};
+  std::array<const OwnOption*, 4> options{};
   Required<WindowRule> window;
   Required<Centre> centre;
   Required<Quantity> result;
   bool empty_window_is_valid = false;
+  bool on_ground = false;  ///< whether its arithmetic needs the cells' size and orientation
+  std::span<const Category> categories{};
 };
 
 /// Numbers one of a plan's planes.
@@ -101,6 +134,10 @@ using PlaneId = int;
 /// How one of a filter's passes departs from the usual, which is its window over its input.
 struct PassOptions {
   PlaneId over = -1;               ///< another plane to take the window's cells from
+  std::vector<PlaneId> beside{};   ///< for Measure::visits: the planes that follow that one
+  std::optional<Window> window{};  ///< in place of the filter's
+  std::optional<NodataPolicy> nodata{};
+  RayRule rays{};
   bool mirrored = false;           ///< turns the window by half a circle
   bool missing_is_centre = false;  ///< for sums: a missing cell counts as the centre
 };
@@ -109,7 +146,8 @@ struct PassOptions {
 /// `static PlaneId plan(auto& planner)` that adds its passes through a FilterPlanner.
 ///
 /// One that has arithmetic of its own is also a formula: it has a `static constexpr Measure
-/// kMeasure`, the function that Measure calls for, and up to four doubles as members.
+/// kMeasure`, the function that Measure calls for, and up to four doubles as members. A type
+/// with only those is a formula that serves as a step of some filter.
 template <class Type>
 concept HasFormula = requires { Type::kMeasure; };
 

@@ -10,6 +10,7 @@
 #include "core/filters/catalogue.h"
 #include "core/raster/data_type.h"
 #include "core/raster/policies.h"
+#include "core/raster/sizing.h"
 #include "core/raster/window.h"
 
 namespace gpufilter {
@@ -18,7 +19,12 @@ struct Filter {
   const FilterInfo* info = nullptr;
   Window window;  ///< holds at least one cell
   Ellipse sigma;  ///< in cells; 0 unless the weights are Gaussian
-  std::map<std::string, double, std::less<>> numbers;  ///< its own options, by key
+  /// Gives those two for each row, where they vary with latitude. They are then the middle row's.
+  std::optional<Sizing> by_row;
+  bool is_cut = false;  ///< whether some rows' windows are cut to the filter's limit
+  Ground ground;
+  /// Its own options, by key. A choice is its place among the option's, from 0.
+  std::map<std::string, double, std::less<>> numbers;
   /// How many cells each of the window's stands for. It is more than 1 only in a preview.
   double gain = 1;
   NodataPolicy nodata = NodataPolicy::ignore;

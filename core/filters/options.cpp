@@ -2,35 +2,44 @@
 #include "core/filters/options.h"
 
 #include "core/raster/data_type.h"
+#include "core/text/text.h"
 
 namespace gpufilter {
 namespace {
 
 constexpr int kMostBands = 65536;  // GDAL's own limit
 
-constexpr NumberOption kSigma{
-    .key = "sigma",
-    .label = "Sigma (cells)",
-    .help =
-        "The Gaussian's standard deviation, in cells. Alone, it makes the window reach 3 "
-        "sigma from the centre. Without it, sigma is a sixth of the window's size, or 1 "
-        "if no size is given either.",
-    .min = 0.001,
-    .max = 1e6,
-    .example = "2",
-    .takes_list = true};
+OptionInfo sigma_option() {
+  return {.key = "sigma",
+          .type = OptionType::distance,
+          .label = "Sigma (cells, or metres as in 90m)",
+          .help =
+              "The Gaussian's standard deviation, in cells or metres. Alone, it makes the window "
+              "reach 3 sigma from the centre. Without it, sigma is a sixth of the window's size, "
+              "or 1 if no size is given either.",
+          .min = 0.001,
+          .max = 1e6,
+          .example = "2",
+          .takes_list = true};
+}
 
-OptionInfo number_option(const NumberOption& number, bool own) {
-  return {.key = std::string(number.key),
-          .label = std::string(number.label),
-          .help = std::string(number.help),
-          .min = number.min,
-          .max = number.max,
-          .default_value = std::string(number.default_value),
-          .example = std::string(number.example),
-          .required = own && number.default_value.empty(),
-          .takes_list = number.takes_list,
-          .own = own};
+OptionInfo own_option(const OwnOption& own) {
+  OptionInfo option{.key = std::string(own.key),
+                    .type = own.choices.empty() ? OptionType::number : OptionType::choice,
+                    .label = std::string(own.label),
+                    .help = std::string(own.help),
+                    .min = own.min,
+                    .max = own.max,
+                    .numbers = own.numbers,
+                    .default_value = std::string(own.default_value),
+                    .example = std::string(own.example),
+                    .required = own.default_value.empty(),
+                    .takes_list = own.takes_list,
+                    .own = true};
+  for (std::optional<std::string_view> rest = own.choices; rest && !rest->empty();) {
+    option.choices.emplace_back(trim(take_part(rest, ",")));
+  }
+  return option;
 }
 
 OptionInfo kernel_option(const FilterInfo& filter, bool required) {
@@ -55,14 +64,13 @@ std::vector<OptionInfo> window_options(const FilterInfo& filter, bool has_sigma)
        .help = "The window's side in cells, or its width and height as in 7x3. Sides are odd.",
        .min = 1,
        .max = static_cast<double>(filter.window.max_side),
-       .default_value = has_sigma ? "" : "3",
+       .default_value = has_sigma ? "" : std::string(filter.window.default_extent),
        .example = "7",
        .takes_list = true},
       {.key = "radius",
        .type = OptionType::distance,
        .label = "Radius (cells, or metres as in 90m)",
-       .help = "In place of size: how far the window reaches from its centre, in cells or, in a "
-               "projected CRS, in the map's metres.",
+       .help = "In place of size: how far the window reaches from its centre, in cells or metres.",
        .max = static_cast<double>(max_radius),
        .example = "3",
        .takes_list = true},
@@ -85,7 +93,32 @@ std::vector<OptionInfo> window_options(const FilterInfo& filter, bool has_sigma)
   };
 }
 
-std::vector<OptionInfo> common_options(const FilterInfo& filter) {
+std::vector<OptionInfo> ray_options(const WindowRule& rule) {
+  const int max_radius = rule.max_side / 2;
+  std::vector<OptionInfo> options{
+      {.key = "radius",
+       .type = OptionType::distance,
+       .label = "Radius (cells, or metres as in 90m)",
+       .help = "How far to look in each direction, in cells or metres.",
+       .min = 1,
+       .max = static_cast<double>(max_radius),
+       .default_value = std::string(rule.default_extent),
+       .example = "20",
+       .takes_list = true}};
+  if (rule.default_inner.empty()) return options;
+  options.push_back({.key = "inner",
+                     .type = OptionType::distance,
+                     .label = "Inner radius",
+                     .help = "How far out to start looking, in cells or metres. Leaving out the "
+                             "nearest cells hides noise.",
+                     .max = static_cast<double>(max_radius),
+                     .default_value = std::string(rule.default_inner),
+                     .example = "2",
+                     .advanced = true});
+  return options;
+}
+
+OptionInfo nodata_option(const FilterInfo& filter) {
   // The policies' choices are in the order of their enumerations.
   OptionInfo nodata{.key = "nodata",
                     .type = OptionType::choice,
@@ -103,11 +136,14 @@ std::vector<OptionInfo> common_options(const FilterInfo& filter) {
         " fill also gives invalid centres a result. holes gives only them a result, and keeps "
         "valid cells as they are.";
   }
+  return nodata;
+}
+
+std::vector<OptionInfo> common_options() {
   std::vector<std::string> types{"source"};
   for (const DataType type : kDataTypes) types.emplace_back(name_of(type));
 
   return {
-      nodata,
       {.key = "edge",
        .type = OptionType::choice,
        .label = "Raster edges",
@@ -150,20 +186,22 @@ std::vector<OptionInfo> common_options(const FilterInfo& filter) {
 }  // namespace
 
 std::vector<OptionInfo> options_for(const FilterInfo& filter,
-                                    std::span<const NumberOption* const> own) {
+                                    std::span<const OwnOption* const> own) {
   std::vector<OptionInfo> options;
   const auto append = [&](const std::vector<OptionInfo>& more) {
     options.insert(options.end(), more.begin(), more.end());
   };
   const bool has_sigma = filter.window.weights == Weights::gaussian;
-  if (has_sigma) options.push_back(number_option(kSigma, false));
-  for (const NumberOption* number : own) {
-    if (number != nullptr) options.push_back(number_option(*number, true));
+  if (has_sigma) options.push_back(sigma_option());
+  for (const OwnOption* option : own) {
+    if (option != nullptr) options.push_back(own_option(*option));
   }
   const WindowOptions window = filter.window.options;
   if (window == WindowOptions::all) append(window_options(filter, has_sigma));
   if (window == WindowOptions::kernel_only) options.push_back(kernel_option(filter, true));
-  append(common_options(filter));
+  if (window == WindowOptions::radius_only) append(ray_options(filter.window));
+  if (!filter.keeps_centre) options.push_back(nodata_option(filter));
+  append(common_options());
   return options;
 }
 

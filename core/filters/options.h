@@ -12,6 +12,6 @@ namespace gpufilter {
 /// A filter's options: its `own`, its window's, and those that every filter has. `filter` brings
 /// its limits and flags.
 [[nodiscard]] std::vector<OptionInfo> options_for(const FilterInfo& filter,
-                                                  std::span<const NumberOption* const> own);
+                                                  std::span<const OwnOption* const> own);
 
 }  // namespace gpufilter

@@ -25,7 +25,7 @@ struct Median {
   static PlaneId plan(auto& planner) { return planner.percentile(50); }
 };
 
-inline constexpr NumberOption kQ{
+inline constexpr OwnOption kQ{
     .key = "q",
     .label = "Percentile",
     .help = "The percentile: 0 is the minimum, 50 the median and 100 the maximum.",

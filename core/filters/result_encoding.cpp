@@ -8,10 +8,16 @@
 namespace gpufilter {
 namespace {
 
+/// Such results leave 0 free to be nodata.
+bool counts_from_one(const Filter& filter) {
+  return filter.info->result == Quantity::shade || filter.info->result == Quantity::category;
+}
+
 DataType result_type(const Filter& filter, DataType source) {
   if (filter.type) return *filter.type;
   if (filter.info->result == Quantity::source_value) return source;
   if (filter.info->result == Quantity::count) return DataType::int32;
+  if (counts_from_one(filter)) return DataType::uint8;
   return fits_float32(source) ? DataType::float32 : DataType::float64;
 }
 
@@ -73,6 +79,7 @@ Encoding common_encoding(std::span<const Encoding> encodings) {
 
 bool invalidates(const Filter& filter) {
   if (filter.info->empty_window_is_valid) return false;
+  if (filter.info->on_ground) return !filter.info->gives_level();
   if (!filter.window.holds(0, 0)) return true;
   return filter.info->normalises() &&
          std::ranges::any_of(filter.window.weights, [](double weight) { return weight < 0; });
@@ -102,6 +109,8 @@ Encoding result_encoding(const Filter& filter, const Encoding& source) {
   }
   if (is_float(result.type)) {
     result.nodata = quiet_nan_bits(result.type);
+  } else if (counts_from_one(filter)) {
+    result.nodata = 0;
   } else if (source.may_be_invalid() || invalidates(filter)) {
     result.nodata = spare_integer(filter, source, result.type);
     result.masked = !result.nodata;

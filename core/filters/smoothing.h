@@ -46,7 +46,7 @@ struct Highpass {
   static PlaneId plan(auto& planner) { return planner.pass(Tpi{}); }
 };
 
-inline constexpr NumberOption kAmount{.key = "amount",
+inline constexpr OwnOption kAmount{.key = "amount",
                                       .label = "Amount",
                                       .help = "How much of the detail to add: 1 doubles it.",
                                       .min = -1e6,
@@ -80,7 +80,7 @@ struct Unsharp {
   [[nodiscard]] bool needs_doubles() const { return std::abs(amount) > 1.5; }
 };
 
-inline constexpr NumberOption kSigmaValue{
+inline constexpr OwnOption kSigmaValue{
     .key = "sigma_value",
     .label = "Sigma of values",
     .help =

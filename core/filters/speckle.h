@@ -23,7 +23,7 @@ but for `frost`, where Ci² ≤ Cu². Elsewhere:
 | `frost` | the mean weighted by exp(−damping·Ci²·d), with d the distance in cells |
 )"};
 
-inline constexpr NumberOption kLooks{
+inline constexpr OwnOption kLooks{
     .key = "looks",
     .label = "Number of looks",
     .help = "The image's equivalent number of looks. Fewer looks mean stronger smoothing.",
@@ -140,7 +140,7 @@ struct GammaMap {
   }
 };
 
-inline constexpr NumberOption kDamping{
+inline constexpr OwnOption kDamping{
     .key = "damping",
     .label = "Damping",
     .help = "How fast weights fall with distance where the image varies. More keeps more detail.",

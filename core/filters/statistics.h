@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/filters/declaration.h"
+#include "core/filters/terrain.h"
 
 namespace gpufilter::filters {
 
@@ -176,15 +177,20 @@ struct Tri {
           "Riley's measure of how rugged terrain is, in the heights' units, as gdaldem TRI "
           "computes it. It grows with the number of cells, so compare only like windows.",
       .tags = "terrain, ruggedness, roughness, riley, dem",
+      .options = {&kZFactor},
       .window = kLargeWindow,
       .centre = Centre::needed,
       .result = Quantity::amount};
   static constexpr Measure kMeasure = Measure::moments;
 
-  static PlaneId plan(auto& planner) { return planner.pass(Tri{}); }
+  double z_factor;
+
+  static PlaneId plan(auto& planner) {
+    return planner.pass(Tri{std::abs(planner.number(kZFactor))});
+  }
 
   GPUFILTER_HD double operator()(const Moments& window) const {
-    return std::sqrt(window.n * (window.variance + window.lead * window.lead));
+    return z_factor * std::sqrt(window.n * (window.variance + window.lead * window.lead));
   }
 };
 

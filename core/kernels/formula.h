@@ -12,6 +12,7 @@ namespace gpufilter {
 /// An object of one of the types in core/filters/all.h, which also makes and opens these.
 struct Formula {
   int type = -1;  ///< its place in that list
+  int part = 0;   ///< which of its results this is, if it returns several
   std::array<double, 4> members{};
 
   template <class Type>

@@ -1,6 +1,7 @@
 // What the kernels find out about a window, and what a filter's arithmetic may make of it.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 
@@ -24,6 +25,18 @@ enum class Measure : uint8_t {
   /// never more. The result is the window's mean with each weight times e to that power. It may
   /// also have `strength(Moments)`, called once for each window.
   adaptive_mean,
+  // Formulas of these work in `float` or `double`.
+  plane,      ///< Gradient
+  quadratic,  ///< Quadratic
+  /// The formula has `term(Horizon)`, of which only `highest` is set. It is called with the total of
+  /// those over the rays that have a valid cell, and their number.
+  horizon,
+  horizons,  ///< the same with all of the Horizon
+  nearest,   ///< an array of each compass ray's Nearest, if all have one. It returns a stored value
+  /// An array of the centre's stored values in `kPlanes` planes. If the formula has `terms(Visit)`,
+  /// which returns an array, it also gets their totals over the cells that are valid in the first
+  /// plane. It may return an array, of which each output takes a part.
+  visits,
   percentile,  ///< no formula: the kernel stores the value at the pass's `q`
   cell         ///< no formula: the kernel stores the centre
 };
@@ -108,6 +121,52 @@ struct Neighbour {
   Real rise = 0;      ///< its value minus the centre's, unscaled
   Real distance = 0;  ///< from the centre, in cells
   Real strength = 0;  ///< what the formula's `strength` gave for the window
+};
+
+// In the rest, heights are unscaled and times the z factor, and lengths are in the heights' unit.
+
+/// Of the least-squares plane through a window's valid cells. NaN if they lie on a line.
+template <class Real>
+struct Gradient {
+  Real p = 0;  ///< the rise eastwards
+  Real q = 0;  ///< northwards
+
+  [[nodiscard]] GPUFILTER_HD Real squared() const { return p * p + q * q; }
+  /// Of the slope.
+  [[nodiscard]] GPUFILTER_HD Real cosine() const { return 1 / std::sqrt(1 + squared()); }
+};
+
+/// The least-squares k + px + qy + rx²/2 + sxy + ty²/2. NaN if the valid cells don't fix it.
+template <class Real>
+struct Quadratic {
+  Gradient<Real> gradient;
+  Real r = 0;
+  Real s = 0;
+  Real t = 0;
+};
+
+/// The extremes of the tangent of the angle from a centre up to the valid cells of a ray.
+template <class Real>
+struct Horizon {
+  Real highest = 0;
+  Real lowest = 0;
+};
+
+/// The first valid cell of a ray.
+template <class Real>
+struct Nearest {
+  Real value = 0;     ///< as stored
+  Real nearness = 0;  ///< in inverse proportion to its distance
+};
+
+/// One cell of a window and the centre, as each plane stores them.
+template <class Real, int Planes>
+struct Visit {
+  std::array<Real, Planes> centre;
+  std::array<Real, Planes> cell;
+  Real east;  ///< from the centre to the cell
+  Real north;
+  Real rise;  ///< the height of one stored unit of the filter's source
 };
 
 // A formula returns an unscaled number, NaN for no result, or one of these, which stay exact.

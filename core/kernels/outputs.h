@@ -41,14 +41,17 @@ struct OneOutput {
 
 struct ManyOutputs {
   Output first;
-  const Output* all = nullptr;
+  const Output* all = nullptr;  ///< null if there is only one
   int count = 0;
 
   /// See reduce.h for a Machine.
   template <class Machine>
   static ManyOutputs place(Machine& machine, const std::vector<Output>& outputs, Arena& arena) {
-    return {outputs.front(), machine.place(outputs, arena), static_cast<int>(outputs.size())};
+    const auto count = static_cast<int>(outputs.size());
+    return {outputs.front(), count > 1 ? machine.place(outputs, arena) : nullptr, count};
   }
+
+  GPUFILTER_HD const Output& operator[](int index) const { return index == 0 ? first : all[index]; }
 
   template <class Finisher, class State>
   GPUFILTER_HD void finish(const Finisher& finisher, const State& state, int x, int y) const {

@@ -1,7 +1,6 @@
 // What a filter's `plan` function is given: its options, and the means to add its passes.
 #pragma once
 
-#include <algorithm>
 #include <string>
 
 #include "core/filters/all.h"
@@ -16,26 +15,37 @@ class FilterPlanner {
   FilterPlanner(Planner& planner, const Filter& filter, PlaneId input)
       : planner_(planner), filter_(filter), input_(input) {}
 
-  [[nodiscard]] double number(const NumberOption& option) const {
+  [[nodiscard]] double number(const OwnOption& option) const {
     return filter_.numbers.at(std::string(option.key));
   }
   [[nodiscard]] double gain() const { return filter_.gain; }
 
+  [[nodiscard]] NodataPolicy nodata() const { return filter_.nodata; }
+  [[nodiscard]] PlaneId input() const { return input_; }
+  [[nodiscard]] Encoding encoding() const { return planner_.encoding(input_); }
+
   /// The filter's result, from a formula.
   template <HasFormula Type>
   PlaneId pass(const Type& formula, const PassOptions& options = {}) {
-    Pass pass = usual_pass(Type::kMeasure);
-    pass.missing_is_centre = options.missing_is_centre;
-    if (options.mirrored) std::ranges::reverse(pass.window.weights);
+    Pass pass = pass_for(Type::kMeasure, options);
     if constexpr (requires { formula.needs_doubles(); }) pass.in_floats = !formula.needs_doubles();
-    return add(std::move(pass), options.over < 0 ? input_ : options.over, formula_of(formula));
+    return add(std::move(pass), options, formula_of(formula));
   }
 
   /// The filter's result, which is a percentile.
   PlaneId percentile(double q) {
-    Pass pass = usual_pass(Measure::percentile);
+    Pass pass = pass_for(Measure::percentile, {});
     pass.q = q;
-    return add(std::move(pass), input_, {});
+    return add(std::move(pass), {}, {});
+  }
+
+  /// A plane of floats for later passes, as wide as the filter needs them. Its centres are those of
+  /// the plane that it goes over, and unless the options say otherwise its policy is `ignore`.
+  template <HasFormula Type>
+  PlaneId working_plane(const Type& formula, const PassOptions& options, int part = 0) {
+    Formula arithmetic = formula_of(formula);
+    arithmetic.part = part;
+    return add_working_plane(pass_for(Type::kMeasure, options), options, arithmetic);
   }
 
   /// A plane for a later pass to go over: what the formula's own filter would give.
@@ -50,24 +60,10 @@ class FilterPlanner {
   }
 
  private:
-  [[nodiscard]] Pass usual_pass(Measure measure) const {
-    return {{filter_.window, filter_.sigma, false, filter_.nodata, filter_.edge}, measure};
-  }
-
-  PlaneId add(Pass pass, PlaneId over, const Formula& formula) {
-    const Encoding result = result_encoding(filter_, planner_.encoding(input_));
-    const bool counts = filter_.info->result == Quantity::count;
-    pass.in_floats = pass.in_floats && (counts || fits_float32(result.type));
-    // A mean divides by its valid cells' weights, which can cancel if they differ in sign.
-    const auto has = [&](double sign) {
-      return std::ranges::any_of(pass.window.weights,
-                                 [&](double weight) { return weight * sign > 0; });
-    };
-    if (filter_.info->normalises() && has(1) && has(-1)) pass.in_floats = false;
-    return planner_.add(
-        std::move(pass), over, input_,
-        {.formula = formula, .empty_window_is_valid = filter_.info->empty_window_is_valid}, result);
-  }
+  /// Throws Error if its rays have no cell.
+  [[nodiscard]] Pass pass_for(Measure measure, const PassOptions& options) const;
+  PlaneId add(Pass pass, const PassOptions& options, const Formula& formula);
+  PlaneId add_working_plane(Pass pass, const PassOptions& options, const Formula& formula);
 
   Planner& planner_;
   const Filter& filter_;

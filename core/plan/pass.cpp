@@ -1,5 +1,7 @@
 #include "core/plan/pass.h"
 
+#include "core/plan/zones.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -41,6 +43,20 @@ std::vector<Run> runs_of(const Window& window) {
   return runs;
 }
 
+/// The centre and those cells.
+std::vector<Run> runs_through(std::vector<CellOffset> cells) {
+  cells.emplace_back();
+  std::ranges::sort(cells);
+  std::vector<Run> runs;
+  for (const auto [dx, dy] : cells) {
+    if (runs.empty() || runs.back().dx != dx || runs.back().dy + runs.back().length < dy) {
+      runs.push_back({dx, dy, 0});
+    }
+    runs.back().length = dy - runs.back().dy + 1;
+  }
+  return runs;
+}
+
 std::vector<double> bell(int radius, double sigma) {
   // No weight may vanish, even times one from the other axis: where the nearer cells are all
   // missing, the farther ones are the result.
@@ -71,6 +87,15 @@ Primitive primitive_for(const Pass& pass) {
     case Measure::neighbours:
     case Measure::adaptive_mean:
       return Primitive::stencil;
+    case Measure::plane:
+    case Measure::quadratic:
+      return Primitive::fit;
+    case Measure::horizon:
+    case Measure::horizons:
+    case Measure::nearest:
+      return Primitive::rays;
+    case Measure::visits:
+      return Primitive::visit;
     case Measure::percentile:
       return Primitive::rank;
     case Measure::cell:
@@ -93,6 +118,9 @@ bool lacks_validity(const Pass& pass) {
 
 bool suits_floats(const Pass& pass) {
   if (!fits_float32(pass.source.type)) return false;
+  const auto is_moderate = [](double size) { return std::abs(std::log10(std::abs(size))) < 6; };
+  const CellSize cell = pass.ground.at_latitude(0).size();
+  if (!is_moderate(pass.rise) || !is_moderate(cell.x) || !is_moderate(cell.y)) return false;
   double least = HUGE_VAL;
   double greatest = 0;
   for (const double weight : pass.window.weights) {
@@ -128,13 +156,27 @@ void add_gaussian(Pass& pass) {
 
 std::string_view name_of(Primitive primitive) {
   constexpr std::array<std::string_view, kPrimitives> kNames{"reduce", "blur",      "stencil",
-                                                             "rank",   "frequency", "convert"};
+                                                             "rank",   "frequency", "fit", "rays", "visit", "convert"};
   return kNames[static_cast<size_t>(primitive)];
 }
 
+double Pass::fit_additions() const {
+  const auto along = [](double side) { return std::min(side, std::max(32.0, 2 * std::sqrt(side))); };
+  if (rectangular()) return along(window.width) + along(window.height);
+  const auto count = static_cast<double>(runs.size());
+  return count * (2 + along(static_cast<double>(cells) / count));
+}
+
 void Pass::prepare() {
+  if (by_row) zones = std::make_shared<Zones>(*this);
   source_codec = make_codec(source);
-  runs = runs_of(window);
+  rays = trace_rays(ray_rule, window);
+  if (rays.ends.empty()) {
+    runs = runs_of(window);
+  } else {
+    // Only the search for invalid cells needs the rays as runs.
+    runs = runs_through(nodata == NodataPolicy::propagate ? rays.cells : std::vector<CellOffset>());
+  }
   for (const Run& run : runs) cells += run.length;
   in_floats = in_floats && suits_floats(*this);
   if (sigma.x > 0) add_gaussian(*this);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -10,6 +12,8 @@
 #include "core/raster/encoding.h"
 #include "core/raster/geometry.h"
 #include "core/raster/policies.h"
+#include "core/raster/rays.h"
+#include "core/raster/sizing.h"
 #include "core/raster/window.h"
 
 namespace gpufilter {
@@ -21,9 +25,12 @@ enum class Primitive : uint8_t {
   stencil,    ///< whatever must visit each cell of each window
   rank,       ///< a percentile
   frequency,  ///< counts of each value
+  fit,        ///< least-squares surfaces
+  rays,       ///< what lies along straight lines from the centre
+  visit,      ///< a formula's own sums over the windows of several planes
   convert     ///< pointwise: each cell in another encoding
 };
-inline constexpr size_t kPrimitives = 6;
+inline constexpr size_t kPrimitives = 9;
 
 /// Kernels that work in floats scale weights to about 1 at most, and raise any below this to it.
 inline constexpr double kLeastFloatWeight = 1e-18;
@@ -35,6 +42,8 @@ struct Run {
   int dx = 0;
   int dy = 0;
   int length = 0;
+
+  bool operator==(const Run&) const = default;
 };
 
 /// Which cells a pass sees, and how much each counts. Passes that agree in this can be one.
@@ -44,9 +53,16 @@ struct Neighbourhood {
   bool missing_is_centre = false;
   NodataPolicy nodata = NodataPolicy::ignore;
   EdgePolicy edge = EdgePolicy::ignore;
+  RayRule ray_rule;
+  std::optional<Sizing> by_row;  ///< as Filter::by_row
+  // These are set only where they matter.
+  Ground ground;
+  double rise = 1;  ///< the height of one stored unit of the filter's source, times the z factor
 
   bool operator==(const Neighbourhood&) const = default;
 };
+
+class Zones;
 
 struct Pass : Neighbourhood {
   Measure measure = Measure::sums;
@@ -70,15 +86,27 @@ struct Pass : Neighbourhood {
   /// already in the window's weights.
   std::vector<double> bell_x;
   std::vector<double> bell_y;
+  Rays rays;
+  /// If the window varies by row, kernels run the passes of these, and this one only gives an idea
+  /// of them.
+  std::shared_ptr<const Zones> zones;
 
   /// For Primitive::convert.
   [[nodiscard]] static Pass pointwise() {
-    return {{.window = {.width = 1, .height = 1}}, Measure::cell};
+    return {{.window = Window::one_cell()}, Measure::cell};
   }
 
   void prepare();
 
   [[nodiscard]] bool rectangular() const { return cells == int64_t{window.width} * window.height; }
+
+  /// Whether it is a gradient by Horn's weights.
+  [[nodiscard]] bool is_horn() const {
+    return measure == Measure::plane && window.width == 3 && window.height == 3;
+  }
+
+  /// About how many partial sums make up each result of any other fit.
+  [[nodiscard]] double fit_additions() const;
 
   /// Whether each result's window holds its centre, and that is valid.
   [[nodiscard]] bool counts_centre() const {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/plan/planner.h"
+#include "core/plan/zones.h"
 
 namespace gpufilter {
 namespace {
@@ -28,7 +29,9 @@ std::vector<Rect> trace_back(const Plan& plan, const Rect& rect, const Reach& re
     Rect made;
     for (const Step::Output& output : step.outputs) made = made.joined(needed[output.plane]);
     for (const Step::Output& output : step.outputs) needed[output.plane] = made;
-    needed[step.input] = needed[step.input].joined(reach(*step.pass, made));
+    const Rect read = reach(*step.pass, made);
+    needed[step.input] = needed[step.input].joined(read);
+    for (const PlaneId plane : step.beside) needed[plane] = needed[plane].joined(read);
     needed[step.centre] = needed[step.centre].joined(made);
   }
   return needed;
@@ -54,7 +57,7 @@ Plan::Plan(Size raster, std::vector<Plane> planes, std::vector<Step> steps,
 }
 
 Rect Plan::reach(const Pass& pass, const Rect& rect) const {
-  const Rect padded = pass.padded(rect);
+  const Rect padded = pass.zones ? pass.zones->padded(rect) : pass.padded(rect);
   if (pass.edge == EdgePolicy::wrap) {
     return padded.clipped({padded.x, 0, padded.width, raster_.height});
   }
@@ -84,8 +87,7 @@ Plan Plan::only(std::span<const int> results) const {
     if (!is_new) return entry->second;
     planes.push_back(planes_[id]);
     if (const int step = planes_[id].step; step >= 0 && used_steps.insert(step).second) {
-      self(self, steps_[step].input);
-      self(self, steps_[step].centre);
+      for (const PlaneId plane : steps_[step].reads()) self(self, plane);
     }
     return entry->second;
   };
@@ -96,6 +98,7 @@ Plan Plan::only(std::span<const int> results) const {
   for (const int index : used_steps) {
     const Step& whole = steps_[index];
     Step step{whole.pass, renumbered.at(whole.input), renumbered.at(whole.centre)};
+    for (const PlaneId plane : whole.beside) step.beside.push_back(renumbered.at(plane));
     for (Step::Output output : whole.outputs) {
       if (!renumbered.contains(output.plane)) continue;
       output.plane = renumbered.at(output.plane);

@@ -30,6 +30,14 @@ struct Step {
   PlaneId input = 0;   ///< that the window moves over
   PlaneId centre = 0;  ///< that gives each result's centre, and decides its validity
   std::vector<Output> outputs;
+  std::vector<PlaneId> beside;  ///< more planes that the window moves over
+
+  /// All the planes that it reads.
+  [[nodiscard]] std::vector<PlaneId> reads() const {
+    std::vector<PlaneId> planes{input, centre};
+    planes.insert(planes.end(), beside.begin(), beside.end());
+    return planes;
+  }
 };
 
 /// Immutable. A Planner makes one, cheaply enough for opening a dataset.
@@ -47,7 +55,8 @@ class Plan {
   [[nodiscard]] const Plane& source(size_t index = 0) const { return planes_[sources_[index]]; }
   [[nodiscard]] const Plane& result(size_t index = 0) const { return planes_[results_[index]]; }
 
-  /// The farthest that any result reaches from its cell, on each side.
+  /// The farthest that any result reaches from its cell, on each side. Where that varies by row, it
+  /// is for the middle one.
   [[nodiscard]] Size halo() const { return halo_; }
 
   /// The cells of each plane that the results in `rect` need. They lie within the raster, but under

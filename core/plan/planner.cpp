@@ -25,7 +25,10 @@ std::optional<Measure> shared_measure(Measure a, Measure b) {
                                Cover{Measure::extremes, {Measure::least, Measure::greatest}},
                                Cover{Measure::distinct, {Measure::distinct, Measure::distinct}},
                                Cover{Measure::commonest, {Measure::distinct, Measure::distinct}},
-                               Cover{Measure::rarest, {Measure::distinct, Measure::distinct}}};
+                               Cover{Measure::rarest, {Measure::distinct, Measure::distinct}},
+Cover{Measure::plane, {Measure::plane, Measure::plane}},
+Cover{Measure::quadratic, {Measure::quadratic, Measure::quadratic}},
+Cover{Measure::horizons, {Measure::horizon, Measure::horizon}}};
   for (const auto& [whole, parts] : kCovers) {
     const auto serves = [&](Measure one) { return one == whole || std::ranges::count(parts, one); };
     if (serves(a) && serves(b)) return whole;
@@ -52,15 +55,19 @@ PlaneId Planner::convert(PlaneId input, const Encoding& encoding) {
 }
 
 PlaneId Planner::add(Pass pass, PlaneId input, PlaneId centre, const Step::Output& output,
-                     const Encoding& encoding) {
+                     const Encoding& encoding, const std::vector<PlaneId>& beside) {
   const auto [first, last] = steps_by_input_.equal_range(input);
   for (const auto& [plane, step] : std::ranges::subrange(first, last)) {
     Pass& known = *passes_[step];
-    if (steps_[step].centre != centre || known.q != pass.q ||
+    if (steps_[step].centre != centre || steps_[step].beside != beside || known.q != pass.q ||
         static_cast<const Neighbourhood&>(known) != pass) {
       continue;
     }
-    const std::optional<Measure> shared = shared_measure(known.measure, pass.measure);
+    std::optional<Measure> shared = shared_measure(known.measure, pass.measure);
+    // The parts of one formula's result come from the same sums.
+    Formula whole = steps_[step].outputs.front().formula;
+    whole.part = output.formula.part;
+    if (pass.measure == Measure::visits && whole == output.formula) shared = Measure::visits;
     if (!shared && known.measure != pass.measure) continue;
     for (const Step::Output& made : steps_[step].outputs) {
       if (made.formula == output.formula && planes_[made.plane].encoding == encoding) {
@@ -73,7 +80,9 @@ PlaneId Planner::add(Pass pass, PlaneId input, PlaneId centre, const Step::Outpu
     known.in_floats = known.in_floats && pass.in_floats;
     return add_output(step, output, encoding);
   }
-  return add_output(add_step(std::move(pass), input, centre), output, encoding);
+  const int step = add_step(std::move(pass), input, centre);
+  steps_[step].beside = beside;
+  return add_output(step, output, encoding);
 }
 
 int Planner::add_step(Pass pass, PlaneId input, PlaneId centre) {
@@ -101,8 +110,7 @@ Plan Planner::finish(Size raster, std::vector<PlaneId> results) && {
     if (planes_[plane].step >= 0) read_again[planes_[plane].step] = true;
   };
   for (const Step& step : steps_) {
-    note_read(step.input);
-    note_read(step.centre);
+    for (const PlaneId plane : step.reads()) note_read(plane);
   }
   std::vector<int> uses(planes_.size());
   for (const PlaneId result : results) {

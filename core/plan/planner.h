@@ -22,7 +22,7 @@ class Planner {
 
   /// What one formula asks of a pass. Only the fields that `prepare` doesn't set matter.
   PlaneId add(Pass pass, PlaneId input, PlaneId centre, const Step::Output& output,
-              const Encoding& encoding);
+              const Encoding& encoding, const std::vector<PlaneId>& beside = {});
 
   [[nodiscard]] const Encoding& encoding(PlaneId plane) const { return planes_[plane].encoding; }
 

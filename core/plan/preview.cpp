@@ -27,8 +27,8 @@ Window scaled_round(const Window& window, double factor_x, double factor_y) {
   scaled.outer = {shrink(window.outer.x, factor_x), shrink(window.outer.y, factor_y)};
   scaled.width = 2 * static_cast<int>(scaled.outer.x) + 1;
   scaled.height = 2 * static_cast<int>(scaled.outer.y) + 1;
+  scaled.inner = {window.inner.x / factor_x, window.inner.y / factor_y};
   if (window.shape == Shape::annulus) {
-    scaled.inner = {window.inner.x / factor_x, window.inner.y / factor_y};
     // A thin ring may pass between the larger cells, and then widens until it meets some.
     while (count_cells(scaled) == 0) {
       scaled.inner = {std::max(0.0, scaled.inner.x - 0.5), std::max(0.0, scaled.inner.y - 0.5)};
@@ -67,6 +67,8 @@ Filter scale_for_preview(const Filter& filter, double factor_x, double factor_y)
 
   const bool has_weights = window.shape == Shape::kernel && filter.info->weighted();
   Filter scaled = filter;
+  scaled.ground = filter.ground.coarser(factor_x, factor_y);
+  scaled.by_row.reset();
   if (window.shape == Shape::circle || window.shape == Shape::annulus) {
     scaled.window = scaled_round(window, factor_x, factor_y);
   } else {

@@ -12,12 +12,17 @@ struct Ellipse {
   double x = 0;
   double y = 0;
 
-  /// Written without division, so that it is exact for whole radii.
-  [[nodiscard]] bool holds(int dx, int dy) const {
+  /// Positive outside, and 0 on the rim. Written without division, so that it is exact for whole
+  /// radii.
+  [[nodiscard]] double beyond(int dx, int dy) const {
     const double across = dx * y;
     const double down = dy * x;
     const double bound = x * y;
-    return bound > 0 ? across * across + down * down <= bound * bound : dx == 0 && dy == 0;
+    return (across * across + down * down) - bound * bound;
+  }
+
+  [[nodiscard]] bool holds(int dx, int dy) const {
+    return x * y > 0 ? beyond(dx, dy) <= 0 : dx == 0 && dy == 0;
   }
 
   bool operator==(const Ellipse&) const = default;
@@ -29,9 +34,11 @@ struct Window {
   int width = 3;   ///< odd
   int height = 3;  ///< odd
   Shape shape = Shape::square;
-  Ellipse outer;                ///< circle and annulus
-  Ellipse inner;                ///< annulus
+  Ellipse outer;                ///< circle, annulus and rays
+  Ellipse inner;                ///< annulus and rays
   std::vector<double> weights;  ///< kernel: width * height of them, top row first
+
+  [[nodiscard]] static Window one_cell() { return {.width = 1, .height = 1}; }
 
   [[nodiscard]] int radius_x() const { return width / 2; }
   [[nodiscard]] int radius_y() const { return height / 2; }

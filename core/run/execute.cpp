@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/plan/zones.h"
 #include "core/run/pieces.h"
 
 namespace gpufilter {
@@ -62,7 +63,8 @@ std::vector<Tile> lay_out(const Plan& plan, const Tiles& given, const std::vecto
   const std::vector<Plane>& planes = plan.planes();
   std::vector<int> last_read(planes.size(), -1);
   for (int index = 0; const Step& step : plan.steps()) {
-    last_read[step.input] = last_read[step.centre] = index++;
+    for (const PlaneId plane : step.reads()) last_read[plane] = index;
+    ++index;
   }
 
   struct Buffer {
@@ -106,9 +108,8 @@ std::vector<Tile> lay_out(const Plan& plan, const Tiles& given, const std::vecto
 }
 
 /// The step's job for `rect` of the raster, whose cells the tiles hold `shift` columns further on.
-KernelJob job_for(const Plan& plan, const Step& step, const std::vector<Tile>& tiles,
-                  const Rect& rect, int64_t shift) {
-  const Pass& pass = *step.pass;
+KernelJob job_for(const Plan& plan, const Step& step, const Pass& pass,
+                  const std::vector<Tile>& tiles, const Rect& rect, int64_t shift) {
   const auto tile_of = [&](PlaneId id) {
     Tile tile = tiles[id];
     tile.rect.x -= shift;
@@ -118,6 +119,7 @@ KernelJob job_for(const Plan& plan, const Step& step, const std::vector<Tile>& t
     return reader_of(plan.planes()[id], pass.edge, tile_of(id), needed, rect);
   };
   KernelJob job{&pass, rect, read(step.input, plan.reach(pass, rect))};
+  for (const PlaneId id : step.beside) job.beside.push_back(read(id, plan.reach(pass, rect)));
   job.own_centres = step.centre == step.input;
   const CellReader centre = job.own_centres ? job.source : read(step.centre, rect);
   for (const auto& [id, formula, empty_is_valid] : step.outputs) {
@@ -152,18 +154,20 @@ void execute(const Plan& plan, const Tiles& given, Kernels& kernels, Arena& aren
   const std::vector<Tile> tiles = lay_out(plan, given, extents, arena);
   const int64_t width = plan.raster().width;
   for (const Step& step : plan.steps()) {
-    const Pass& pass = *step.pass;
     Rect all = extents[step.outputs.front().plane];
     all.width = std::min(all.width, width);
     // For a later pass that wraps, cells past the raster's sides are those of its far side.
     for (int64_t shift = all.x - floor_mod(all.x, width); shift < all.right(); shift += width) {
       const Rect rect =
           Rect{all.x - shift, all.y, all.width, all.height}.clipped(whole(plan.raster()));
-      run_in_pieces(rect, {pass.window.radius_x(), pass.window.radius_y()}, [&](const Rect& piece) {
-        if (!kernels.takes(pass, piece.size())) return false;
-        run(job_for(plan, step, tiles, piece, shift), kernels, arena);
-        if (piece != rect && !arena.measuring()) kernels.pause();
-        return true;
+      for_each_zone(*step.pass, rect, [&](const Pass& pass, const Rect& zone) {
+        const Size halo{pass.window.radius_x(), pass.window.radius_y()};
+        run_in_pieces(zone, halo, [&](const Rect& piece) {
+          if (!kernels.takes(pass, piece.size())) return false;
+          run(job_for(plan, step, pass, tiles, piece, shift), kernels, arena);
+          if (piece != zone && !arena.measuring()) kernels.pause();
+          return true;
+        });
       });
     }
     for (const Step::Output& output : step.outputs) {

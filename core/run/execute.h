@@ -18,9 +18,10 @@ struct KernelJob {
   Rect rect;  ///< the results, in the raster's coordinates
   CellReader source;
   /// They differ only in formula and encoding. There are several only for the measures that a
-  /// Planner shares: sums, moments, extremes and frequencies.
+  /// Planner shares.
   std::vector<Output> outputs;
   bool own_centres = true;  ///< whether the sinks' centres are cells of `source`
+  std::vector<CellReader> beside{};  ///< the planes of Step::beside
 
   [[nodiscard]] const Sink& sink() const { return outputs.front().sink; }
 };

@@ -1,6 +1,9 @@
 // Marks for code that both the host compiler and nvcc build.
 #pragma once
 
+#include <type_traits>
+#include <utility>
+
 // GPUFILTER_KERNEL is for templates whose arguments, under nvcc, exist only on the device.
 // GPUFILTER_RARE keeps long, seldom-run code out of each kernel that may need it.
 #ifdef __CUDACC__
@@ -24,3 +27,18 @@
 #define GPUFILTER_UNROLL _Pragma("GCC unroll 128")
 #define GPUFILTER_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
+
+namespace gpufilter {
+
+template <class Visit, int... Index>
+GPUFILTER_HD void unrolled(const Visit& visit, std::integer_sequence<int, Index...> /*all*/) {
+  (visit(std::integral_constant<int, Index>{}), ...);
+}
+
+/// Calls `visit` with each index below `Count`, as a constant.
+template <int Count, class Visit>
+GPUFILTER_HD void unrolled(const Visit& visit) {
+  unrolled(visit, std::make_integer_sequence<int, Count>{});
+}
+
+}  // namespace gpufilter

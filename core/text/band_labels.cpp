@@ -8,21 +8,26 @@
 namespace gpufilter {
 namespace {
 
-std::string plain_label(const FilterSpec& filter, std::optional<CellSize> cell) {
+std::string plain_label(const FilterSpec& filter, const Ground& ground) {
   const FilterInfo& info = filter.info();
+  std::map<std::string, std::string> values;
+  for (const OptionInfo& option : info.options) values[option.key] = option.default_value;
   std::string label = info.name;
-  std::string window;
+  bool sized = false;
   for (const auto& [key, value] : filter.options()) {
     const OptionInfo& option = *info.option(key);
     if (option.required && option.takes_list) label.append("_").append(key).append(value);
-    if (key == "radius" && !parse_number(value)) window = value;
+    sized = sized || key == "size" || key == "radius" || key == "kernel";
+    values[key] = value;
   }
+  if (values.contains("measure")) label += "_" + values["measure"];
   if (info.window.options == WindowOptions::none) return label;
-  if (window.empty()) {
-    const Window cells = filter.resolve(DataType::uint8, cell).window;
-    window = format_value(Size{cells.width, cells.height});
-  }
-  return label + "_" + window;
+
+  const std::string& extent = values[sized ? "radius" : "sigma"];
+  if (info.window.options == WindowOptions::radius_only) return label + "_" + values["radius"];
+  if (extent.ends_with('m')) return label + "_" + extent;
+  const Window cells = filter.resolve(DataType::uint8, ground).window;
+  return label + "_" + format_value(Size{cells.width, cells.height});
 }
 
 /// The options that could tell the filter from another, as parts of a label.
@@ -30,8 +35,8 @@ std::vector<std::string> traits_of(const FilterSpec& filter) {
   std::vector<std::string> traits;
   for (const auto& [key, value] : filter.without("overviews").options()) {
     const OptionType type = filter.info().option(key)->type;
-    if (type == OptionType::choice) traits.push_back("_" + value);
-    if (type == OptionType::number || key == "inner") {
+    if (type == OptionType::choice && key != "measure") traits.push_back("_" + value);
+    if (type == OptionType::number || key == "inner" || key == "sigma") {
       traits.push_back(std::string("_").append(key).append(value));
     }
   }
@@ -40,12 +45,12 @@ std::vector<std::string> traits_of(const FilterSpec& filter) {
 
 }  // namespace
 
-std::vector<std::string> band_labels(const Stack& stack, std::optional<CellSize> cell) {
+std::vector<std::string> band_labels(const Stack& stack, const Ground& ground) {
   std::vector<std::string> labels;
   std::map<std::string, int> sharers;
   std::map<std::pair<std::string, std::string>, int> with_trait;
   for (const FilterSpec& filter : stack.filters()) {
-    const std::string& label = labels.emplace_back(plain_label(filter, cell));
+    const std::string& label = labels.emplace_back(plain_label(filter, ground));
     ++sharers[label];
     for (const std::string& trait : traits_of(filter)) ++with_trait[{label, trait}];
   }

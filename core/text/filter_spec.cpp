@@ -66,21 +66,13 @@ T setting(const FilterInfo& info, const OptionValues& values, std::string_view k
   return std::get<T>(parse_value(*option, option->default_value));
 }
 
-/// The catalogue lists a policy's choices in the order of its enumeration.
-template <class Policy>
-Policy policy(const FilterInfo& info, const OptionValues& values, std::string_view key) {
+/// The place of the chosen value among the option's. Those of a policy are in the order of its
+/// enumeration.
+template <class Place>
+Place choice(const FilterInfo& info, const OptionValues& values, std::string_view key) {
   const std::vector<std::string>& choices = info.option(key)->choices;
   const auto chosen = std::ranges::find(choices, setting<std::string>(info, values, key, {}));
-  return static_cast<Policy>(chosen - choices.begin());
-}
-
-/// Without the option, sigma follows from a window whose size is given.
-Ellipse sigma_of(const FilterInfo& info, const OptionValues& values, const Window& window) {
-  if (info.window.weights != Weights::gaussian) return {};
-  const bool sized =
-      values.contains("size") || values.contains("radius") || values.contains("kernel");
-  return {setting(info, values, "sigma", sized ? window.width / 6.0 : 1.0),
-          setting(info, values, "sigma", sized ? window.height / 6.0 : 1.0)};
+  return static_cast<Place>(chosen - choices.begin());
 }
 
 std::optional<DataType> type_of(const OptionValues& values, DataType source) {
@@ -101,7 +93,7 @@ FilterSpec::FilterSpec(const FilterInfo& info, OptionValues values)
     }
   }
   check_window_options(info, values_);
-  if (!in_metres(values_)) static_cast<void>(make_window(info, values_, std::nullopt));
+  if (!in_metres(values_)) static_cast<void>(sized_filter(info, values_, {}));
 }
 
 FilterSpec FilterSpec::parse(std::string_view text) {
@@ -173,17 +165,19 @@ bool FilterSpec::preview() const {
   return setting<std::string>(*info_, values_, "overviews", {}) == "preview";
 }
 
-bool FilterSpec::needs_cell_size() const { return in_metres(values_); }
+bool FilterSpec::needs_ground() const { return info_->on_ground || in_metres(values_); }
 
-Filter FilterSpec::resolve(DataType source, std::optional<CellSize> cell) const {
-  Filter filter{.info = info_,
-                .window = naming(*info_, [&] { return make_window(*info_, values_, cell); }),
-                .nodata = policy<NodataPolicy>(*info_, values_, "nodata"),
-                .edge = policy<EdgePolicy>(*info_, values_, "edge"),
-                .type = type_of(values_, source)};
-  filter.sigma = sigma_of(*info_, values_, filter.window);
+Filter FilterSpec::resolve(DataType source, const Ground& ground) const {
+  Filter filter = naming(*info_, [&] { return sized_filter(*info_, values_, ground); });
+  filter.nodata = info_->keeps_centre ? NodataPolicy::holes
+                                      : choice<NodataPolicy>(*info_, values_, "nodata");
+  filter.edge = choice<EdgePolicy>(*info_, values_, "edge");
+  filter.type = type_of(values_, source);
   for (const OptionInfo& option : info_->options) {
-    if (option.own) filter.numbers[option.key] = setting(*info_, values_, option.key, 0.0);
+    if (!option.own) continue;
+    filter.numbers[option.key] = option.type == OptionType::choice
+                                     ? choice<double>(*info_, values_, option.key)
+                                     : setting(*info_, values_, option.key, 0.0);
   }
   return filter;
 }

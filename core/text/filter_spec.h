@@ -16,12 +16,6 @@ namespace gpufilter {
 
 inline constexpr size_t kMaxFilterTextBytes = size_t{4} << 20;
 
-/// The ground length, in metres, of one step along a row (x) and down a column (y).
-struct CellSize {
-  double x = 0;
-  double y = 0;
-};
-
 /// Keys and values, each as it would stand in a filter text.
 using OptionTexts = std::vector<std::pair<std::string, std::string>>;
 
@@ -49,11 +43,11 @@ class FilterSpec {
 
   [[nodiscard]] std::vector<int> bands() const;  ///< counted from 1; empty for all
   [[nodiscard]] bool preview() const;
-  [[nodiscard]] bool needs_cell_size() const;  ///< whether a distance is given in metres
+  /// Whether a distance is given in metres, or the filter measures the ground itself.
+  [[nodiscard]] bool needs_ground() const;
 
-  /// The filter for a band of type `source`. `cell` is empty unless the CRS is projected.
-  /// Band numbers are not checked against the raster.
-  [[nodiscard]] Filter resolve(DataType source, std::optional<CellSize> cell = {}) const;
+  /// The filter for a band of type `source`. Band numbers are not checked against the raster.
+  [[nodiscard]] Filter resolve(DataType source, const Ground& ground = {}) const;
 
   bool operator==(const FilterSpec&) const = default;
 

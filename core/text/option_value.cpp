@@ -42,14 +42,18 @@ Distance parse_distance(const OptionInfo& option, std::string_view text) {
   const bool metres = lower.ends_with('m');
   const size_t unit = (kilometres ? 1 : 0) + (metres ? 1 : 0);
   const std::optional<double> length = parse_number(text.substr(0, text.size() - unit));
-  // The upper limit depends on the shape and the cell size, so the window checks it.
-  if (!length || *length < option.min) refuse(option, text);
+  // A radius's upper limit depends on the shape and the cell size, so the window checks it.
+  if (!length || *length < 0) refuse(option, text);
+  if (metres ? *length == 0 && option.min > 0 : *length < option.min) refuse(option, text);
+  if (option.key == "sigma" && !metres && *length > option.max) refuse(option, text);
   return {*length, metres, kilometres};
 }
 
 double parse_bounded(const OptionInfo& option, std::string_view text) {
   const std::optional<double> value = parse_number(text);
   if (!value || *value < option.min || *value > option.max) refuse(option, text);
+  if (option.numbers == Numbers::whole && *value != std::floor(*value)) refuse(option, text);
+  if (option.numbers == Numbers::not_zero && *value == 0) refuse(option, text);
   return *value;
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <string>
 
 #include "core/system/error.h"
@@ -21,51 +22,6 @@ std::string as_given(const OptionValues& values, const std::string& key) {
   return key + "=" + format_value(values.at(key));
 }
 
-/// Geotransforms carry rounding noise, and 90 m over cells of 30.0000001 m must still be 3 cells.
-double snapped(double cells) {
-  const double whole = std::round(cells);
-  return std::abs(cells - whole) <= 1e-6 * whole ? whole : cells;
-}
-
-Ellipse in_cells(const OptionValues& values, const std::string& key, std::optional<CellSize> cell) {
-  const auto& distance = std::get<Distance>(values.at(key));
-  if (!distance.metres) return {distance.length, distance.length};
-  if (!cell || !(cell->x > 0 && cell->y > 0) || !std::isfinite(cell->x * cell->y)) {
-    throw Error(as_given(values, key) +
-                " is a ground distance, which needs a raster with a geotransform in a projected "
-                "CRS; reproject the raster, or give " +
-                key + " in cells");
-  }
-  return {snapped(distance.plain() / cell->x), snapped(distance.plain() / cell->y)};
-}
-
-struct Reach {
-  Ellipse radius;
-  std::string option;  ///< that it came from, for messages
-};
-
-Reach reach_of(const FilterInfo& info, const OptionValues& values, std::optional<CellSize> cell) {
-  if (const auto* size = find_value<Size>(values, "size")) {
-    // Half a cell, not 0, for a side of 1: an ellipse with no height would hold only its centre.
-    const auto half = [](int64_t side) { return std::max(0.5, static_cast<double>(side - 1) / 2); };
-    return {{half(size->width), half(size->height)}, as_given(values, "size")};
-  }
-  if (const auto* given = find_value<Distance>(values, "radius")) {
-    const Ellipse radius = in_cells(values, "radius", cell);
-    if (given->length > 0 && std::max(radius.x, radius.y) < 1) {
-      throw Error(as_given(values, "radius") +
-                  " is less than one cell, so the window would hold only its centre");
-    }
-    return {radius, as_given(values, "radius")};
-  }
-  if (const auto* sigma = find_value<double>(values, "sigma")) {
-    const double radius = std::ceil(3 * *sigma);
-    return {{radius, radius}, as_given(values, "sigma")};
-  }
-  const double radius = info.option("sigma") != nullptr ? 3 : 1;
-  return {{radius, radius}, "the default size"};
-}
-
 Window kernel_window(const Kernel& kernel, bool weighted) {
   Window window{.width = kernel.width,
                 .height = kernel.height,
@@ -75,6 +31,133 @@ Window kernel_window(const Kernel& kernel, bool weighted) {
     for (double& weight : window.weights) weight = weight != 0 ? 1 : 0;
   }
   return window;
+}
+
+std::optional<Length> length_of(const FilterInfo& info, const OptionValues& values,
+                                std::string_view key) {
+  const Distance* given = find_value<Distance>(values, key);
+  if (given != nullptr) {
+    return Length{{given->plain(), given->plain()},
+                  given->metres ? Length::Unit::metres : Length::Unit::cells};
+  }
+  const OptionInfo* option = info.option(key);
+  const auto cells = option != nullptr ? parse_number(option->default_value) : std::nullopt;
+  return cells ? std::optional(Length{{*cells, *cells}}) : std::nullopt;
+}
+
+Sizing sizing_of(const FilterInfo& info, const OptionValues& values) {
+  const WindowRule& rule = info.window;
+  const bool has_rays = rule.options == WindowOptions::radius_only;
+  Sizing sizing{.form = {.shape = has_rays ? Shape::circle : shape_of(values)},
+                .radius = length_of(info, values, "radius"),
+                .inner = length_of(info, values, "inner").value_or(Length{}),
+                .gaussian = rule.weights == Weights::gaussian,
+                .sigma = length_of(info, values, "sigma"),
+                .rounds = has_rays};
+  const bool round = sizing.form.shape != Shape::square && rule.max_round_side > 0;
+  sizing.max_side = round ? rule.max_round_side : rule.max_side;
+  if (rule.radius_in_rows && sizing.radius && sizing.radius->unit == Length::Unit::cells) {
+    sizing.radius->unit = Length::Unit::rows;
+  }
+
+  const auto set_size = [&](Size size) {
+    // Half a cell, not 0, for a side of 1: an ellipse with no height would hold only its centre.
+    const auto half = [](int64_t side) { return std::max(0.5, static_cast<double>(side - 1) / 2); };
+    sizing.radius = Length{{half(size.width), half(size.height)}};
+  };
+  if (!rule.fixed.empty()) {
+    sizing.form = kernel_window({3, 3, {rule.fixed.begin(), rule.fixed.end()}}, true);
+  } else if (const auto* kernel = find_value<Kernel>(values, "kernel")) {
+    sizing.form = kernel_window(*kernel, info.weighted());
+  } else if (const auto* size = find_value<Size>(values, "size")) {
+    set_size(*size);
+  } else if (!sizing.radius && sizing.gaussian) {
+    sizing.sigma = sizing.sigma.value_or(Length{{1, 1}});
+  } else if (!sizing.radius) {
+    const int64_t side = parse_integer(rule.default_extent).value_or(0);
+    set_size({side, side});
+  }
+  return sizing;
+}
+
+/// The option that decides how far the window reaches, for messages.
+std::string extent_given(const OptionValues& values) {
+  for (const char* key : {"size", "radius", "sigma"}) {
+    if (values.contains(key)) return as_given(values, key);
+  }
+  return "the default size";
+}
+
+void check_ground(const FilterInfo& info, const OptionValues& values, const Ground& ground) {
+  const auto metres = std::ranges::find_if(values, [](const auto& entry) {
+    const auto* distance = std::get_if<Distance>(&entry.second);
+    return distance != nullptr && distance->metres;
+  });
+  const bool in_metres = metres != values.end();
+  if (!in_metres && !info.on_ground) return;
+
+  const auto refuse = [&](const std::string& needed, const std::string& remedy) {
+    if (!in_metres) throw Error("this filter needs " + needed + "; " + remedy);
+    throw Error(as_given(values, metres->first) + " is a ground distance, which needs " + needed +
+                "; " + remedy + (info.on_ground ? "" : ", or give " + metres->first + " in cells"));
+  };
+  const Steps& steps = ground.steps;
+  if (ground.kind == Ground::Kind::unplaced) {
+    refuse("a geotransform, and the raster has only GCPs, RPCs or geolocation arrays",
+           "warp it to a grid with gdalwarp");
+  }
+  if (in_metres && ground.kind == Ground::Kind::unitless) {
+    refuse("a raster with a geotransform and a CRS", "assign them");
+  }
+  if (!std::isnormal(steps.area()) || !std::isfinite(ground.top)) {
+    refuse("cells of a finite size other than 0", "correct the geotransform");
+  }
+  if (ground.varies() && (steps.column_north != 0 || steps.row_east != 0)) {
+    refuse("rows that run along parallels, and this grid of longitude and latitude is rotated",
+           "reproject it with gdalwarp");
+  }
+  // A grid whose outermost centres lie on the poles overhangs them by half a cell.
+  const double middle = ground.top + steps.row_north * static_cast<double>(ground.rows) / 2;
+  if (ground.varies() && std::abs(middle) > std::numbers::pi / 2 + std::abs(steps.row_north)) {
+    refuse("latitudes within 90 degrees, and the raster lies beyond them", "correct its CRS");
+  }
+}
+
+/// Returns whether the window has to be cut in some rows.
+bool check_limit(const Sizing& sizing, const OptionValues& values, const Ground& ground) {
+  if (sizing.form.shape == Shape::kernel) return false;
+  // Windows widen towards the poles. One that is too wide even this far from them is a mistake.
+  constexpr double kNotPolar = std::numbers::pi / 3;
+  const double lowest = std::abs(ground.latitude(ground.row_nearest_equator()));
+  const double highest =
+      std::max(std::abs(ground.latitude(0)), std::abs(ground.latitude(ground.rows - 1)));
+  const Ellipse least = sizing.sides(ground.at_latitude(std::min(lowest, kNotPolar)).size());
+  if (std::max(least.x, least.y) > sizing.max_side) {
+    throw Error(extent_given(values) + " gives a window of " + format_number(least.x) + "x" +
+                format_number(least.y) + " cells, past the limit of " +
+                std::to_string(sizing.max_side) + " a side" +
+                (sizing.rounds ? ", or a radius of " + std::to_string(sizing.max_side / 2) : ""));
+  }
+
+  const CellSize narrowest = ground.at_latitude(highest).size();
+  const auto* radius = find_value<Distance>(values, "radius");
+  const Ellipse reach = sizing.reach(narrowest);
+  if (radius != nullptr && radius->length > 0 && std::max(reach.x, reach.y) < 1) {
+    throw Error(as_given(values, "radius") +
+                " is less than one cell, so the window would hold only its centre");
+  }
+  return sizing.sides(narrowest).x > sizing.max_side;
+}
+
+void check_annulus(const Sizing& sizing, const OptionValues& values, const Ground& ground) {
+  for (int64_t row = 0; row < (sizing.on_ground() ? ground.rows : 1); ++row) {
+    const Window window = sizing.window(ground.at_row(row).size());
+    if (window.holds(0, window.radius_y())) continue;
+    if (std::min(window.inner.x, window.inner.y) > sizing.max_side || count_cells(window) == 0) {
+      throw Error(as_given(values, "inner") + " leaves no cell in the annulus of " +
+                  extent_given(values) + "; make inner smaller or the window larger");
+    }
+  }
 }
 
 bool adds_up_to_zero(const Kernel& kernel) {
@@ -101,6 +184,7 @@ int64_t count_inside(const Ellipse& ellipse, const Window& window) {
 }  // namespace
 
 void check_window_options(const FilterInfo& info, const OptionValues& values) {
+  if (info.window.options == WindowOptions::radius_only) return;
   std::vector<std::string> extents;
   for (const char* key : {"size", "radius", "kernel"}) {
     if (values.contains(key)) extents.emplace_back(key);
@@ -134,36 +218,16 @@ void check_window_options(const FilterInfo& info, const OptionValues& values) {
   }
 }
 
-Window make_window(const FilterInfo& info, const OptionValues& values,
-                   std::optional<CellSize> cell) {
-  if (const std::span<const double> fixed = info.window.fixed; !fixed.empty()) {
-    return kernel_window({3, 3, {fixed.begin(), fixed.end()}}, true);
-  }
-  if (const auto* kernel = find_value<Kernel>(values, "kernel")) {
-    return kernel_window(*kernel, info.weighted());
-  }
-
-  Window window{.shape = shape_of(values)};
-  const auto [radius, option] = reach_of(info, values, cell);
-  const double width = 2 * std::floor(radius.x) + 1;
-  const double height = 2 * std::floor(radius.y) + 1;
-  const int limit = info.window.max_side;
-  if (std::max(width, height) > limit) {
-    throw Error(option + " gives a window of " + format_number(width) + "x" +
-                format_number(height) + " cells, past the limit of " + std::to_string(limit) +
-                " a side");
-  }
-  window.width = static_cast<int>(width);
-  window.height = static_cast<int>(height);
-  if (window.shape != Shape::square) window.outer = radius;
-  if (window.shape == Shape::annulus) {
-    window.inner = in_cells(values, "inner", cell);
-    if (std::min(window.inner.x, window.inner.y) > limit || count_cells(window) == 0) {
-      throw Error(as_given(values, "inner") + " leaves no cell in the annulus of " + option +
-                  "; make inner smaller or the window larger");
-    }
-  }
-  return window;
+Filter sized_filter(const FilterInfo& info, const OptionValues& values, const Ground& ground) {
+  check_ground(info, values, ground);
+  const Sizing sizing = sizing_of(info, values);
+  const CellSize cell = ground.at_row(ground.rows / 2).size();
+  Filter filter{.info = &info, .is_cut = check_limit(sizing, values, ground), .ground = ground};
+  if (sizing.form.shape == Shape::annulus) check_annulus(sizing, values, ground);
+  filter.window = sizing.window(cell);
+  filter.sigma = sizing.sigma_for(filter.window, cell);
+  if (ground.varies() && sizing.on_ground()) filter.by_row = sizing;
+  return filter;
 }
 
 int64_t count_cells(const Window& window) {

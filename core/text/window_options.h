@@ -12,10 +12,11 @@ namespace gpufilter {
 /// Throws Error if the options contradict one another on any raster.
 void check_window_options(const FilterInfo& info, const OptionValues& values);
 
-/// For options that passed `check_window_options`. Throws Error if the window is empty or past the
-/// filter's limit, or if it needs a cell size and has none.
-[[nodiscard]] Window make_window(const FilterInfo& info, const OptionValues& values,
-                                 std::optional<CellSize> cell);
+/// A filter with just its window, sigma and ground, for options that passed
+/// `check_window_options`. Throws Error if the window is empty or past the filter's limit, or if
+/// the filter needs to know more of the ground than there is to know.
+[[nodiscard]] Filter sized_filter(const FilterInfo& info, const OptionValues& values,
+                                  const Ground& ground);
 
 /// How many cells belong to the window.
 [[nodiscard]] int64_t count_cells(const Window& window);

@@ -21,6 +21,13 @@ struct Machine {
     return table.data();
   }
 
+  template <class T>
+  static const T* place(std::vector<T>&& temporary, Arena& arena) {
+    T* copy = arena.take<T>(temporary.size());
+    if (!arena.measuring()) std::ranges::copy(temporary, copy);
+    return copy;
+  }
+
   template <class Function>
   void each(int width, int height, const Function& function) const {
     for (int y = 0; y < height && !worker.arena.measuring(); ++y) {

@@ -50,13 +50,15 @@ std::string describe_options() {
   std::vector<std::string> seen;
   for (const FilterInfo& filter : catalogue()) {
     for (const OptionInfo& option : filter.options) {
-      if (std::ranges::count(seen, option.key) > 0) continue;
-      seen.push_back(option.key);
+      // Filters' own options may share a key, as `measure` does, and yet differ.
+      const std::string identity = option.key + (option.own ? option.help : "");
+      if (std::ranges::count(seen, identity) > 0) continue;
+      seen.push_back(identity);
       const std::string default_value =
           option.default_value.empty() ? "" : " Default: " + option.default_value + ".";
       text += entry("  " + option.key + "=" +
                         (option.type == OptionType::kernel ? "[[...]]" : option.example),
-                    option.help + default_value);
+                    (option.key == "measure" ? "For " + filter.name + ". " : "") + option.help + default_value);
       if (option.type == OptionType::choice || option.type == OptionType::number) {
         text += entry("", "Takes " + option.accepts() + ".");
       }

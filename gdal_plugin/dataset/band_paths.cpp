@@ -1,10 +1,8 @@
 #include "gdal_plugin/dataset/band_paths.h"
 
 #include <gdal_priv.h>
-#include <ogr_spatialref.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <utility>
 
@@ -13,18 +11,10 @@
 #include "core/system/error.h"
 #include "core/text/band_labels.h"
 #include "gdal_plugin/dataset/band_encoding.h"
+#include "gdal_plugin/dataset/ground_of.h"
 
 namespace gpufilter::plugin {
 namespace {
-
-std::optional<CellSize> cell_size_of(GDALDataset& dataset) {
-  const OGRSpatialReference* crs = dataset.GetSpatialRef();
-  GDALGeoTransform transform;
-  if (!crs || !crs->IsProjected() || dataset.GetGeoTransform(transform) != CE_None) return {};
-  const double metres = crs->GetLinearUnits();
-  return CellSize{std::hypot(transform[1], transform[4]) * metres,
-                  std::hypot(transform[2], transform[5]) * metres};
-}
 
 bool has_own_mask(GDALRasterBand& band) {
   const int flags = band.GetMaskFlags();
@@ -54,6 +44,7 @@ void read_encoding(BandPath& path, GDALDataset& source, bool has_alpha, bool amo
   GDALRasterBand& band = *source.GetRasterBand(path.source_band);
   path.reads_mask = has_own_mask(band);
   path.source = encoding_of(band);
+  path.unit = band.GetUnitType();
   path.source.masked = path.reads_mask || has_alpha;
   // A NaN is invalid in its own band alone, so the bands can't go on sharing the mask.
   if (path.reads_mask && among_others && is_float(path.source.type)) {
@@ -116,11 +107,16 @@ std::vector<BandPath> paths_from(GDALDataset& source) {
 std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& stack,
                              GDALDataset& source) {
   const std::vector<FilterSpec>& filters = stack.filters();
-  const auto cell = std::ranges::any_of(filters, &FilterSpec::needs_cell_size)
-                        ? cell_size_of(source)
-                        : std::nullopt;
+  // Reading a CRS takes longer than all else in opening a dataset.
+  const bool needs_ground = std::ranges::any_of(filters, &FilterSpec::needs_ground);
+  std::map<std::string, Ground> grounds;
+  const auto ground_for = [&](const std::string& unit) {
+    const auto [entry, is_new] = grounds.try_emplace(unit);
+    if (is_new && needs_ground) entry->second = ground_of(source, unit);
+    return entry->second;
+  };
   const bool stacked = stack.stacked();
-  const auto labels = stacked ? band_labels(stack, cell) : std::vector<std::string>();
+  const auto labels = stacked ? band_labels(stack, ground_for({})) : std::vector<std::string>();
   const bool has_alpha = alpha_band_of(source) != 0;
   const bool several = std::ranges::count(paths, false, &BandPath::alpha) > 1;
 
@@ -135,9 +131,11 @@ std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& st
       BandPath& path = longer.emplace_back(paths[number - 1]);
       if (path.alpha) continue;
       if (path.links.empty()) read_encoding(path, source, has_alpha, stacked || numbers.size() > 1);
-      Filter filter = spec.resolve(path.result().type, cell);
+      Filter filter = spec.resolve(path.result().type, ground_for(path.unit));
       keeps_alpha = keeps_alpha && keeps_source_type(filter, path.result().type);
       const Encoding result = result_encoding(filter, path.result());
+      path.unit = unit_after(filter, path.unit);
+      if (filter.info->result != Quantity::source_value) path.categories = filter.info->categories;
       path.links.push_back({std::move(filter), result});
       path.text += (path.text.empty() ? "" : " | ") + text;
       if (!stacked) continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct BandPath {
   Encoding source;
   std::vector<Link> links;
   std::string name;
+  std::string unit;
+  std::span<const Category> categories;  ///< of a filter, where the result is still one of them
   std::string text;      ///< of its filters
   bool stacked = false;  ///< whether one of them is part of a stack
 

@@ -113,9 +113,32 @@ class FilteredBand final : public ComputedBand<InheritingBand> {
       : ComputedBand(dataset, *dataset.engine().source->handles(), result.path.source_band,
                      result.path.result(), likeness_of(result), block_size(dataset.engine())),
         band_(band),
-        mask_(result.mask) {
+        mask_(result.mask),
+        unit_(result.path.unit) {
     GDALRasterBand::SetDescription(result.path.name.c_str());
     GDALRasterBand::SetMetadataItem(kFilterItem, result.path.text.c_str());
+    const bool takes_palette = eDataType == GDT_Byte || eDataType == GDT_UInt16;
+    for (const auto& [name, colour] : result.path.categories) {
+      if (categories_.empty()) categories_.AddString("");  // 0 is nodata
+      const GDALColorEntry entry{colour[0], colour[1], colour[2], 255};
+      if (takes_palette) palette_.SetColorEntry(categories_.size(), &entry);
+      categories_.AddString(std::string(name).c_str());
+    }
+  }
+
+  const char* GetUnitType() override { return unit_.c_str(); }
+
+  char** GetCategoryNames() override {
+    return categories_.empty() ? InheritingBand::GetCategoryNames() : categories_.List();
+  }
+
+  GDALColorTable* GetColorTable() override {
+    return palette_.GetColorEntryCount() > 0 ? &palette_ : InheritingBand::GetColorTable();
+  }
+
+  GDALColorInterp GetColorInterpretation() override {
+    return palette_.GetColorEntryCount() > 0 ? GCI_PaletteIndex
+                                             : InheritingBand::GetColorInterpretation();
   }
 
   GDALRasterBand* GetMaskBand() override {
@@ -136,6 +159,9 @@ class FilteredBand final : public ComputedBand<InheritingBand> {
 
   int band_;
   MaskKind mask_;
+  std::string unit_;
+  CPLStringList categories_;
+  GDALColorTable palette_;
 };
 
 class MaskBand final : public ComputedBand<GDALRasterBand> {

@@ -1,6 +1,7 @@
 #include "gdal_plugin/dataset/filtered_dataset.h"
 
 #include <algorithm>
+#include <format>
 #include <utility>
 
 #include "gdal_plugin/dataset/filtered_bands.h"
@@ -11,16 +12,36 @@
 
 namespace gpufilter::plugin {
 
+namespace {
+
+bool warns_of_cut(const ResultLayout& layout) {
+  for (const ResultBand& band : layout.bands) {
+    for (const auto& [filter, result] : band.path.links) {
+      if (!filter.is_cut || !filter.by_row) continue;
+      warn(std::format(
+          "{}{}: towards the pole the window would be wider than the limit of {} cells, and is cut "
+          "to it; for whole windows, reproject the raster",
+          kMessagePrefix, filter.info->name, filter.by_row->max_side));
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
 std::unique_ptr<FilteredDataset> FilteredDataset::make(std::shared_ptr<Source> source,
                                                        std::span<const Stack> chain,
                                                        const std::shared_ptr<Device>& device) {
   check_chain_length(chain.size());
   const bool previews = std::ranges::any_of(chain, &Stack::preview);
   const std::string name = source->handles()->name();
+  bool warned = false;
   for (std::shared_ptr<const Engine> engine;;) {
     ResultLayout layout = ResultLayout::make(*source->handles()->primary(), chain,
                                              engine ? &engine->layout : nullptr);
     chain = chain.subspan(layout.length());
+    warned = warned || warns_of_cut(layout);
     engine = std::make_shared<const Engine>(source, device, std::move(layout));
     if (chain.empty()) return std::make_unique<FilteredDataset>(engine, previews);
 

@@ -208,8 +208,7 @@ double InheritingBand::GetOffset(int* declared) {
 }
 
 const char* InheritingBand::GetUnitType() {
-  return likeness_.units ? from_source([](GDALRasterBand& band) { return band.GetUnitType(); })
-                         : "";
+  return from_source([](GDALRasterBand& band) { return band.GetUnitType(); });
 }
 
 GDALColorInterp InheritingBand::GetColorInterpretation() {

@@ -1,0 +1,195 @@
+// Fits a plane or a quadratic to the valid cells of a window, from sums of powers.
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "core/kernels/terrain/axes.h"
+#include "core/kernels/terrain/lanes.h"
+
+namespace gpufilter {
+
+/// The exponents of x and y. In order they are those of 1, x, y, x², xy, y², x³ and so on.
+struct Powers {
+  int x = 0;
+  int y = 0;
+
+  [[nodiscard]] static constexpr Powers at(int place) {
+    int degree = 0;
+    while (place > degree) place -= ++degree;
+    return {degree - place, place};
+  }
+  [[nodiscard]] constexpr int place() const { return (x + y) * (x + y + 1) / 2 + y; }
+};
+
+/// Over some valid cells, with offsets x and y from an origin: Σ xᵃyᵇ(v − pivot) up to `Degree`,
+/// and Σ xᵃyᵇ up to twice that. The pivot is one of the cells, so level ground gives exactly 0.
+/// Unless they are `Wide`, the cells lie in the origin's column and need no powers of x.
+template <class Real, int Degree, bool Wide>
+struct PowerSums {
+  static constexpr int terms(int degree) {
+    return Wide ? (degree + 1) * (degree + 2) / 2 : degree + 1;
+  }
+  static constexpr Powers powers_at(int place) { return Wide ? Powers::at(place) : Powers{0, place}; }
+  static constexpr int place_of(Powers powers) { return Wide ? powers.place() : powers.y; }
+
+  // The places in `words`, after the pivot.
+  static constexpr int kRises = 1;
+  static constexpr int kCells = kRises + terms(Degree);
+  static constexpr int kSize = kCells + terms(2 * Degree);
+
+  std::array<Real, kSize> words;
+
+  /// One cell, which is NaN if it is missing.
+  GPUFILTER_HD void add_cell(Real value, Real x, Real y, Real weight = 1) {
+    const bool valid = !std::isnan(value);
+    words[0] = (valid & (words[kCells] == 0)) ? value : words[0];
+    const Real rise = valid ? value - words[0] : 0;
+    const Real share = valid ? weight : 0;
+    unrolled<terms(2 * Degree)>([&](auto place) {
+      constexpr Powers kPowers = powers_at(place);
+      const Real power = power_of<kPowers.x>(x) * power_of<kPowers.y>(y);
+      words[kCells + place] += power * share;
+      if constexpr (place < terms(Degree)) words[kRises + place] += power * weight * rise;
+    });
+  }
+
+  /// Other cells, whose origin lies `shift` to the right or, if these aren't wide, below.
+  template <bool OtherWide>
+  GPUFILTER_HD void add(PowerSums<Real, Degree, OtherWide> other, Real shift) {
+    using Other = decltype(other);
+    words[0] = words[kCells] == 0 ? other.words[0] : words[0];
+    const Real lift = other.words[0] - words[0];
+    unrolled<Other::terms(Degree)>([&](auto place) {
+      other.words[Other::kRises + place] += lift * other.words[Other::kCells + place];
+    });
+    add_shifted<Degree, kRises, Other::kRises>(other, shift);
+    add_shifted<2 * Degree, kCells, Other::kCells>(other, shift);
+  }
+
+ private:
+  template <int Exponent>
+  static GPUFILTER_HD Real power_of(Real base) {
+    if constexpr (Exponent == 0) {
+      return 1;
+    } else {
+      return base * power_of<Exponent - 1>(base);
+    }
+  }
+
+  static constexpr int binomial(int n, int k) {
+    int ways = 1;
+    for (int i = 1; i <= k; ++i) ways = ways * (n - i + 1) / i;
+    return ways;
+  }
+
+  /// By the binomial theorem.
+  template <int Most, int To, int From, bool OtherWide>
+  GPUFILTER_HD void add_shifted(const PowerSums<Real, Degree, OtherWide>& other, Real shift) {
+    unrolled<terms(Most)>([&]<int Place>(std::integral_constant<int, Place> /*place*/) {
+      constexpr int kExponent = Wide ? powers_at(Place).x : powers_at(Place).y;
+      unrolled<Wide == OtherWide ? kExponent + 1 : 1>([&](auto kept) {
+        constexpr int kPlace = PowerSums<Real, Degree, OtherWide>::place_of(
+            Wide ? Powers{kept, powers_at(Place).y} : Powers{0, kept});
+        constexpr auto kWays = static_cast<Real>(binomial(kExponent, kept));
+        words[To + Place] += kWays * power_of<kExponent - kept>(shift) * other.words[From + kPlace];
+      });
+    });
+  }
+};
+
+/// As `least` below, it leaves out only the cells that fix no surface, if their sums are exact.
+template <int Degree>
+inline constexpr double kSingular = Degree == 1 ? 1e-14 : 1e-11;
+
+// These work in `Work`, and give NaN unless the cells fix the surface better than `least`. That is
+// 1 for a plane through a whole window, and falls as they near a line or lie to one side.
+
+/// By Cramer's rule, whose numerators are exactly 0 for whole heights with no slope.
+template <class Work, class Real>
+GPUFILTER_HD Derivatives<Real, 1> solve(const PowerSums<Real, 1, true>& sums, Work least) {
+  const auto [pivot, v, xv, yv, n, x, y, xx, xy, yy] =
+      array_of<Work, 10>([&](int i) { return sums.words[i]; });
+  const Work across = n * xx - x * x;
+  const Work down = n * yy - y * y;
+  const Work both = n * xy - x * y;
+  const Work determinant = across * down - both * both;
+  const Work share = determinant > least * (n * xx) * (n * yy) ? 1 / determinant : kMissing<Work>;
+  const Work rise_across = n * xv - x * v;
+  const Work rise_down = n * yv - y * v;
+  return {static_cast<Real>((down * rise_across - both * rise_down) * share),
+          static_cast<Real>((across * rise_down - both * rise_across) * share)};
+}
+
+/// By Gaussian elimination of the normal equations, which are symmetric.
+template <class Work, class Real>
+GPUFILTER_HD Derivatives<Real, 2> solve(const PowerSums<Real, 2, true>& sums, Work least) {
+  using Sums = PowerSums<Real, 2, true>;
+  constexpr int kTerms = Sums::terms(2);
+  std::array<std::array<Work, kTerms>, kTerms> rows{};
+  auto found = array_of<Work, kTerms>([&](int i) { return sums.words[Sums::kRises + i]; });
+  unrolled<kTerms * kTerms>([&](auto entry) {
+    constexpr Powers kRow = Powers::at(entry / kTerms);
+    constexpr Powers kColumn = Powers::at(entry % kTerms);
+    constexpr int kPlace = Powers{kRow.x + kColumn.x, kRow.y + kColumn.y}.place();
+    rows[entry / kTerms][entry % kTerms] = sums.words[Sums::kCells + kPlace];
+  });
+
+  const auto bounds = array_of<Work, kTerms>([&](int i) { return least * rows[i][i]; });
+  std::array<Work, kTerms> shares{};
+  unrolled<kTerms>([&]<int Step>(std::integral_constant<int, Step> /*step*/) {
+    shares[Step] = rows[Step][Step] > bounds[Step] ? 1 / rows[Step][Step] : kMissing<Work>;
+    unrolled<kTerms - Step - 1>([&]<int Below>(std::integral_constant<int, Below> /*below*/) {
+      constexpr int kRow = Step + 1 + Below;
+      const Work factor = rows[Step][kRow] * shares[Step];
+      found[kRow] -= factor * found[Step];
+      unrolled<kTerms - kRow>([&](int i) { rows[kRow][kRow + i] -= factor * rows[Step][kRow + i]; });
+    });
+  });
+  unrolled<kTerms - 1>([&](auto done) {
+    constexpr int kRow = kTerms - 1 - done;
+    unrolled<done>([&](int i) { found[kRow] -= rows[kRow][kRow + 1 + i] * found[kRow + 1 + i]; });
+    found[kRow] *= shares[kRow];
+  });
+
+  // At a summit the gradient is only rounding, which must not be taken for a direction.
+  const auto [k, x, y, xx, xy, yy] = array_of<Real, kTerms>([&](int i) { return found[i]; });
+  const Real bend = 2 * std::abs(xx) + std::abs(xy) + 2 * std::abs(yy);
+  const bool level = std::abs(x) + std::abs(y) < static_cast<Real>(1e-5) * bend;
+  return {level ? 0 : x, level ? 0 : y, 2 * xx, xy, 2 * yy};
+}
+
+/// Horn's gradient of a 3 by 3 window whose cell `at(dx, dy)` gives. NaN if it misses one.
+template <class Real, class At>
+GPUFILTER_HD Derivatives<Real, 1> whole_horn(const At& at) {
+  const Real falling = at(1, 1) - at(-1, -1);
+  const Real rising = at(1, -1) - at(-1, 1);
+  const Real across = at(1, 0) - at(-1, 0);
+  const Real down = at(0, 1) - at(0, -1);
+  // Each misses two of the cells, and 0 times those carries their NaN.
+  return {(falling + rising + 2 * across) / 8 + 0 * down,
+          (falling - rising + 2 * down) / 8 + 0 * across};
+}
+
+/// A bit for each cell that a 3 by 3 window holds, row by row.
+inline unsigned horn_members(const Window& window) {
+  unsigned members = 0;
+  for (int i = 0; i < 9; ++i) members |= window.holds(i % 3 - 1, i / 3 - 1) ? 1U << i : 0;
+  return members;
+}
+inline constexpr unsigned kAllHornMembers = 0x1ff;
+
+/// The same gradient from any of the cells.
+template <class Real, class At>
+GPUFILTER_HD Derivatives<Real, 1> partial_horn(unsigned members, const At& at) {
+  PowerSums<Real, 1, true> sums{};
+  unrolled<9>([&](int i) {
+    const int dx = i % 3 - 1;
+    const int dy = i / 3 - 1;
+    sums.add_cell((members >> i & 1U) != 0 ? at(dx, dy) : kMissing<Real>, static_cast<Real>(dx),
+                  static_cast<Real>(dy), static_cast<Real>((2 - dx * dx) * (2 - dy * dy)));
+  });
+  return solve<Real>(sums, 0);
+}
+
+}  // namespace gpufilter

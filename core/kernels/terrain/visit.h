@@ -1,0 +1,117 @@
+// Primitive::visit. See lanes.h for a Machine.
+#pragma once
+
+#include <array>
+#include <type_traits>
+
+#include "core/filters/all.h"
+#include "core/kernels/terrain/axes.h"
+#include "core/kernels/terrain/lanes.h"
+
+namespace gpufilter::visit_steps {
+
+inline constexpr int kMostGpuLanes = 2;
+
+template <class Type, class Real>
+struct Visitor {
+  static constexpr int kPlanes = Type::kPlanes;
+  static constexpr int kGpuLanes = kMostGpuLanes;
+  using Cell = std::array<Real, kPlanes>;
+  static constexpr bool kHasTerms = requires(Type type) { type.terms(Visit<Real, kPlanes>{}); };
+
+  Type formula;
+  std::array<const Real*, kPlanes> planes;  ///< padded, from the first result's own cell
+  int pitch;
+  const Run* runs;
+  int run_count;
+  RowAxes<Real> axes;
+  ManyOutputs outputs;
+
+  template <class Lanes>
+  GPUFILTER_HD void operator()(const Lanes& lanes) const {
+    const auto rows =
+        array_of<const Real*, kPlanes>([&](int i) { return planes[i] + lanes.y * pitch + lanes.x; });
+    const auto cell_at = [&](int offset) {
+      return array_of<Real, kPlanes>([&](int i) { return rows[i][offset]; });
+    };
+    LaneArrays<Lanes, Real, kPlanes> centres;
+    for_lanes<Lanes>([&](int lane, int column) { centres.set(lane, cell_at(column)); });
+    const Type own = formula;
+    if constexpr (kHasTerms) {
+      const auto totals = sum<Lanes>(own, axes.at(lanes.y), centres, cell_at);
+      store(lanes, [&](int lane) { return own(centres.get(lane), totals.get(lane)); });
+    } else {
+      store(lanes, [&](int lane) { return own(centres.get(lane)); });
+    }
+  }
+
+ private:
+  template <class Lanes, class Centres, class CellAt>
+  [[nodiscard]] GPUFILTER_HD auto sum(const Type& own, const Axes<Real>& ground,
+                                      const Centres& centres, const CellAt& cell_at) const {
+    constexpr int kTerms = std::tuple_size_v<decltype(own.terms(Visit<Real, kPlanes>{}))>;
+    LaneArrays<Lanes, Real, kTerms> totals{};
+    for (int i = 0; i < run_count; ++i) {
+      const Run run = runs[i];
+      for (int dy = run.dy; dy < run.dy + run.length; ++dy) {
+        const int offset = dy * pitch + run.dx;
+        const Real east = ground.east(run.dx, dy);
+        const Real north = ground.north(run.dx, dy);
+        for_lanes<Lanes>([&](int lane, int column) {
+          const Cell cell = cell_at(offset + column);
+          const auto terms =
+              own.terms(Visit<Real, kPlanes>{centres.get(lane), cell, east, north, ground.rise});
+          unrolled<kTerms>([&](int term) {
+            const Real more = totals.elements[term][lane] + terms[term];
+            totals.elements[term][lane] = std::isnan(cell[0]) ? totals.elements[term][lane] : more;
+          });
+        });
+      }
+    }
+    return totals;
+  }
+
+  template <class Lanes, class Result>
+  GPUFILTER_HD void store(const Lanes& lanes, const Result& result) const {
+    if constexpr (std::is_same_v<decltype(result(0)), Real>) {
+      for (int i = 0; i < outputs.count; ++i) store_lanes<Real>(lanes, outputs[i].sink, result);
+    } else {
+      constexpr int kParts = std::tuple_size_v<decltype(result(0))>;
+      LaneArrays<Lanes, Real, kParts> parts;
+      for_lanes<Lanes>([&](int lane, int /*column*/) { parts.set(lane, result(lane)); });
+      for (int i = 0; i < outputs.count; ++i) {
+        unrolled<kParts>([&](int part) {
+          if (outputs[i].formula.part == part) lanes.store(outputs[i].sink, parts.elements[part]);
+        });
+      }
+    }
+  }
+};
+
+template <class Real, class Type, class Machine>
+void visit_in(Machine& machine, const Type& formula, const KernelJob& job, Arena& arena) {
+  const Pass& pass = *job.pass;
+  Visitor<Type, Real> visitor{.formula = formula,
+                              .runs = machine.place(pass.runs, arena),
+                              .run_count = static_cast<int>(pass.runs.size()),
+                              .axes = RowAxes<Real>::place(machine, job, arena),
+                              .outputs = ManyOutputs::place(machine, job.outputs, arena)};
+  for (int i = 0; i < Type::kPlanes; ++i) {
+    const auto values =
+        machine.template padded<Real>(i == 0 ? job.source : job.beside.at(i - 1), job, arena);
+    if (arena.measuring()) continue;
+    visitor.planes.at(i) = &values(pass.window.radius_x(), pass.window.radius_y());
+    visitor.pitch = values.pitch;
+  }
+  machine.lanes(job.sink().width, job.sink().height, visitor);
+}
+
+template <class Machine>
+void visit(Machine& machine, const KernelJob& job, Arena& arena) {
+  with_formula_on_host<Measure::visits>(job.outputs.front().formula, [&](const auto& formula) {
+    if (job.pass->in_floats) return visit_in<float>(machine, formula, job, arena);
+    visit_in<double>(machine, formula, job, arena);
+  });
+}
+
+}  // namespace gpufilter::visit_steps

@@ -1,0 +1,67 @@
+// Primitive::fit on the GPU. The sums are in floats wherever those can be trusted.
+#include "core/kernels/terrain/fit.h"
+#include "cuda/kernels.h"
+#include "cuda/terrain/horn.cuh"
+#include "cuda/terrain/lane_launcher.cuh"
+
+namespace gpufilter::cuda {
+namespace {
+
+template <int Degree>
+__device__ __noinline__ Derivatives<float, Degree> solve_in_doubles(
+    PowerSums<float, Degree, true> sums) {
+  return solve(sums, kSingular<Degree>);
+}
+
+/// Floats serve a window whose cells fix the surface well, or are so few and near that the sums of
+/// their offsets are exact. Any other has the piece run again, with doubles too.
+struct FloatSolver {
+  int* unfinished;  ///< null if doubles have already stored the results
+
+  template <int Degree>
+  __device__ bool solve(const PowerSums<float, Degree, true>& sums, const Lanes<1>& lanes,
+                        const Sink& sink, Derivatives<float, Degree>& found) const {
+    using Sums = PowerSums<float, Degree, true>;
+    if constexpr (Degree == 1) {
+      found = gpufilter::solve(sums, 1e-3);
+    } else {
+      found = gpufilter::solve(sums, 1e-2F);
+    }
+    if (size_of(found) < kSteepest || sink.policy_decides(lanes.x, lanes.y)) return true;
+
+    constexpr float kExact = 0x1p20F;  // the terms that cancel in a sum are larger than it is
+    const float across = sums.words[Sums::kCells + Powers{2 * Degree, 0}.place()];
+    const float down = sums.words[Sums::kCells + Powers{0, 2 * Degree}.place()];
+    if (fmaxf(across, down) < kExact && isfinite(size_of(sums.words))) {
+      found = solve_in_doubles(sums);
+      if (!(size_of(found) >= kSteepest)) return true;
+    }
+    if (unfinished != nullptr) *unfinished = 1;
+    return unfinished != nullptr;
+  }
+
+ private:
+  template <size_t Size>
+  static __device__ float size_of(const std::array<float, Size>& all) {
+    float size = 0;
+#pragma unroll
+    for (const float one : all) size += fabsf(one);
+    return size;
+  }
+};
+
+}  // namespace
+
+void StreamKernels::fit(const KernelJob& job, Arena& arena) {
+  const Pass& pass = *job.pass;
+  const LaneLauncher launcher(stream_, arena, 1);
+  if (pass.in_floats && pass.is_horn()) return horn_in_floats(launcher, job, arena);
+  if (!pass.in_floats || unfinished_ == nullptr) {
+    const Arena::Scope scratch(arena);
+    fit_steps::fit_in_doubles(launcher, job, arena);
+  }
+  // Floats have the last word where they can, so a window's bits don't depend on its neighbours'.
+  if (pass.in_floats) fit_steps::fit<float>(launcher, FloatSolver{unfinished_}, job, arena);
+}
+
+}  // namespace gpufilter::cuda

@@ -1,0 +1,15 @@
+// Horn's gradient in floats.
+#pragma once
+
+#include "core/run/execute.h"
+#include "cuda/launcher.cuh"
+
+namespace gpufilter::cuda {
+
+/// Beyond this, a formula's powers of the derivatives could leave the range of floats.
+inline constexpr float kSteepest = 1e9F;
+
+/// For a pass that `is_horn`, and is `in_floats`.
+void horn_in_floats(const Launcher& launcher, const KernelJob& job, Arena& arena);
+
+}  // namespace gpufilter::cuda

@@ -1,0 +1,118 @@
+// The GPU's Machine for the kernels of core/kernels/terrain/lanes.h.
+#pragma once
+
+#include <array>
+
+#include "core/run/execute.h"
+#include "cuda/cells/read_cells.cuh"
+#include "cuda/launcher.cuh"
+
+namespace gpufilter::cuda {
+
+/// Sink's tests and conversions, kept out of a kernel that seldom needs them.
+template <class Real>
+__device__ __noinline__ void store_by_sink(const Sink& sink, int x, int y, Real value) {
+  if (!sink.policy_decides(x, y)) sink.store(x, y, value);
+}
+
+/// One thread's results.
+template <int Count>
+struct Lanes {
+  static constexpr int kCount = Count;
+  static constexpr int kStride = kWarp;
+  static constexpr size_t kAlignment = sizeof(double);
+
+  int x;
+  int y;
+
+  template <class Real>
+  __device__ void store(const Sink& sink, const std::array<Real, Count>& values) const {
+    const CellReader& centre = sink.centre;
+    const bool plain = sink.plain_float && sink.policy == NodataPolicy::ignore &&
+                       centre.codec.bytes <= 4 && sink.validity.data == nullptr;
+#pragma unroll
+    for (int lane = 0; lane < Count; ++lane) {
+      const int column = x + lane * kStride;
+      if (column >= sink.width) return;
+      if (plain) {
+        const bool valid = centre.inside<uint32_t>(column, y).valid && !isnan(values[lane]);
+        sink.row<float>(y)[column] = valid ? static_cast<float>(values[lane]) : kMissing<float>;
+      } else {
+        store_by_sink(sink, column, y, values[lane]);
+      }
+    }
+  }
+};
+
+/// A block's warps take rows below one another, whose windows share most of their cells.
+inline constexpr int kLaneRows = 8;
+
+template <class Kernel>
+__global__ void __launch_bounds__(kWarp* kLaneRows)
+    lanes_kernel(int width, int height, const __grid_constant__ Kernel kernel) {
+  const int x = static_cast<int>(blockIdx.x * kWarp * Kernel::kGpuLanes + threadIdx.x);
+  const int y = static_cast<int>(blockIdx.y * kLaneRows + threadIdx.y);
+  if (x < width && y < height) kernel(Lanes<Kernel::kGpuLanes>{x, y});
+}
+
+/// Copies a source's values from (left, top) on, a few rows to a thread.
+template <class Real>
+struct PadValues {
+  static constexpr int kRows = 8;
+
+  CellReader source;
+  Matrix<Real> values;
+  int left;
+  int top;
+
+  __device__ void operator()(int x, int group) const {
+    const int y = group * kRows;
+    std::array<Real, kRows> column;
+    if constexpr (sizeof(Real) == sizeof(float)) {
+      column = read_column<kRows>(source, left + x, top + y, 1);
+    } else {
+      column = read_values<Real, kRows>(source, left + x, top + y,
+                                        [](int i) { return int2{0, i}; });
+    }
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) {
+      if (y + i < values.height) values(x, y + i) = column[i];
+    }
+  }
+};
+
+class LaneLauncher : public Launcher {
+ public:
+  /// `most_lanes` is the largest `kGpuLanes` of the kernels that will read what it pads.
+  LaneLauncher(cudaStream_t stream, const Arena& arena, int most_lanes)
+      : Launcher(stream, arena), overhang_((most_lanes - 1) * kWarp) {}
+
+  /// Only kernels of one lane use these, and that never overhangs.
+  template <class T>
+  [[nodiscard]] Matrix<T> matrix(int width, int height, Arena& arena) const {
+    return arena.matrix<T>(width, height);
+  }
+
+  template <class Real>
+  [[nodiscard]] Matrix<Real> padded(const CellReader& source, const KernelJob& job,
+                                    Arena& arena) const {
+    const Rect rect = job.pass->padded(whole(job.rect.size()));
+    auto values = arena.matrix<Real>(rect.width + overhang_, rect.height);
+    each(values.width, divide_up(values.height, PadValues<Real>::kRows),
+         PadValues<Real>{source, values, static_cast<int>(rect.x), static_cast<int>(rect.y)});
+    values.width -= overhang_;
+    return values;
+  }
+
+  template <class Kernel>
+  void lanes(int width, int height, const Kernel& kernel) const {
+    launch(lanes_kernel<Kernel>,
+           {blocks_for(width, kWarp * Kernel::kGpuLanes), blocks_for(height, kLaneRows)},
+           {kWarp, kLaneRows}, 0, width, height, kernel);
+  }
+
+ private:
+  int overhang_;
+};
+
+}  // namespace gpufilter::cuda

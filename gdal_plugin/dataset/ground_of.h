@@ -1,0 +1,21 @@
+// Reads where a dataset lies on the ground, and the units of its heights.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/filters/filter.h"
+#include "core/raster/ground.h"
+
+class GDALDataset;
+
+namespace gpufilter::plugin {
+
+/// The heights' unit is the band's if that is a length, else the vertical CRS's, else the projected
+/// CRS's own, else metres.
+[[nodiscard]] Ground ground_of(GDALDataset& dataset, std::string_view band_unit);
+
+/// The unit of the filter's result; empty if it has none.
+[[nodiscard]] std::string unit_after(const Filter& filter, const std::string& band_unit);
+
+}  // namespace gpufilter::plugin
