@@ -22,13 +22,19 @@ def filtered(text, name, band=1):
     return read(f"GPUFILTER:{text}:{name}", band)
 
 
-def write(path, values, nodata=None):
+def write(path, values, nodata=None, crs=None, transform=None, unit=None):
     height, width = values.shape
     data_type = gdal_array.NumericTypeCodeToGDALTypeCode(values.dtype)
     with gdal.GetDriverByName("GTiff").Create(str(path), width, height, 1, data_type) as dataset:
         dataset.WriteArray(values)
         if nodata is not None:
             dataset.GetRasterBand(1).SetNoDataValue(nodata)
+        if crs:
+            dataset.SetProjection(crs)
+        if transform:
+            dataset.SetGeoTransform(transform)
+        if unit:
+            dataset.GetRasterBand(1).SetUnitType(unit)
     return path
 
 
