@@ -11,6 +11,11 @@ gdal.UseExceptions()
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 EXAMPLE_MODEL = ROOT / "metadata/qgis/clean-terrain.model3"
+EXAMPLE_CHAIN = [
+    "fill_voids",
+    "median",
+    "smooth_terrain",
+]  # of its clean terrain
 FIRST_FORMAT = ROOT / "tests/stored/format-1"
 
 sys.path.append(str(FIRST_FORMAT.parent))  # for stored_support
@@ -31,6 +36,14 @@ def create(path, cells=None, nodata=None, epsg=32633):
         for band in range(made.RasterCount if nodata is not None else 0):
             made.GetRasterBand(band + 1).SetNoDataValue(nodata)
     return str(Path(path).resolve())
+
+
+def in_degrees(path):
+    """Moves a raster onto cells of one arc second, at 44 degrees south."""
+    with gdal.Open(path, gdal.GA_Update) as dataset:
+        dataset.SetGeoTransform((170, 1 / 3600, 0, -44, 0, -1 / 3600))
+        dataset.SetSpatialRef(osr.SpatialReference(epsg=4326))
+    return path
 
 
 def cells(name):

@@ -10,7 +10,15 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from programs import Profile, mirror
-from qgis_support import EXAMPLE_MODEL, FIRST_FORMAT, ROOT, assert_filtered, cells, create
+from qgis_support import (
+    EXAMPLE_CHAIN,
+    EXAMPLE_MODEL,
+    FIRST_FORMAT,
+    ROOT,
+    assert_filtered,
+    cells,
+    create,
+)
 from stored_support import recorded_cells
 
 sys.path.append(str(ROOT / "tools"))
@@ -102,8 +110,7 @@ def test_a_batch_runs_each_row(session):
 
 def test_a_model_survives_the_designers_dialogs(session):
     assert session["model's faults"] == []
-    chain = ["mean,size=9,nodata=holes", "median,size=5", "gaussian,sigma=1.5"]
-    assert_filtered("designed.vrt", "in.tif", *chain)
+    assert_filtered("designed.vrt", "in.tif", *EXAMPLE_CHAIN)
 
 
 @pytest.mark.parametrize("route", ["session", "installed"])

@@ -14,7 +14,7 @@ from qgis.core import (
     QgsRasterLayer,
     QgsRasterRange,
 )
-from qgis_support import assert_filtered, cells, create, noise
+from qgis_support import assert_filtered, cells, create, in_degrees, noise
 
 NAN = float("nan")
 
@@ -67,7 +67,7 @@ def test_nodata_is_given_in_unscaled_values(toolbox):
 
 def test_a_crs_override_gives_metres_their_meaning(toolbox):
     layer = QgsRasterLayer(create("mislabelled.tif", epsg=4326))
-    assert "projected CRS" in toolbox.refusal("mean", INPUT=layer, RADIUS="90m")
+    assert "latitudes within 90" in toolbox.refusal("mean", INPUT=layer, RADIUS="90m")
     layer.setCrs(QgsCoordinateReferenceSystem("EPSG:25832"))
     output = toolbox.run("mean", INPUT=layer, RADIUS="90m")
     assert_filtered(output, "in.tif", "mean,size=7")
@@ -182,3 +182,13 @@ def test_real_rasters_keep_their_validity_through_inlining_and_overrides(toolbox
     output = toolbox.run("max", INPUT=layer, SIZE=1, BANDS=[1], OUTPUT="user.vrt")
     expected = np.where((first >= low) & (first <= high), NAN, first)
     np.testing.assert_array_equal(first_band(output), expected)
+
+
+@pytest.mark.parametrize("output", ["out.vrt", "out.tif"])
+def test_landforms_are_drawn_with_their_names(toolbox, output):
+    source = in_degrees(create("dem.tif"))
+    result = toolbox.run("geomorphons", INPUT=source, RADIUS="300m", OUTPUT=output)
+    assert_filtered(result, source, "geomorphons,radius=300m")
+    layer = QgsRasterLayer(result)
+    labels = {entry.value: entry.label for entry in layer.renderer().classes()}
+    assert (labels[1], labels[10]) == ("flat", "pit")

@@ -9,7 +9,15 @@ from osgeo import gdal
 from programs import Profile, mirror
 from qgis.core import QgsProcessingModelChildParameterSource as Source
 from qgis.core import QgsProcessingModelParameter, QgsProcessingParameterRasterLayer
-from qgis_support import EXAMPLE_MODEL, assert_filtered, cells, create, noise
+from qgis_support import (
+    EXAMPLE_CHAIN,
+    EXAMPLE_MODEL,
+    assert_filtered,
+    cells,
+    create,
+    in_degrees,
+    noise,
+)
 from scipy import ndimage
 from toolbox import add_step, algorithms, new_model, result_of
 
@@ -93,7 +101,7 @@ def test_every_algorithm_gives_the_drivers_cells(profile, model):
             )
             chains[name] = [",".join([name, *(f"{k}={v}" for k, v in parameters.items())])]
         add_step(model, name, one.id(), {"INPUT": INPUT, **parameters}, output=name)
-    assert len(chains) >= 31
+    assert len(chains) >= 42
     assert model.toFile("all.model3")
     source = create("holes.tif", noise() % 20, nodata=3)
     run(profile, "all.model3", INPUT=source, **{name: f"{name}.vrt" for name in chains})
@@ -101,16 +109,19 @@ def test_every_algorithm_gives_the_drivers_cells(profile, model):
         assert_filtered(f"{name}.vrt", source, *chain)
 
 
-def test_the_example_model_fuses_and_feeds_slope(profile):
-    dem = create("dem.tif", noise().astype(np.float32), nodata=100)
-    run(profile, EXAMPLE_MODEL, terrain=dem, clean_terrain="clean.vrt", slope="slope.tif")
-    chain = ["mean,size=9,nodata=holes", "median,size=5", "gaussian,sigma=1.5"]
-    assert_filtered("clean.vrt", dem, *chain)
-    assert Path("clean.vrt").read_text().count("GPUFILTER:") == len(chain)
-    assert not Path("clean.vrt.sources").exists()
-    gdal.DEMProcessing("expected.tif", "clean.vrt", "slope").Close()
-    inner = np.s_[1:-1, 1:-1]
-    np.testing.assert_allclose(cells("slope.tif")[inner], cells("expected.tif")[inner], atol=1e-3)
+def test_the_example_model_is_one_chain_on_a_dem_in_degrees(profile):
+    ramp = np.indices((40, 50), np.float32)[0] * 10
+    ramp[20:24, 20:30] = -9999
+    ramp[10, 10] += 500
+    dem = in_degrees(create("dem.tif", ramp, nodata=-9999))
+    run(profile, EXAMPLE_MODEL, terrain=dem, clean_terrain="clean.vrt", slope="slope.vrt")
+    assert_filtered("clean.vrt", dem, *EXAMPLE_CHAIN)
+    assert_filtered("slope.vrt", dem, *EXAMPLE_CHAIN, "slope")
+    assert Path("slope.vrt").read_text().count("GPUFILTER:") == len(EXAMPLE_CHAIN) + 1
+    assert not list(Path().glob("*.sources"))
+    # Rows are 30.86 m apart there. The median bends the ramp near the top and the bottom.
+    true_slope = np.degrees(np.arctan(10 / 30.86))
+    np.testing.assert_allclose(cells("slope.vrt")[4:-4], true_slope, atol=0.3)
 
 
 def test_the_zip_serves_gdals_tools_on_either_side(profile, model):

@@ -1,4 +1,4 @@
-"""The model, project and virtual layers that the first release stored, in tests/stored."""
+"""The models, project and virtual layers that releases stored, in tests/stored."""
 
 import shutil
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingModelAlgorithm
 from qgis_support import FIRST_FORMAT, assert_filtered, cells
-from stored_support import assert_as_recorded, recorded_cells
+from stored_support import STORED, assert_as_recorded, recorded_cells
 
 
 @pytest.fixture
@@ -16,7 +16,9 @@ def stored(folder):
     return shutil.copytree(FIRST_FORMAT, folder / "stored")
 
 
-def test_the_model_gives_the_cells_of_its_release(toolbox, stored):
+@pytest.mark.parametrize("release", sorted(STORED.glob("format-*")), ids=lambda path: path.name)
+def test_a_model_gives_the_cells_of_its_release(toolbox, folder, release):
+    stored = shutil.copytree(release, folder / "stored")
     model = QgsProcessingModelAlgorithm()
     assert model.fromFile(str(stored / "clean-terrain.model3"))
     model.initAlgorithm()
