@@ -1,4 +1,4 @@
-"""Writes a new folder of samples with the plugins that are active, and records their cells.
+"""Writes the samples that no folder holds yet, with the active plugins, and records their cells.
 
 Usage: ./dev run python tests/stored/make_samples.py FOLDER MODEL
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from osgeo import gdal, gdal_array
-from stored_support import describe, record_of
+from stored_support import STORED, describe, record_of
 
 SHAPE = (7, 9)
 # Each is an input and a chain, and is written in every form.
@@ -25,6 +25,8 @@ CASES = {
     "mask": ("masked.tif", ["max,radius=2,shape=annulus,inner=1,nodata=propagate,edge=nearest"]),
     "alpha": ("rgba.tif", ["median"]),
     "bands": ("rgba.tif", ["mean,bands=[3,1],type=Int16,nodata=fill"]),
+    "degrees": ("degrees.tif", ["fill_voids,radius=0.1km", "gaussian,sigma=20m", "slope"]),
+    "stack": ("terrain.tif", ["aspect; curvature,measure=[plan,profile],size=5"]),
 }
 FORMS = {
     "source.vrt": {"vrt_form": "source"},
@@ -32,12 +34,20 @@ FORMS = {
     "processed.vrt": {"vrt_form": "processed"},
     "command.gdalg.json": {},
 }
-# Together they pin each filter's name and defaults.
-FILTERS = """
-    median percentile,q=80 min max range mode minority variety mean sum count variance stddev tpi
-    dev gaussian highpass unsharp bilateral,sigma_value=3 convolve,kernel=[[1,2,3]] sobel laplacian
-    open close tophat blackhat lee,looks=9 kuan,looks=9 gamma_map,looks=5 frost
-"""
+# Each is an input and a band's filters. Together they pin each filter's name and defaults.
+FILTERS = {
+    "every-filter": (
+        "classes.tif",
+        """median percentile,q=80 min max range mode minority variety mean sum count variance stddev
+        tpi dev gaussian highpass unsharp bilateral,sigma_value=3 convolve,kernel=[[1,2,3]] sobel
+        laplacian open close tophat blackhat lee,looks=9 kuan,looks=9 gamma_map,looks=5 frost""",
+    ),
+    "terrain-filters": (
+        "terrain.tif",
+        """slope aspect hillshade curvature tri vrm,z_factor=10 sky_view openness geomorphons
+        smooth_terrain fill_voids""",
+    ),
+}
 
 
 def create(path, cells, *options):
@@ -58,6 +68,10 @@ def make_inputs():
     heights = 100 + 4 * np.arange(SHAPE[1]) + random.integers(0, 80, SHAPE) / 4
     with create("terrain.tif", np.where(gaps, -9999, heights).astype(np.float32)) as dataset:
         dataset.GetRasterBand(1).SetNoDataValue(-9999)
+    corners = [10, 60.002, 10.003, 60]
+    gdal.Translate(
+        "degrees.tif", "terrain.tif", outputSRS="EPSG:4326", outputBounds=corners
+    ).Close()
     with create(
         "classes.tif", np.where(gaps, 0, random.integers(1, 9, SHAPE, np.uint8))
     ) as dataset:
@@ -86,21 +100,31 @@ def record(path):
     record_of(Path(path)).write_text(rows_on_one_line + "\n")
 
 
+def not_yet_stored(cases):
+    stored = {path.stem for path in STORED.glob("format-*/expected/*.json")}
+    return {name: case for name, case in cases.items() if name not in stored}
+
+
 def main(folder, model):
     Path(folder, "expected").mkdir(parents=True)
     shutil.copy(model, folder)
     os.chdir(folder)
     make_inputs()
-    for case, (source, chain) in CASES.items():
+    cases, filters = not_yet_stored(CASES), not_yet_stored(FILTERS)
+    needed = {"terrain.tif", *(source for source, _ in (cases | filters).values())}
+    for unused in set(map(str, Path().glob("*.tif"))) - needed:
+        os.remove(unused)
+    for case, (source, chain) in cases.items():
         for ending, options in FORMS.items():
             output = f"{case}.{ending}"
             gdal.Run(
                 "raster", "gpufilter", input=source, output=output, filter=chain, **options
             ).Finalize()
         record(f"{case}.source.vrt")
-    names = [f"GPUFILTER:{text}:classes.tif" for text in FILTERS.split()]
-    gdal.BuildVRT("every-filter.vrt", names, separate=True).Close()
-    record("every-filter.vrt")
+    for case, (source, texts) in filters.items():
+        names = [f"GPUFILTER:{text}:{source}" for text in texts.split()]
+        gdal.BuildVRT(f"{case}.vrt", names, separate=True).Close()
+        record(f"{case}.vrt")
     run_model(Path(model).name)
     record("model.vrt")
     record("model-slope.tif")
