@@ -16,6 +16,7 @@ import files
 import gpu_filters
 import kernels
 import peers
+import terrain_filters
 import whole_jobs
 from report import Report
 
@@ -26,6 +27,7 @@ ANY_DEVICE = {
     "stack": files.stack,
     "cpu": cpu_kernels.on_cpu,
     "neighbors": files.over_gdal_neighbors,
+    "terrain": terrain_filters.every_way,
 }
 GPU_ONLY = {
     "gpu": kernels.on_gpu,

@@ -28,11 +28,20 @@ HEAVY = [
     ("round max", 61, 20, None),
 ]
 ROUND_MEDIAN_TARGETS = {30: 3.5, 50: 2.2, 96: 1.2}
+# These take a radius and no size.
+BY_RADIUS = ("sky_view", "openness", "geomorphons", "fill_voids")
 
 DOUBLES_METRIC = "sm__sass_thread_inst_executed_op_fp64_pred_on.sum"
 MOST_DOUBLES = 60
 # Of each kind of kernel. Counting is slow, so only these take more types and shapes.
-LONGEST_FORMULAS = ("percentile", "tpi", "dev", "gamma_map", "unsharp", "frost")
+LONGEST_FORMULAS = ("percentile", "tpi", "dev", "gamma_map", "unsharp", "frost", "curvature")
+# One filter of each kernel, which is also counted at its largest window.
+AT_LARGEST = (
+    *("mean", "stddev", "gaussian", "convolve", "frost"),
+    *("slope", "curvature", "vrm", "sky_view", "geomorphons", "smooth_terrain"),
+)
+# Their 3 by 3 window is the usual one, and has a kernel of its own.
+AT_SMALLEST = ("slope", "aspect", "hillshade", "curvature", "vrm")
 
 
 def catalogue(build):
@@ -48,6 +57,8 @@ def text_of(name, size):
         return with_kernel(name, peers.dense_weights(size).tolist())
     if name in ("sobel", "laplacian"):
         return name
+    if name in BY_RADIUS:
+        return f"{name},radius={size // 2}"
     # These take the longest ways through their formulas on random data.
     more = {"percentile": ",q=90", "bilateral": ",sigma_value=5000"}
     more |= dict.fromkeys(["lee", "kuan", "gamma_map"], ",looks=4.4")
@@ -116,8 +127,10 @@ def doubles(options, report):
                 ("UInt16", name, 7),
                 ("Float32", f"round {name}", min(largest // 3 | 1, 201)),
             ]
-        if name in ("mean", "stddev", "gaussian", "convolve", "frost"):
-            windows.append(("Float32", name, largest))  # one filter of each kernel
+        if name in AT_LARGEST:
+            windows.append(("Float32", name, largest))
+        if name in AT_SMALLEST:
+            windows.append(("Float32", name, 3))
         for kind, shaped, size in windows:
             side = 2048 if size > 301 else 256
             cases[name, f"{shaped} {size}, {kind}"] = side, kind, text_of(shaped, size)

@@ -50,6 +50,13 @@ LARGEST = [
     "median,size=39",
     "median,size=301",
     "mode,size=301",
+    "curvature,size=1001",
+    "curvature,radius=150,shape=circle",
+    "vrm,size=4097",
+    "sky_view,radius=500,directions=64",
+    "geomorphons,radius=500",
+    "smooth_terrain,size=301,iterations=20",
+    "fill_voids,radius=500",
 ]
 
 
@@ -117,9 +124,12 @@ def longest_pieces(options, report):
     kernels = Kernels(options.build)
     report.begin("pieces", "Longest GPU piece at the largest windows, ms")
     for text in LARGEST:
-        side = 4608 if "4097" in text else 1024 if "mode" in text or "circle" in text else 2048
+        is_slow = any(word in text for word in ("mode", "circle", "sky_view", "smooth_terrain"))
+        side = 4608 if "4097" in text else 1024 if is_slow else 2048
+        # Only a void sends fill_voids along its rays, and a wide one to their ends.
+        data = "collar" if text.startswith("fill_voids") else "random"
         times = {
-            kind: 1e3 * kernels.seconds("gpu-piece", side, kind, "random", text)
+            kind: 1e3 * kernels.seconds("gpu-piece", side, kind, data, text)
             for kind in ("Byte", "Float64")
         }
         report.add(text, max(times.values()), most=100, **times)
