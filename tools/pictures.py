@@ -1,4 +1,4 @@
-"""Draws the manual's picture of each family of filters, by running them on synthetic rasters."""
+"""Draws the manual's pictures of filters, one for each family or recipe, on synthetic rasters."""
 
 import io
 import sys
@@ -14,10 +14,11 @@ from PIL import Image
 from terrain import terrain, with_spikes
 
 SIDE = 160
+CELL_METRES = 10
 CLASS_COLOURS = ListedColormap(["#4a7fb5", "#e3d081", "#9bc26b", "#2f6b45", "#b5a397"])
 Cells = NDArray[np.float32]
 
-# Each family's source and filters, and how to draw each: see `draw`.
+# Each picture's source and filters, and how to draw each: see `draw`.
 PICTURES = {
     "rank": [
         ("spiky", "relief"),
@@ -55,6 +56,18 @@ PICTURES = {
         ("close,size=11", "relief"),
         ("tophat,size=11", "amount"),
     ],
+    "terrain": [
+        ("hills", "relief"),
+        ("slope", "amount"),
+        ("curvature,size=9", "signed"),
+        ("geomorphons,radius=15", "grey"),
+    ],
+    "relief": [
+        ("earthworks", "grey"),
+        ("hillshade", "grey"),
+        ("sky_view", "grey"),
+        ("openness", "grey"),
+    ],
     "speckle": [
         ("radar", "radar"),
         ("lee,size=7,looks=3", "radar"),
@@ -62,6 +75,15 @@ PICTURES = {
         ("frost,size=7,damping=1", "radar"),
     ],
 }
+
+
+def earthworks() -> Cells:
+    """A ring ditch, a mound, and two banks, of which one runs towards the north-west sun."""
+    y, x = np.mgrid[:SIDE, :SIDE]
+    from_centre = np.hypot(x - 108, y - 48)
+    banks = [x - y + 45, x + y - 225, from_centre / 2]
+    raised = sum(np.exp(-((distance / 1.5) ** 2)) for distance in banks)
+    return np.asarray(4 * (raised - np.exp(-(((from_centre - 24) / 1.5) ** 2))), np.float32)
 
 
 def sources() -> dict[str, Cells]:
@@ -78,6 +100,7 @@ def sources() -> dict[str, Cells]:
         "spiky": with_spikes(hills, share=0.03),
         "rough": hills / 2 + 90 * classes + rng.normal(0, 8, hills.shape),
         "town": town,
+        "earthworks": hills / 20 + earthworks(),
         "classes": np.where(strays, rng.integers(0, 5, hills.shape), classes),
         "radar": backscatter * rng.gamma(3, 1 / 3, hills.shape),
     }
@@ -85,17 +108,25 @@ def sources() -> dict[str, Cells]:
 
 
 def filtered(cells: Cells, text: str) -> Cells:
+    """A result with a palette comes as its colours."""
     source = gdal_array.OpenArray(cells)
     copy = gdal.GetDriverByName("MEM").CreateCopy("", source)
+    copy.SetGeoTransform([0, CELL_METRES, 0, 0, 0, -CELL_METRES])
     with gdal.Run("raster", "gpufilter", input=copy, filter=text, output_format="MEM") as run:
-        return run.Output().ReadAsArray()
+        dataset = run.Output()
+        band = dataset.GetRasterBand(1)
+        result, palette = band.ReadAsArray(), band.GetColorTable()
+        if palette is None:
+            return result
+        colours = [palette.GetColorEntry(code) for code in range(palette.GetCount())]
+        return np.array(colours, np.float32)[result] / 255
 
 
 def draw(cells: Cells, style: str) -> tuple[Cells, dict[str, object]]:
     """What to show, and the options to show it with."""
     most = float(np.quantile(np.abs(cells), 0.995))
     if style == "relief":
-        return LightSource().hillshade(cells, dx=10, dy=10), {"cmap": "gray"}
+        return LightSource().hillshade(cells, dx=CELL_METRES, dy=CELL_METRES), {"cmap": "gray"}
     options: dict[str, dict[str, object]] = {
         "grey": {"cmap": "gray"},
         "classes": {"cmap": CLASS_COLOURS, "vmin": -0.5, "vmax": 4.5},
@@ -125,8 +156,8 @@ def main() -> None:
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
     rasters = sources()
-    for family, panels in PICTURES.items():
-        save(rasters[panels[0][0]], panels, folder / f"{family}.png")
+    for name, panels in PICTURES.items():
+        save(rasters[panels[0][0]], panels, folder / f"{name}.png")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore:(Mean of empty|Degrees of freedom|All-NaN):RuntimeWarning"
 )
 
+IN_DEGREES = {"crs": "EPSG:4326", "transform": rasterio.Affine(1 / 3600, 0, 7, 0, -1 / 3600, 46)}
+
 
 def recipe(heading, language="sh"):
     return code("recipes.md", heading, language)
@@ -54,20 +56,63 @@ def test_despeckling_gives_lee_in_decibels_and_keeps_the_border_out(declared):
     assert_allclose(read("decibels.tif"), 10 * np.log10(lee), atol=1e-3)
 
 
-def test_voids_close_up_to_the_stated_width_and_measured_heights_stay():
+def test_voids_close_and_the_coast_and_measured_heights_stay():
     truth = hills(120, 160)
-    dem = truth.copy()
-    pinholes = np.s_[5:20:3, 5:150:7]
-    dem[pinholes] = dem[40:66, 20:46] = dem[50:77, 90:117] = -9999
-    write("dem.tif", dem, nodata=-9999)
+    y, x = np.indices(truth.shape)
+    sea = x > 135 + 8 * np.sin(y / 9)
+    dem = np.where(sea, -9999, truth)
+    dem[5:20:3, 5:120:7] = dem[40:56, 20:36] = dem[30:110, 60:110] = -9999
+    write("dem.tif", dem, nodata=-9999, **IN_DEGREES)
     shell(recipe("Fill DEM voids"))
 
     filled = read("filled.tif")
     assert_array_equal(filled[dem != -9999], dem[dem != -9999])
-    assert np.argwhere(np.isnan(filled)).tolist() == [[63, 103]]
-    neighbours = np.nanmean(windows(read("dem.tif"), 3), axis=2)
-    assert_allclose(filled[pinholes], neighbours[pinholes], rtol=2e-6)
-    assert np.nanmax(np.abs(filled - truth)) < 0.2 * np.ptp(truth)
+    assert np.isnan(filled[sea]).all()
+    assert np.isnan(filled[70, 85])
+    assert_allclose(filled[:, :60], truth[:, :60], atol=0.05 * np.ptp(truth))
+
+
+def test_a_trough_in_degrees_has_its_slope_aspect_and_curvature():
+    north = 30.875 * (30 - np.indices((61, 80))[0])  # the metres in an arc second there
+    rise, bend = 0.2 + 1e-4 * north, 1e-4
+    write("dem.tif", 0.2 * north + bend * north**2 / 2, **IN_DEGREES)
+    shell(recipe("Slope and curvature at any scale"))
+
+    with rasterio.open("terrain.tif") as dataset:
+        assert dataset.descriptions[::3] == ("slope_degrees_3", "curvature_mean_300m")
+        slope, aspect, *curvatures = dataset.read()[:, 10:-10]
+    assert_allclose(slope, np.degrees(np.arctan(rise[10:-10])), atol=0.01)
+    assert_allclose(aspect, 180, atol=0.01)
+    for curvature in curvatures:
+        assert_allclose(curvature, -bend / 2 / (1 + rise[10:-10] ** 2) ** 1.5, rtol=1e-3)
+
+
+def test_ridges_and_valleys_are_mapped_through_noise():
+    waves = 50 * np.cos(np.indices((60, 121))[1] * np.pi / 30)
+    write("dem.tif", waves + np.random.default_rng(1).normal(0, 0.2, waves.shape))
+    shell(recipe("Map landforms"))
+
+    with gdal.Open("landforms.tif") as dataset:
+        band = dataset.GetRasterBand(1)
+        assert band.GetNoDataValue() == 0
+        names = np.array(band.GetCategoryNames())[band.ReadAsArray()[20:40]]
+    assert (names[:, [30, 45, 60]] == ["valley", "slope", "ridge"]).all()
+
+
+def test_relief_shows_a_ditch_that_runs_towards_the_sun():
+    y, x = np.indices((60, 60))
+    dem = np.where(x == y, 90, 100).astype(np.float32)
+    dem[5, 50] = -9999
+    write("dem.tif", dem, nodata=-9999)
+    shell(recipe("Visualise relief"))
+
+    hillshade, sky_view, openness = (read("relief.vrt", band) for band in (1, 2, 3))
+    shaded = read("shaded.tif")
+    assert_allclose(shaded, hillshade * sky_view**2, atol=0.501)
+    ditch, field = (30, 30), (45, 15)
+    assert hillshade[ditch] == hillshade[field]
+    for picture in (sky_view, openness, shaded):
+        assert picture[ditch] < 0.9 * picture[field]
 
 
 def test_each_band_of_tpi_is_the_height_above_its_circle():
