@@ -28,7 +28,8 @@ struct Facet {
     const Real north = other.q * other.cosine - q * cosine;
     const Real up = other.cosine - cosine;
     const Real room = static_cast<Real>(cone) - (east * east + north * north + up * up) / 2;
-    return room > 0 ? room * room : 0;
+    const Real root = (room + std::abs(room)) / 2;  // a test here would be compiled to branches
+    return root * root;
   }
 };
 

@@ -62,8 +62,7 @@ struct Visitor {
           const auto terms =
               own.terms(Visit<Real, kPlanes>{centres.get(lane), cell, east, north, ground.rise});
           unrolled<kTerms>([&](int term) {
-            const Real more = totals.elements[term][lane] + terms[term];
-            totals.elements[term][lane] = std::isnan(cell[0]) ? totals.elements[term][lane] : more;
+            totals.elements[term][lane] += std::isnan(cell[0]) ? 0 : terms[term];
           });
         });
       }
