@@ -78,10 +78,10 @@ PICTURES = {
 
 
 def earthworks() -> Cells:
-    """A ring ditch, a mound, and two banks, of which one runs towards the north-west sun."""
+    """A ring ditch and two banks, of which one runs towards the north-west sun."""
     y, x = np.mgrid[:SIDE, :SIDE]
     from_centre = np.hypot(x - 108, y - 48)
-    banks = [x - y + 45, x + y - 225, from_centre / 2]
+    banks = [x - y + 45, x + y - 225]
     raised = sum(np.exp(-((distance / 1.5) ** 2)) for distance in banks)
     return np.asarray(4 * (raised - np.exp(-(((from_centre - 24) / 1.5) ** 2))), np.float32)
 
