@@ -52,9 +52,14 @@ TEST_P(BackendTest, SliversAndFarClustersOfValidCellsFixTheirFit) {
       for (int y = 0; y + width < side; ++y) rows.push_back({y + 1, y, width, 1});
       return with_only(rows);
     };
-    for (const Raster& source :
-         {with_only({{1, 0, 3, 3}}), with_only({{1, side - 3, side - 1, 3}}),
-          with_only({{1, 2, side - 1, 1}, {9, 3, 1, 1}}), diagonal(1), diagonal(2), diagonal(3)}) {
+    for (const auto& [layout, source] :
+         {std::pair{"a corner", with_only({{1, 0, 3, 3}})},
+          {"three rows", with_only({{1, side - 3, side - 1, 3}})},
+          {"a row and a cell", with_only({{1, 2, side - 1, 1}, {9, 3, 1, 1}})},
+          {"one diagonal", diagonal(1)},
+          {"two diagonals", diagonal(2)},
+          {"three diagonals", diagonal(3)}}) {
+      SCOPED_TRACE(layout);
       for (const Name name : {"slope", "curvature"}) {
         Filter filter = make_filter(name, square(side), NodataPolicy::fill);
         // Far from the cells, a steep fit would hide its curvature.

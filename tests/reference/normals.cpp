@@ -160,7 +160,10 @@ Expected Normals::smoothed_height(Place centre) {
   const Encoding& source = around_.encoding();
   const Real scaled = around_.stored(centre) * source.scale;
   if (std::isnan(moved.value) || std::isinf(scaled)) return {.undefined = true};
-  const Real rounding = 0x1p-50 * (std::abs(scaled) + std::abs(source.offset));
+  // Unscaling takes a few roundings, which for a narrow result may be in floats.
+  const bool narrow = fits_float32(around_.filter().type.value_or(source.type));
+  const Real rounding = (narrow && source.scaled() ? 0x1p-22 : 0x1p-50) *
+                        (std::abs(scaled) + std::abs(source.offset));
   return Expected::within(Interval::around(scaled + source.offset, rounding) + moved);
 }
 

@@ -86,8 +86,8 @@ TEST(Plan, ReachesAsFarAsItsWidestResult) {
 TEST(Plan, ReachesAsFarAsTheWindowsOfTheRowsThatAreRead) {
   // From 80 degrees to the equator, where a cell is 111 km square.
   const Plan plan = plan_for("mean,radius=250km", {}, test::geographic(80, 1, -1, kRaster.height));
-  EXPECT_EQ(plan.halo(), (Size{12, 2}));
-  EXPECT_TRUE(covers(plan.source_rect({40, 0, 10, 1}), {28, 0, 34, 3}));
+  EXPECT_EQ(plan.source_rect({40, 0, 10, 1}), (Rect{28, 0, 34, 3}));
+  EXPECT_EQ(plan.source_rect({40, 79, 10, 1}), (Rect{38, 77, 14, 3}));
 }
 
 TEST(Plan, ReadsPastTheSidesOnlyForAFilterThatWraps) {

@@ -29,12 +29,18 @@ TEST(Preview, TheWindowShrinksButNotBelowThreeCells) {
             filter("max,radius=5,shape=circle").window);
   EXPECT_EQ(preview("max,radius=20,shape=circle", 64).window,
             filter("max,radius=1,shape=circle").window);
-  EXPECT_EQ(preview("laplacian", 8), filter("laplacian"));
+  EXPECT_EQ(preview("laplacian", 8).window, filter("laplacian").window);
 }
 
 TEST(Preview, SigmaShrinksButAHighPassStillShowsSomething) {
   EXPECT_EQ(preview("gaussian,sigma=8", 4).sigma.x, 2);
   EXPECT_EQ(preview("highpass,sigma=8", 1024).sigma.y, 0.5);
+}
+
+TEST(Preview, CellsGrowOnTheGround) {
+  const Filter slope =
+      FilterSpec::parse("slope").resolve(DataType::uint8, Ground::projected(10, 20));
+  EXPECT_EQ(scale_for_preview(slope, 4, 2).ground.steps, Ground::projected(40, 40).steps);
 }
 
 TEST(Preview, SumsAndCountsOfOnesKeepTheirValue) {

@@ -205,7 +205,7 @@ TEST(FilterText, BadValuesNameTheOptionAndWhatItAccepts) {
   }
   EXPECT_TRUE(refuses("gaussian,sigma=0", {"sigma"}));
   EXPECT_TRUE(refuses("gaussian,sigma=1,5", {"key=value", "1.5"}));
-  EXPECT_TRUE(refuses("mean,radius=90ft", {"radius", "metres"}));
+  EXPECT_TRUE(refuses("mean,radius=90ft", {"radius", "90m or 2km"}));
   EXPECT_TRUE(refuses("mean,radius=1.5", {"radius", "whole"}));
   EXPECT_TRUE(refuses("mean,type=CInt16", {"type", "Float64"}));
   EXPECT_TRUE(refuses("mean,bands=[1,1]", {"band 1 twice"}));

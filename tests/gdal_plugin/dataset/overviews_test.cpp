@@ -31,9 +31,10 @@ void build_overviews(const std::string& path) {
       ->BuildOverviews("AVERAGE", factors.size(), factors.data(), 0, nullptr, nullptr, nullptr);
 }
 
-/// The 2nd percentile, the mean and the 98th percentile.
+/// The 2nd percentile, the mean and the 98th percentile of the valid cells.
 std::array<double, 3> summary_of(GDALRasterBand& band) {
   std::vector<double> values = read(band).values;
+  std::erase_if(values, [](double value) { return std::isnan(value); });
   const auto percentile = [&](int64_t percent) {
     const auto nth = values.begin() + std::ssize(values) * percent / 100;
     std::ranges::nth_element(values, nth);
