@@ -235,6 +235,10 @@ TEST_P(ShapeTest, SmoothingLowersASmallBumpButKeepsACliffAndATallSpike) {
   expect("smooth_terrain", land_of(cliff), cliff, 1e-4);
 }
 
+TEST_P(ShapeTest, SmoothingWithAnEmptyWindowDoesNotPropagateTheEdge) {
+  expect("smooth_terrain,kernel=[[0,0,1]],nodata=propagate", land_of(ramp), ramp, 1e-3);
+}
+
 TEST_P(ShapeTest, FillingRestoresAPlaneButLeavesCoastsAndWideVoids) {
   const Rect lake{4, 5, 7, 4};
   const Rect bay{15, 14, 3, 7};

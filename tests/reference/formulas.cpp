@@ -272,7 +272,7 @@ Expected Formulas::arithmetic(const std::vector<Sample>& cells, Real centre) con
   if (is("highpass")) return mapped(smoothed(centre), -1, c);
   if (is("unsharp")) {
     const Expected highpass = mapped(smoothed(centre), -1, c);
-    if (highpass.undefined) return highpass;
+    if (highpass.undefined) return {.undefined = true};
     return Expected::near(c + number("amount") * highpass.value,
                           (1 + std::abs(number("amount"))) * tolerance(cells, centre));
   }

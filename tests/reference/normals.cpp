@@ -75,7 +75,7 @@ const Normals::Facet& Normals::facet(Place place) {
 Expected Normals::ruggedness(Place centre) {
   if (around_.stays_invalid(centre)) return {};
   std::vector<const Facet*> facets;
-  bool complete = true;
+  bool complete = facet(centre).state != Derivatives::State::singular;
   bool overflowed = false;
   around_.for_each_in(around_.filter_at(centre.y).window, centre, [&](Place place, int, int) {
     const Facet& one = facet(place);
@@ -160,10 +160,8 @@ Expected Normals::smoothed_height(Place centre) {
   const Encoding& source = around_.encoding();
   const Real scaled = around_.stored(centre) * source.scale;
   if (std::isnan(moved.value) || std::isinf(scaled)) return {.undefined = true};
-  // Unscaling takes a few roundings, which for a narrow result may be in floats.
-  const bool narrow = fits_float32(around_.filter().type.value_or(source.type));
-  const Real rounding = (narrow && source.scaled() ? 0x1p-22 : 0x1p-50) *
-                        (std::abs(scaled) + std::abs(source.offset));
+  const Real rounding =
+      4 * around_.level_rounding(source.scaled()) * (std::abs(scaled) + std::abs(source.offset));
   return Expected::within(Interval::around(scaled + source.offset, rounding) + moved);
 }
 

@@ -171,7 +171,8 @@ Expected Sightlines::filling() const {
     extent = extent.joined({one.stored}).joined({other.stored});
   }
   if (overflows(extent.low, extent.high)) return {.undefined = true};
-  const Real error = height_error(extent.low, extent.high) + 0x1p-52 * std::abs(origin);
+  const Real error =
+      height_error(extent.low, extent.high) + around_.level_rounding(false) * std::abs(origin);
   return Expected::near(origin + sum / weights, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/filters/result_encoding.h"
 #include "tests/reference/raster.h"
 
 namespace gpufilter::reference {
@@ -51,6 +52,11 @@ Steps Surroundings::steps_at(int64_t row) const {
   const double unit = filter_.ground.metres_per_height;
   return {metres.column_east / unit, metres.column_north / unit, metres.row_east / unit,
           metres.row_north / unit};
+}
+
+Real Surroundings::level_rounding(bool unscales) const {
+  const DataType type = result_encoding(filter_, source_.encoding).type;
+  return fits_float32(type) && (unscales || type != DataType::float32) ? 0x1p-24 : 0x1p-52;
 }
 
 Real Surroundings::stored(Place place) const {

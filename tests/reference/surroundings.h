@@ -62,6 +62,10 @@ class Surroundings {
   /// The height of a step of 1 in the stored values.
   [[nodiscard]] Real rise() const { return source_.encoding.scale * number("z_factor"); }
 
+  /// The relative error of one step on the way to a height. It may be a float's if the result is
+  /// narrow, and has yet to be unscaled or put in another type.
+  [[nodiscard]] Real level_rounding(bool unscales) const;
+
   /// NaN if the cell is invalid.
   [[nodiscard]] Real stored(Place place) const;
   /// Whether the nodata policy leaves a cell without a result because the source's is invalid.
