@@ -16,9 +16,10 @@ target_compile_definitions(
 # A loop's vector body and its scalar tail must round alike, or bits would depend on the tile. The
 # other two flags change no result, and let loops with comparisons and roots vectorise.
 target_compile_options(gpufilter_cpu PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
-# Merging two turns of an outer loop leaves the loops over lanes scalar.
-set_source_files_properties(terrain/lane_kernels.cpp PROPERTIES COMPILE_OPTIONS
-                            "$<$<CXX_COMPILER_ID:GNU>:--param=unroll-jam-max-unroll=0>")
+# Loops over lanes have no tails, so they may fuse their multiplications. Merging two turns of an
+# outer loop would leave them scalar.
+set_property(SOURCE terrain/lane_kernels.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=fast
+             $<$<CXX_COMPILER_ID:GNU>:--param=unroll-jam-max-unroll=0>)
 
 # Vectors pass between functions of different targets only until they are inlined.
 set(networks rank/median_network.cpp rank/balanced_network.cpp)

@@ -61,7 +61,9 @@ double nanoseconds_per_pixel(const Pass& pass) {
     case Primitive::frequency:
       return bytes == 1 ? 25 + 2.3 * runs : 80 + 6 * runs;
     case Primitive::fit:
-      return pass.is_horn() ? 5 : 10 + (pass.measure == Measure::plane ? 0.6 : 1.2) * pass.fit_additions();
+      return pass.is_horn()
+                 ? 5
+                 : 10 + (pass.measure == Measure::plane ? 0.6 : 1.2) * pass.fit_additions();
     case Primitive::rays:
       if (pass.measure == Measure::nearest) return 4;
       return (pass.in_floats ? 1 : 2) * (2 + 0.6 * pass.ray_rule.directions +

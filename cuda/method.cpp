@@ -136,7 +136,11 @@ std::string_view name_of(Method method) {
                                                     "sorted patches",
                                                     "sliding histogram",
                                                     "sliding histogram or sorted walk",
-                                                    "gradient by shuffles", "sums of powers", "rays", "visits", "pointwise"};
+                                                    "3 by 3 gradient",
+                                                    "sums of powers",
+                                                    "rays",
+                                                    "visits",
+                                                    "pointwise"};
   return kNames[static_cast<size_t>(method)];
 }
 

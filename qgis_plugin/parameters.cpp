@@ -105,8 +105,8 @@ void add_number(const OptionInfo& option, Parameters& list) {
   auto& number = list.add<QgsProcessingParameterNumber>(
       QString::fromStdString(option.help), option.advanced, name_of(option),
       QString::fromStdString(option.label),
-      option.numbers == Numbers::whole ? NumberType::Integer : NumberType::Double, usual ? *usual : QVariant(),
-      !usual && !option.required, option.min, option.max);
+      option.numbers == Numbers::whole ? NumberType::Integer : NumberType::Double,
+      usual ? *usual : QVariant(), !usual && !option.required, option.min, option.max);
   if (option.required) number.setGuiDefaultValueOverride(*parse_number(option.example));
 }
 

@@ -92,7 +92,8 @@ std::string page() {
   }
   text += "\n## Shared options\n\nThe bounds here are " + code(plainest().name) +
           "'s; the first table has each filter's. `convolve` takes its window from `kernel`, and\n"
-          "`sobel` and `laplacian` take no window options. Filters that look along rays take only those\n"
+          "`sobel` and `laplacian` take no window options. Filters that look along rays take only "
+          "those\n"
           "listed with them, and `fill_voids` takes no `nodata`.\n\n";
   text += kOptionHeader;
   for (const OptionInfo& option : plainest().options) text += option_row(option);

@@ -24,8 +24,8 @@ namespace gpufilter {
 using AllFilters =
     decltype(filters::kRankFilters + filters::kClassFilters + filters::kStatisticsFilters +
              filters::kSmoothingFilters + filters::kConvolutionFilters +
-             filters::kMorphologyFilters + filters::kSpeckleFilters + filters::kSurfaceFilters + filters::kHorizonFilters +
-             filters::kRepairFilters);
+             filters::kMorphologyFilters + filters::kSpeckleFilters + filters::kSurfaceFilters +
+             filters::kHorizonFilters + filters::kRepairFilters);
 
 /// With the formulas that are only steps of those.
 using AllFormulas = decltype(AllFilters{} + filters::kSurfaceSteps + filters::kRepairSteps);

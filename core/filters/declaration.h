@@ -68,6 +68,7 @@ struct WindowRule {
   int max_round_side = 0;  ///< for shapes other than rectangles, if that is less than `max_side`
   std::string_view default_extent = "3";  ///< the size or, for `radius_only`, the radius
   std::string_view default_inner{};       ///< for `radius_only`; without one it takes no `inner`
+  int fitted_terms = 0;         ///< of a surface that the window's cells must be able to fix
   bool radius_in_rows = false;  ///< whether a radius in cells means so many times a cell's height
 
   [[nodiscard]] constexpr WindowRule with(Weights given) const {

@@ -95,16 +95,15 @@ std::vector<OptionInfo> window_options(const FilterInfo& filter, bool has_sigma)
 
 std::vector<OptionInfo> ray_options(const WindowRule& rule) {
   const int max_radius = rule.max_side / 2;
-  std::vector<OptionInfo> options{
-      {.key = "radius",
-       .type = OptionType::distance,
-       .label = "Radius (cells, or metres as in 90m)",
-       .help = "How far to look in each direction, in cells or metres.",
-       .min = 1,
-       .max = static_cast<double>(max_radius),
-       .default_value = std::string(rule.default_extent),
-       .example = "20",
-       .takes_list = true}};
+  std::vector<OptionInfo> options{{.key = "radius",
+                                   .type = OptionType::distance,
+                                   .label = "Radius (cells, or metres as in 90m)",
+                                   .help = "How far to look in each direction, in cells or metres.",
+                                   .min = 1,
+                                   .max = static_cast<double>(max_radius),
+                                   .default_value = std::string(rule.default_extent),
+                                   .example = "20",
+                                   .takes_list = true}};
   if (rule.default_inner.empty()) return options;
   options.push_back({.key = "inner",
                      .type = OptionType::distance,

@@ -21,14 +21,14 @@ struct Facet {
     return {cell[0], cell[1], cell[2]};
   }
 
-  /// max(0, cos φ − cos angle)², where φ is the angle between the normals and `cone` is
-  /// 1 − cos angle. The distance between them keeps the digits that cos φ would lose.
+  /// 16·max(0, cos φ − cos angle)², where φ is the angle between the normals and `cone` is
+  /// 2 − 2 cos angle. The distance between them keeps the digits that cos φ would lose.
   [[nodiscard]] GPUFILTER_HD Real likeness(const Facet& other, double cone) const {
     const Real east = other.p * other.cosine - p * cosine;
     const Real north = other.q * other.cosine - q * cosine;
     const Real up = other.cosine - cosine;
-    const Real room = static_cast<Real>(cone) - (east * east + north * north + up * up) / 2;
-    const Real root = (room + std::abs(room)) / 2;  // a test here would be compiled to branches
+    const Real room = static_cast<Real>(cone) - east * east - north * north - up * up;
+    const Real root = room + std::abs(room);  // a test here would be compiled to branches
     return root * root;
   }
 };
@@ -139,6 +139,7 @@ struct SmoothTerrain {
       .window = WindowRule{.max_side = 301, .default_extent = "11"},
       .centre = Centre::needed,
       .result = Quantity::level,
+      .empty_window_is_valid = true,
       .on_ground = true};
   static constexpr Measure kMeasure = Measure::visits;
   static constexpr int kPlanes = 2;  ///< the source, and its change
@@ -149,7 +150,7 @@ struct SmoothTerrain {
 
   static PlaneId plan(auto& planner) {
     const double z_factor = planner.number(kZFactor);
-    const double cone = 1 - std::cos(planner.number(kAngle) * kRadiansPerDegree);
+    const double cone = 2 - 2 * std::cos(planner.number(kAngle) * kRadiansPerDegree);
     const auto rough = [&](int member) {
       return planner.working_plane(RoughFacet{member}, {.window = Window{}});
     };

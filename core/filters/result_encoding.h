@@ -17,7 +17,8 @@ namespace gpufilter {
 [[nodiscard]] Encoding result_encoding(const Filter& filter, const Encoding& source);
 
 /// Whether a valid cell among valid ones can still have no result: a window without its centre may
-/// lie wholly outside the raster, weights of both signs may add up to zero, and too few cells fix no slope.
+/// lie wholly outside the raster, weights of both signs may add up to zero, and too few cells fix
+/// no slope.
 [[nodiscard]] bool invalidates(const Filter& filter);
 
 /// The narrowest type that holds the values of all, or else Float64, with one way to mark invalid

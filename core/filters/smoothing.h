@@ -47,12 +47,12 @@ struct Highpass {
 };
 
 inline constexpr OwnOption kAmount{.key = "amount",
-                                      .label = "Amount",
-                                      .help = "How much of the detail to add: 1 doubles it.",
-                                      .min = -1e6,
-                                      .max = 1e6,
-                                      .default_value = "1",
-                                      .example = "1.5"};
+                                   .label = "Amount",
+                                   .help = "How much of the detail to add: 1 doubles it.",
+                                   .min = -1e6,
+                                   .max = 1e6,
+                                   .default_value = "1",
+                                   .example = "1.5"};
 
 struct Unsharp {
   static constexpr Declaration kDeclared{

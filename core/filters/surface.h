@@ -9,7 +9,9 @@
 
 namespace gpufilter::filters {
 
-inline constexpr WindowRule kFitWindow{.max_side = 1001, .max_round_side = 301};
+constexpr WindowRule window_to_fit(int terms) {
+  return {.max_side = 1001, .max_round_side = 301, .fitted_terms = terms};
+}
 
 inline constexpr OwnOption kSlopeMeasure{.key = "measure",
                                          .label = "Measure",
@@ -30,7 +32,7 @@ struct Slope {
           "hillside rather than of its bumps. It stays right at edges and beside voids.",
       .tags = "terrain, gradient, steepness, horn, dem",
       .options = {&kSlopeMeasure, &kZFactor},
-      .window = kFitWindow,
+      .window = window_to_fit(3),
       .centre = Centre::unused,
       .result = Quantity::steepness,
       .on_ground = true};
@@ -58,7 +60,7 @@ struct Aspect {
       .help = "Which way the plane that fits the window faces. Level ground has no result.",
       .tags = "terrain, exposure, direction, orientation, dem",
       .options = {&kZFactor},
-      .window = kFitWindow,
+      .window = window_to_fit(3),
       .centre = Centre::unused,
       .result = Quantity::angle,
       .on_ground = true};
@@ -102,7 +104,7 @@ struct Hillshade {
           "calmer picture for a smaller map.",
       .tags = "terrain, shaded relief, illumination, visualisation, dem",
       .options = {&kAzimuth, &kAltitude, &kZFactor},
-      .window = kFitWindow,
+      .window = window_to_fit(3),
       .centre = Centre::unused,
       .result = Quantity::shade,
       .on_ground = true};
@@ -150,7 +152,7 @@ struct Curvature {
           "sets the size of the landforms that it sees.",
       .tags = "terrain, convexity, concavity, profile, plan, tangential, morphometry, dem",
       .options = {&kCurvatureMeasure, &kZFactor},
-      .window = kFitWindow,
+      .window = window_to_fit(6),
       .centre = Centre::unused,
       .result = Quantity::curvature,
       .on_ground = true};

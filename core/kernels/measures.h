@@ -28,8 +28,8 @@ enum class Measure : uint8_t {
   // Formulas of these work in `float` or `double`.
   plane,      ///< Gradient
   quadratic,  ///< Quadratic
-  /// The formula has `term(Horizon)`, of which only `highest` is set. It is called with the total of
-  /// those over the rays that have a valid cell, and their number.
+  /// The formula has `term(Horizon)`, of which only `highest` is set. It is called with the total
+  /// of those over the rays that have a valid cell, and their number.
   horizon,
   horizons,  ///< the same with all of the Horizon
   nearest,   ///< an array of each compass ray's Nearest, if all have one. It returns a stored value

@@ -155,13 +155,15 @@ void add_gaussian(Pass& pass) {
 }  // namespace
 
 std::string_view name_of(Primitive primitive) {
-  constexpr std::array<std::string_view, kPrimitives> kNames{"reduce", "blur",      "stencil",
-                                                             "rank",   "frequency", "fit", "rays", "visit", "convert"};
+  constexpr std::array<std::string_view, kPrimitives> kNames{
+      "reduce", "blur", "stencil", "rank", "frequency", "fit", "rays", "visit", "convert"};
   return kNames[static_cast<size_t>(primitive)];
 }
 
 double Pass::fit_additions() const {
-  const auto along = [](double side) { return std::min(side, std::max(32.0, 2 * std::sqrt(side))); };
+  const auto along = [](double side) {
+    return std::min(side, std::max(32.0, 2 * std::sqrt(side)));
+  };
   if (rectangular()) return along(window.width) + along(window.height);
   const auto count = static_cast<double>(runs.size());
   return count * (2 + along(static_cast<double>(cells) / count));

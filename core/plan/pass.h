@@ -92,9 +92,7 @@ struct Pass : Neighbourhood {
   std::shared_ptr<const Zones> zones;
 
   /// For Primitive::convert.
-  [[nodiscard]] static Pass pointwise() {
-    return {{.window = Window::one_cell()}, Measure::cell};
-  }
+  [[nodiscard]] static Pass pointwise() { return {{.window = Window::one_cell()}, Measure::cell}; }
 
   void prepare();
 

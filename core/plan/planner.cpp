@@ -26,9 +26,9 @@ std::optional<Measure> shared_measure(Measure a, Measure b) {
                                Cover{Measure::distinct, {Measure::distinct, Measure::distinct}},
                                Cover{Measure::commonest, {Measure::distinct, Measure::distinct}},
                                Cover{Measure::rarest, {Measure::distinct, Measure::distinct}},
-Cover{Measure::plane, {Measure::plane, Measure::plane}},
-Cover{Measure::quadratic, {Measure::quadratic, Measure::quadratic}},
-Cover{Measure::horizons, {Measure::horizon, Measure::horizon}}};
+                               Cover{Measure::plane, {Measure::plane, Measure::plane}},
+                               Cover{Measure::quadratic, {Measure::quadratic, Measure::quadratic}},
+                               Cover{Measure::horizons, {Measure::horizon, Measure::horizon}}};
   for (const auto& [whole, parts] : kCovers) {
     const auto serves = [&](Measure one) { return one == whole || std::ranges::count(parts, one); };
     if (serves(a) && serves(b)) return whole;

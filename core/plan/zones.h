@@ -31,7 +31,8 @@ class Zones {
   [[nodiscard]] uint32_t starts_in(int64_t group) const;
 
   Pass pass_;
-  /// Each piece of a row of batches asks again, so answers are kept, below their group's number + 1.
+  /// Each piece of a row of batches asks again, so answers are kept, below their group's number
+  /// + 1.
   mutable std::array<std::atomic<uint64_t>, 256> known_starts_{};
 };
 

@@ -12,7 +12,9 @@ constexpr double kRayRounding = 1e-9;
 
 void add_fan_ray(double angle, const Window& window, std::vector<CellOffset>& cells) {
   // The radius of a window that was cut to its limit is that limit.
-  const auto within = [](double radius, int bound) { return radius < bound + 0.5 ? radius : bound; };
+  const auto within = [](double radius, int bound) {
+    return radius < bound + 0.5 ? radius : bound;
+  };
   const double across = within(window.outer.x, window.radius_x());
   const double down = within(window.outer.y, window.radius_y());
   const double radius = std::max(across, down);

@@ -20,7 +20,7 @@ struct KernelJob {
   /// They differ only in formula and encoding. There are several only for the measures that a
   /// Planner shares.
   std::vector<Output> outputs;
-  bool own_centres = true;  ///< whether the sinks' centres are cells of `source`
+  bool own_centres = true;           ///< whether the sinks' centres are cells of `source`
   std::vector<CellReader> beside{};  ///< the planes of Step::beside
 
   [[nodiscard]] const Sink& sink() const { return outputs.front().sink; }

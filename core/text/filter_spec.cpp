@@ -169,8 +169,8 @@ bool FilterSpec::needs_ground() const { return info_->on_ground || in_metres(val
 
 Filter FilterSpec::resolve(DataType source, const Ground& ground) const {
   Filter filter = naming(*info_, [&] { return sized_filter(*info_, values_, ground); });
-  filter.nodata = info_->keeps_centre ? NodataPolicy::holes
-                                      : choice<NodataPolicy>(*info_, values_, "nodata");
+  filter.nodata =
+      info_->keeps_centre ? NodataPolicy::holes : choice<NodataPolicy>(*info_, values_, "nodata");
   filter.edge = choice<EdgePolicy>(*info_, values_, "edge");
   filter.type = type_of(values_, source);
   for (const OptionInfo& option : info_->options) {

@@ -152,11 +152,21 @@ bool check_limit(const Sizing& sizing, const OptionValues& values, const Ground&
 void check_annulus(const Sizing& sizing, const OptionValues& values, const Ground& ground) {
   for (int64_t row = 0; row < (sizing.on_ground() ? ground.rows : 1); ++row) {
     const Window window = sizing.window(ground.at_row(row).size());
-    if (window.holds(0, window.radius_y())) continue;
-    if (std::min(window.inner.x, window.inner.y) > sizing.max_side || count_cells(window) == 0) {
+    if (std::min(window.inner.x, window.inner.y) > sizing.max_side ||
+        (!window.holds(0, window.radius_y()) && count_cells(window) == 0)) {
       throw Error(as_given(values, "inner") + " leaves no cell in the annulus of " +
                   extent_given(values) + "; make inner smaller or the window larger");
     }
+  }
+}
+
+void check_fit(const WindowRule& rule, const Window& window, const OptionValues& values) {
+  if (rule.fitted_terms == 0) return;
+  if (std::min(window.width, window.height) < 3 || count_cells(window) < rule.fitted_terms) {
+    throw Error((values.contains("kernel") ? "kernel" : extent_given(values)) +
+                " gives too small a window to fit a surface to; it must span 3 rows and 3 "
+                "columns, and hold " +
+                std::to_string(rule.fitted_terms) + " cells");
   }
 }
 
@@ -225,6 +235,7 @@ Filter sized_filter(const FilterInfo& info, const OptionValues& values, const Gr
   Filter filter{.info = &info, .is_cut = check_limit(sizing, values, ground), .ground = ground};
   if (sizing.form.shape == Shape::annulus) check_annulus(sizing, values, ground);
   filter.window = sizing.window(cell);
+  check_fit(info.window, filter.window, values);
   filter.sigma = sizing.sigma_for(filter.window, cell);
   if (ground.varies() && sizing.on_ground()) filter.by_row = sizing;
   return filter;

@@ -19,25 +19,25 @@ struct FloatSolver {
   int* unfinished;  ///< null if doubles have already stored the results
 
   template <int Degree>
-  __device__ bool solve(const PowerSums<float, Degree, true>& sums, const Lanes<1>& lanes,
-                        const Sink& sink, Derivatives<float, Degree>& found) const {
+  __device__ Derivatives<float, Degree> operator()(const PowerSums<float, Degree, true>& sums,
+                                                   const Lanes<1>& lanes, const Sink& sink,
+                                                   bool& stores) const {
     using Sums = PowerSums<float, Degree, true>;
-    if constexpr (Degree == 1) {
-      found = gpufilter::solve(sums, 1e-3);
-    } else {
-      found = gpufilter::solve(sums, 1e-2F);
-    }
-    if (size_of(found) < kSteepest || sink.policy_decides(lanes.x, lanes.y)) return true;
+    // A plane takes few enough doubles, and in them level ground stays exactly level.
+    using Work = std::conditional_t<Degree == 1, double, float>;
+    auto found = solve(sums, static_cast<Work>(Degree == 1 ? 1e-3 : 1e-2));
+    if (size_of(found) < kSteepest<float> || sink.policy_decides(lanes.x, lanes.y)) return found;
 
     constexpr float kExact = 0x1p20F;  // the terms that cancel in a sum are larger than it is
     const float across = sums.words[Sums::kCells + Powers{2 * Degree, 0}.place()];
     const float down = sums.words[Sums::kCells + Powers{0, 2 * Degree}.place()];
     if (fmaxf(across, down) < kExact && isfinite(size_of(sums.words))) {
       found = solve_in_doubles(sums);
-      if (!(size_of(found) >= kSteepest)) return true;
+      if (!(size_of(found) >= kSteepest<float>)) return found;
     }
     if (unfinished != nullptr) *unfinished = 1;
-    return unfinished != nullptr;
+    stores = unfinished != nullptr;
+    return found;
   }
 
  private:

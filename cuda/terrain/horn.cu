@@ -1,5 +1,5 @@
 // A 3 by 3 gradient costs little more than reading its cells. So a thread reads one column straight
-// from the source, and gets its neighbours' by shuffles.
+// from the source, and shares it with the others of its warp.
 #include "core/filters/all.h"
 #include "core/kernels/terrain/least_squares.h"
 #include "cuda/cells/store_plainly.cuh"
@@ -21,14 +21,22 @@ struct Arguments {
   ManyOutputs outputs;
 };
 
-template <class Real>
-__device__ Derivatives<Real, 1> read_gradient(const Arguments& a, int x, int y) {
-  return partial_horn<Real>(a.members,
-                            [&](int dx, int dy) { return folded_value(a.source, x + dx, y + dy); });
-}
+/// A warp's, with a column for each thread.
+struct Patch {
+  std::array<std::array<float, kWarp>, kRows + 2> cells;
+  std::array<std::array<float2, kWarp>, kRows> gradients;
 
-template <class Real>
-__device__ void store_gradient(const Arguments& a, int x, int y, const Gradient<Real>& gradient) {
+  /// The window of this thread's result in that row.
+  [[nodiscard]] __device__ auto around(int row) const {
+    return [this, row](int dx, int dy) { return cells[row + 1 + dy][threadIdx.x + dx]; };
+  }
+};
+
+/// For a window that holds an infinity or a huge value.
+__device__ __noinline__ void store_by_doubles(const Arguments& a, const Patch& patch, int row,
+                                              int x, int y) {
+  const auto gradient =
+      a.wide_axes.at(y).surface(partial_horn<double>(a.members, patch.around(row)));
   for (int i = 0; i < a.outputs.count; ++i) {
     with_formula<Measure::plane>(a.outputs[i].formula, [&](const auto& formula) {
       store_by_sink(a.outputs[i].sink, x, y, formula(gradient));
@@ -36,24 +44,64 @@ __device__ void store_gradient(const Arguments& a, int x, int y, const Gradient<
   }
 }
 
-/// For a window that holds an infinity or a huge value.
-__device__ __noinline__ void store_by_doubles(const Arguments& a, int x, int y) {
-  store_gradient(a, x, y, a.wide_axes.at(y).surface(read_gradient<double>(a, x, y)));
+/// Returns a bit for each row that floats can't serve.
+__device__ __forceinline__ unsigned find_gradients(const Arguments& a, Patch& patch, int top,
+                                                   int rows) {
+  unsigned partial = a.members == kAllHornMembers ? 0 : ~0U;
+  const auto keep = [&](int row, const Axes<float>& axes, const Derivatives<float, 1>& found) {
+    const Gradient<float> gradient = axes.surface(found);
+    patch.gradients[row][threadIdx.x] = {gradient.p, gradient.q};
+  };
+  const auto whole = [&](const auto& axes_of) {
+    std::array<Derivatives<float, 1>, kRows> found;
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) found[row] = whole_horn<float>(patch.around(row));
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) {
+      if (!(fabsf(found[row][0]) + fabsf(found[row][1]) < kSteepest<float>)) partial |= 1U << row;
+      keep(row, axes_of(row), found[row]);
+    }
+  };
+  if (a.axes.each == nullptr) {
+    whole([&](int /*row*/) -> const Axes<float>& { return a.axes.first; });
+  } else {
+    whole([&](int row) -> const Axes<float>& { return a.axes.each[top + min(row, rows - 1)]; });
+  }
+
+  unsigned huge = 0;
+  for (partial &= (1U << rows) - 1; partial != 0; partial &= partial - 1) {
+    const int row = __ffs(static_cast<int>(partial)) - 1;
+    const auto at = patch.around(row);
+    if (isnan(at(0, 0)) && a.outputs.first.sink.needs_valid_centre()) continue;
+    keep(row, a.axes.at(top + row), partial_horn<float>(a.members, [&](int dx, int dy) {
+           if (fabsf(at(dx, dy)) > kSteepest<float>) huge |= 1U << row;
+           return at(dx, dy);
+         }));
+  }
+  return huge;
 }
 
-/// For a window that misses a cell, or worse.
-__device__ __noinline__ void store_partial(const Arguments& a, int x, int y) {
-  float largest = 0;
-  const auto found = partial_horn<float>(a.members, [&](int dx, int dy) {
-    const float value = folded_value(a.source, x + dx, y + dy);
-    largest = fmaxf(largest, fabsf(value));
-    return value;
+__device__ __forceinline__ void store(const Output& output, const Patch& patch, int x, int top,
+                                      int rows) {
+  const Sink& sink = output.sink;
+  with_formula<Measure::plane>(output.formula, [&](const auto& formula) {
+    const auto value = [&](int row) {
+      const float2 gradient = patch.gradients[row][threadIdx.x];
+      return formula(Gradient<float>{gradient.x, gradient.y});
+    };
+    if (sink.plain_float && sink.policy == NodataPolicy::ignore) {
+      const auto centres = array_of<float, kRows>([&](int row) { return patch.around(row)(0, 0); });
+      return store_plainly(sink, x, top, centres, value);
+    }
+#pragma unroll 1
+    for (int row = 0; row < rows; ++row) store_by_sink(sink, x, top + row, value(row));
   });
-  if (largest > kSteepest) return store_by_doubles(a, x, y);
-  store_gradient(a, x, y, a.axes.at(y).surface(found));
 }
 
-__global__ void __launch_bounds__(kWarp* kWarps, 8) horn_kernel(const __grid_constant__ Arguments a) {
+__global__ void __launch_bounds__(kWarp* kWarps, 8)
+    horn_kernel(const __grid_constant__ Arguments a) {
+  __shared__ std::array<Patch, kWarps> patches;
+  Patch& patch = patches[threadIdx.y];
   const Sink& first = a.outputs.first.sink;
   const int lane = static_cast<int>(threadIdx.x);
   const int left = static_cast<int>(blockIdx.x * kWarps + threadIdx.y) * kAcross;
@@ -61,71 +109,34 @@ __global__ void __launch_bounds__(kWarp* kWarps, 8) horn_kernel(const __grid_con
   const int top = static_cast<int>(blockIdx.y) * kRows;
   if (left >= first.width) return;
 
-  std::array<std::array<float, kRows + 2>, 3> columns;
-  columns[1] = read_column<kRows + 2>(a.source, x, top - 1, 1);
+  const auto column = read_column<kRows + 2>(a.source, x, top - 1, 1);
 #pragma unroll
-  for (int row = 0; row < kRows + 2; ++row) {
-    columns[0][row] = __shfl_up_sync(kAllLanes, columns[1][row], 1);
-    columns[2][row] = __shfl_down_sync(kAllLanes, columns[1][row], 1);
-  }
+  for (int row = 0; row < kRows + 2; ++row) patch.cells[row][lane] = column[row];
+  __syncwarp();
   if (lane == 0 || lane > kAcross || x >= first.width) return;
 
-  std::array<float, kRows> centres;
-  std::array<Gradient<float>, kRows> gradients;
-  unsigned redone = 0;
-#pragma unroll
-  for (int i = 0; i < kRows; ++i) {
-    const auto found = whole_horn<float>([&](int dx, int dy) { return columns[dx + 1][i + 1 + dy]; });
-    const bool whole = fabsf(found[0]) + fabsf(found[1]) < kSteepest && a.members == kAllHornMembers;
-    centres[i] = columns[1][i + 1];
-    if (!whole && !(isnan(centres[i]) && first.needs_valid_centre())) redone |= 1U << i;
-    gradients[i] = {found[0], found[1]};
-  }
-  const auto to_ground = [&](const auto& axes_at) {
-#pragma unroll
-    for (int i = 0; i < kRows; ++i) {
-      gradients[i] = axes_at(i).surface(Derivatives<float, 1>{gradients[i].p, gradients[i].q});
-    }
-  };
-  if (a.axes.each == nullptr) {
-    to_ground([&](int) -> const Axes<float>& { return a.axes.first; });
-  } else {
-    to_ground([&](int i) { return a.axes.each[min(top + i, first.height - 1)]; });
-  }
-
   const int rows = min(kRows, first.height - top);
-  const auto store = [&](const Output& output) {
-    const Sink& sink = output.sink;
-    std::array<float, kRows> values;
-    with_formula<Measure::plane>(output.formula, [&](const auto& formula) {
-#pragma unroll
-      for (int i = 0; i < kRows; ++i) values[i] = formula(gradients[i]);
-    });
-    if (sink.plain_float && sink.policy == NodataPolicy::ignore) {
-      return store_plainly(sink, x, top, centres, [&](int i) { return values[i]; });
-    }
-#pragma unroll
-    for (int i = 0; i < kRows; ++i) {
-      if (i < rows) store_by_sink(sink, x, top + i, values[i]);
-    }
-  };
+  unsigned huge = find_gradients(a, patch, top, rows);
+  store(a.outputs.first, patch, x, top, rows);  // apart, as the arguments are quicker to read
 #pragma unroll 1
-  for (int i = 0; i < a.outputs.count; ++i) store(a.outputs[i]);
-  for (redone &= (1U << rows) - 1; redone != 0; redone &= redone - 1) {
-    store_partial(a, x, top + __ffs(static_cast<int>(redone)) - 1);
+  for (int i = 1; i < a.outputs.count; ++i) store(a.outputs.all[i], patch, x, top, rows);
+  for (; huge != 0; huge &= huge - 1) {
+    const int row = __ffs(static_cast<int>(huge)) - 1;
+    store_by_doubles(a, patch, row, x, top + row);
   }
 }
 
 }  // namespace
 
 void horn_in_floats(const Launcher& launcher, const KernelJob& job, Arena& arena) {
-  launcher.launch(horn_kernel,
-                  {blocks_for(job.sink().width, kWarps * kAcross), blocks_for(job.sink().height, kRows)},
-                  {kWarp, kWarps}, 0,
-                  Arguments{job.source, horn_members(job.pass->window),
-                            RowAxes<float>::place(launcher, job, arena),
-                            RowAxes<double>::place(launcher, job, arena),
-                            ManyOutputs::place(launcher, job.outputs, arena)});
+  launcher.launch(
+      horn_kernel,
+      {blocks_for(job.sink().width, kWarps * kAcross), blocks_for(job.sink().height, kRows)},
+      {kWarp, kWarps}, 0,
+      Arguments{job.source, horn_members(job.pass->window),
+                RowAxes<float>::place(launcher, job, arena),
+                RowAxes<double>::place(launcher, job, arena),
+                ManyOutputs::place(launcher, job.outputs, arena)});
 }
 
 }  // namespace gpufilter::cuda

@@ -6,9 +6,6 @@
 
 namespace gpufilter::cuda {
 
-/// Beyond this, a formula's powers of the derivatives could leave the range of floats.
-inline constexpr float kSteepest = 1e9F;
-
 /// For a pass that `is_horn`, and is `in_floats`.
 void horn_in_floats(const Launcher& launcher, const KernelJob& job, Arena& arena);
 

@@ -71,8 +71,8 @@ struct PadValues {
     if constexpr (sizeof(Real) == sizeof(float)) {
       column = read_column<kRows>(source, left + x, top + y, 1);
     } else {
-      column = read_values<Real, kRows>(source, left + x, top + y,
-                                        [](int i) { return int2{0, i}; });
+      column =
+          read_values<Real, kRows>(source, left + x, top + y, [](int i) { return int2{0, i}; });
     }
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {

@@ -58,7 +58,8 @@ std::string describe_options() {
           option.default_value.empty() ? "" : " Default: " + option.default_value + ".";
       text += entry("  " + option.key + "=" +
                         (option.type == OptionType::kernel ? "[[...]]" : option.example),
-                    (option.key == "measure" ? "For " + filter.name + ". " : "") + option.help + default_value);
+                    (option.key == "measure" ? "For " + filter.name + ". " : "") + option.help +
+                        default_value);
       if (option.type == OptionType::choice || option.type == OptionType::number) {
         text += entry("", "Takes " + option.accepts() + ".");
       }

@@ -28,8 +28,8 @@ struct BandPath {
   std::string name;
   std::string unit;
   std::span<const Category> categories;  ///< of a filter, where the result is still one of them
-  std::string text;      ///< of its filters
-  bool stacked = false;  ///< whether one of them is part of a stack
+  std::string text;                      ///< of its filters
+  bool stacked = false;                  ///< whether one of them is part of a stack
 
   [[nodiscard]] const Encoding& result() const {
     return links.empty() ? source : links.back().result;

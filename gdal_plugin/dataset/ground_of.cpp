@@ -100,7 +100,8 @@ std::string unit_after(const Filter& filter, const std::string& band_unit) {
   }
   // A difference of heights times a z factor is in some other unit.
   const auto z_factor = filter.numbers.find("z_factor");
-  const bool rescales = !info.gives_level() && z_factor != filter.numbers.end() && z_factor->second != 1;
+  const bool rescales =
+      !info.gives_level() && z_factor != filter.numbers.end() && z_factor->second != 1;
   return info.keeps_units() && !rescales ? band_unit : "";
 }
 

@@ -13,6 +13,10 @@ namespace gpufilter {
 template <class Real, int Degree>
 using Derivatives = std::array<Real, Degree == 1 ? 2 : 5>;
 
+/// Beyond this, a formula's powers of the derivatives could leave the range of the type.
+template <class Real>
+inline constexpr Real kSteepest = sizeof(Real) == sizeof(float) ? 1e9 : 1e70;
+
 template <class Real>
 struct Axes {
   Real east_per_x, north_per_x, east_per_y, north_per_y;
@@ -68,7 +72,9 @@ struct RowAxes {
     return axes;
   }
 
-  [[nodiscard]] GPUFILTER_HD Axes<Real> at(int y) const { return each != nullptr ? each[y] : first; }
+  [[nodiscard]] GPUFILTER_HD Axes<Real> at(int y) const {
+    return each != nullptr ? each[y] : first;
+  }
 };
 
 }  // namespace gpufilter

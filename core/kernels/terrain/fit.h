@@ -41,20 +41,15 @@ struct Horn {
     const auto around = [centre = &values(lanes.x + 1, lanes.y + 1), pitch = values.pitch](int at) {
       return [=](int dx, int dy) { return centre[dy * pitch + dx + at]; };
     };
-    LaneArrays<Lanes, Real, 2> found;
-    int partial = members == kAllHornMembers ? 0 : 1;
-    for_lanes<Lanes>([&](int lane, int column) {
-      found.set(lane, whole_horn<Real>(around(column)));
-      partial |= std::isnan(found.get(lane)[0]) ? 1 : 0;
+    const Real lacking = members == kAllHornMembers ? 0 : kMissing<Real>;
+    auto found = lane_arrays<Lanes, Real, 2>([&](int /*lane*/, int column) {
+      const auto whole = whole_horn<Real>(around(column));
+      return Derivatives<Real, 1>{whole[0] + lacking, whole[1]};
     });
-    if (partial != 0) {
-      for_lanes<Lanes>([&](int lane, int column) {
-        const auto whole = found.get(lane);
-        const auto own = partial_horn<Real>(members, around(column));
-        const bool keeps = !std::isnan(whole[0]) & (members == kAllHornMembers);
-        found.set(lane, {keeps ? whole[0] : own[0], keeps ? whole[1] : own[1]});
-      });
-    }
+    mend(found, [&] {
+      return lane_arrays<Lanes, Real, 2>(
+          [&](int /*lane*/, int column) { return partial_horn<Real>(members, around(column)); });
+    });
     store_surfaces<1>(lanes, outputs, axes.at(lanes.y), found);
   }
 };
@@ -109,6 +104,9 @@ struct Keep {
   }
 };
 
+/// Past this side, groups are quicker than the short cuts for whole windows.
+inline constexpr int kLongestShortCut = 127;
+
 /// How many cells of a side are summed as one: a power of two, or 0 where groups don't pay.
 inline int group_for(int side) {
   return side < 32 ? 0 : static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::sqrt(side))));
@@ -158,6 +156,47 @@ struct SumColumn {
   GPUFILTER_HD auto operator()(const Lanes& lanes) const {
     const int first = top + lanes.y * step;
     return columns.template sum<Lanes>(lanes.x, first, length, first + length / 2);
+  }
+};
+
+/// The same for each row from `top` on, with a short cut for columns that miss no cell.
+template <class Real, int Degree>
+struct SumShortColumn {
+  using Sums = PowerSums<Real, Degree, false>;
+
+  SumColumn<Real, Degree> general;
+  WholeSide<Real> side;
+
+  template <class Lanes>
+  GPUFILTER_HD auto operator()(const Lanes& lanes) const {
+    const Matrix<Real>& values = general.columns.values;
+    const int radius = general.length / 2;
+    const Real* const pivots = &values(lanes.x, general.top + lanes.y + radius);
+    LaneArrays<Lanes, Real, Degree + 1> rises{};
+    auto y = static_cast<Real>(-radius);
+    for (int row = -radius; row <= radius; ++row, ++y) {
+      const Real* const cells = &Indexed(pivots)[row * values.pitch];
+      for_lanes<Lanes>([&](int lane, int column) {
+        const Real rise = cells[column] - pivots[column];
+        rises.elements[0][lane] += rise;
+        rises.elements[1][lane] += y * rise;
+        if constexpr (Degree == 2) rises.elements[2][lane] += y * y * rise;
+      });
+    }
+    auto found = lane_arrays<Lanes, Real, Sums::kSize>([&](int lane, int column) {
+      const std::array<Real, 5> offsets{side.cells, 0, side.squares, 0, side.fourths};
+      const auto own = rises.get(lane);
+      return array_of<Real, Sums::kSize>([&](auto i) {
+        if constexpr (i >= Sums::kCells)
+          return offsets[i - Sums::kCells];
+        else if constexpr (i >= Sums::kRises)
+          return own[i - Sums::kRises];
+        else
+          return pivots[column] + 0 * own[0];
+      });
+    });
+    mend(found, [&] { return general(lanes); });
+    return found;
   }
 };
 
@@ -212,13 +251,61 @@ struct SumRuns {
   }
 };
 
-/// A Solver for sums in doubles. Others may return false, to store nothing.
+/// A SumRow with a short cut for windows that miss no cell.
+template <class Real, int Degree>
+struct SumShortRow : SumRow<Real, Degree> {
+  using Column = PowerSums<Real, Degree, false>;
+  static constexpr int kTerms = PowerSums<Real, Degree, true>::terms(Degree);
+
+  WholeSide<Real> across;
+  WholeSide<Real> down;
+
+  /// NaN for the other windows.
+  template <class Lanes>
+  [[nodiscard]] GPUFILTER_HD auto fit_whole(const Lanes& lanes) const {
+    const int radius = this->length / 2;
+    const auto words = array_of<const Real*, Column::kCells + 1>(
+        [&](int i) { return &this->columns.words(lanes.x + radius, lanes.y * Column::kSize + i); });
+    LaneArrays<Lanes, Real, kTerms + 1> totals{};  // the rises, and the number of cells
+    auto x = static_cast<Real>(-radius);
+    for (int at = -radius; at <= radius; ++at, ++x) {
+      for_lanes<Lanes>([&](int lane, int column) {
+        const auto word = [&](int i) { return words[i][at + column]; };
+        const Real lift = word(0) - words[0][column];
+        const Real rise = word(Column::kRises) + lift * down.cells;
+        auto total = totals.get(lane);
+        total[0] += rise;
+        total[1] += x * rise;
+        total[2] += word(Column::kRises + 1);
+        if constexpr (Degree == 2) {
+          total[3] += x * x * rise;
+          total[4] += x * word(Column::kRises + 1);
+          total[5] += word(Column::kRises + 2) + lift * down.squares;
+        }
+        total[kTerms] += word(Column::kCells);
+        totals.set(lane, total);
+      });
+    }
+    return lane_arrays<Lanes, Real, kTerms - 1>([&](int lane, int /*column*/) {
+      const auto total = totals.get(lane);
+      auto found =
+          solve_whole(array_of<Real, kTerms>([&](int i) { return total[i]; }), across, down);
+      Real size = 0;
+      unrolled<kTerms - 1>([&](int i) { size += std::abs(found[i]); });
+      const bool whole = (total[kTerms] == across.cells * down.cells) & (size < kSteepest<Real>);
+      found[0] = whole ? found[0] : kMissing<Real>;
+      return found;
+    });
+  }
+};
+
+/// A Solver for sums in doubles. Others may clear `stores`, to store nothing.
 struct ExactSolver {
   template <int Degree, class Lanes>
-  GPUFILTER_HD bool solve(const PowerSums<double, Degree, true>& sums, const Lanes& /*lanes*/,
-                          const Sink& /*sink*/, Derivatives<double, Degree>& found) const {
-    found = gpufilter::solve(sums, kSingular<Degree>);
-    return true;
+  GPUFILTER_HD Derivatives<double, Degree> operator()(const PowerSums<double, Degree, true>& sums,
+                                                      const Lanes& /*lanes*/, const Sink& /*sink*/,
+                                                      bool& /*stores*/) const {
+    return solve(sums, kSingular<Degree>);
   }
 };
 
@@ -234,18 +321,27 @@ struct Finish {
   int top;
 
   template <class Lanes>
-  GPUFILTER_HD void operator()(Lanes lanes) const {
-    const auto totals = sum(lanes);
-    lanes.y += top;
-    LaneArrays<Lanes, Real, std::tuple_size_v<Derivatives<Real, Degree>>> found;
+  GPUFILTER_HD void operator()(const Lanes& lanes) const {
+    const Lanes in_job{lanes.x, lanes.y + top};
     bool stores = true;
-    for_lanes<Lanes>([&](int lane, int /*column*/) {
-      Derivatives<Real, Degree> own{};
-      stores = solver.solve(PowerSums<Real, Degree, true>{totals.get(lane)}, lanes,
-                            outputs.first.sink, own);
-      found.set(lane, own);
-    });
-    if (stores) store_surfaces<Degree>(lanes, outputs, axes.at(lanes.y), found);
+    const auto general = [&] {
+      const auto totals = sum(lanes);
+      return lane_arrays<Lanes, Real, std::tuple_size_v<Derivatives<Real, Degree>>>(
+          [&](int lane, int /*column*/) {
+            return solver(PowerSums<Real, Degree, true>{totals.get(lane)}, in_job,
+                          outputs.first.sink, stores);
+          });
+    };
+    const auto found = [&] {
+      if constexpr (requires { sum.fit_whole(lanes); }) {
+        auto quick = sum.fit_whole(lanes);
+        mend(quick, general);
+        return quick;
+      } else {
+        return general();
+      }
+    }();
+    if (stores) store_surfaces<Degree>(in_job, outputs, axes.at(in_job.y), found);
   }
 };
 
@@ -274,14 +370,14 @@ void fit_of_degree(Machine& machine, const Solver& solver, const KernelJob& job,
     columns = {columns.values, groups, group, lead};
   }
   if (!pass.rectangular()) {
-    return finish(
-        SumRuns<Real, Degree>{columns, machine.place(pass.runs, arena),
-                              static_cast<int>(pass.runs.size()), window.radius_x(), window.radius_y()},
-        0, job.sink().height);
+    return finish(SumRuns<Real, Degree>{columns, machine.place(pass.runs, arena),
+                                        static_cast<int>(pass.runs.size()), window.radius_x(),
+                                        window.radius_y()},
+                  0, job.sink().height);
   }
 
   using Across = SumRow<Real, Degree>;
-  const int group = group_for(window.width);
+  const int group = window.width <= kLongestShortCut ? 0 : group_for(window.width);
   const size_t words =
       PowerSums<Real, Degree, false>::kSize + (group > 0 ? Across::Grid::Sums::kSize : 0);
   const auto fitting = static_cast<int>(machine.strip_bytes() / (words * sizeof(Real) * width));
@@ -291,27 +387,40 @@ void fit_of_degree(Machine& machine, const Solver& solver, const KernelJob& job,
   across.group = group;
   for (int top = 0; top < job.sink().height && !arena.measuring(); top += strip) {
     const int rows = std::min(strip, job.sink().height - top);
-    keep(across.columns, rows, Down{columns, top, 1, window.height});
-    if (group > 0) keep(across.groups, rows, Across{across.columns, group});
-    finish(across, top, rows);
+    const Down down{columns, top, 1, window.height};
+    if (window.height <= kLongestShortCut) {
+      keep(across.columns, rows,
+           SumShortColumn<Real, Degree>{down, WholeSide<Real>(window.height)});
+    } else {
+      keep(across.columns, rows, down);
+    }
+    if (window.width <= kLongestShortCut) {
+      finish(SumShortRow<Real, Degree>{across, WholeSide<Real>(window.width),
+                                       WholeSide<Real>(window.height)},
+             top, rows);
+    } else {
+      keep(across.groups, rows, Across{across.columns, group});
+      finish(across, top, rows);
+    }
   }
 }
 
 /// For a pass that isn't Horn's.
 template <class Real, class Machine, class Solver>
 void fit(Machine& machine, const Solver& solver, const KernelJob& job, Arena& arena) {
-  if (job.pass->measure == Measure::plane) return fit_of_degree<Real, 1>(machine, solver, job, arena);
+  if (job.pass->measure == Measure::plane)
+    return fit_of_degree<Real, 1>(machine, solver, job, arena);
   fit_of_degree<Real, 2>(machine, solver, job, arena);
 }
 
 template <class Machine>
 void fit_in_doubles(Machine& machine, const KernelJob& job, Arena& arena) {
   if (!job.pass->is_horn()) return fit<double>(machine, ExactSolver{}, job, arena);
-  machine.lanes(job.sink().width, job.sink().height,
-                Horn<double>{machine.template padded<double>(job.source, job, arena),
-                             horn_members(job.pass->window),
-                             RowAxes<double>::place(machine, job, arena),
-                             ManyOutputs::place(machine, job.outputs, arena)});
+  machine.lanes(
+      job.sink().width, job.sink().height,
+      Horn<double>{machine.template padded<double>(job.source, job, arena),
+                   horn_members(job.pass->window), RowAxes<double>::place(machine, job, arena),
+                   ManyOutputs::place(machine, job.outputs, arena)});
 }
 
 }  // namespace gpufilter::fit_steps

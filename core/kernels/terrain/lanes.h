@@ -12,7 +12,11 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstddef>
+#include <cstdint>
+#include <type_traits>
 
 #include "core/system/portable.h"
 
@@ -50,6 +54,41 @@ struct LaneArrays {
     unrolled<Size>([&](auto i) { elements[i][lane] = own[i]; });
   }
 };
+
+/// `of_lane(lane, column)` for each lane.
+template <class Lanes, class Real, int Size, class OfLane>
+GPUFILTER_HD LaneArrays<Lanes, Real, Size> lane_arrays(const OfLane& of_lane) {
+  LaneArrays<Lanes, Real, Size> all;
+  for_lanes<Lanes>([&](int lane, int column) { all.set(lane, of_lane(lane, column)); });
+  return all;
+}
+
+/// Where a short cut has left NaN in a lane's first element, takes that lane from `general()`. So
+/// which way a result is computed depends on its own window alone.
+template <class Lanes, class Real, int Size, class General>
+GPUFILTER_HD void mend(LaneArrays<Lanes, Real, Size>& found, const General& general) {
+  int missing = 0;
+  for_lanes<Lanes>([&](int lane, int) { missing |= std::isnan(found.elements[0][lane]) ? 1 : 0; });
+  if (missing == 0) return;
+  const LaneArrays<Lanes, Real, Size> mended = general();
+  found = lane_arrays<Lanes, Real, Size>([&](int lane, int /*column*/) {
+    const auto quick = found.get(lane);
+    const auto slow = mended.get(lane);
+    return array_of<Real, Size>([&](int i) { return std::isnan(quick[0]) ? slow[i] : quick[i]; });
+  });
+}
+
+/// `total += term`, unless `skip`. A GPU predicates the addition. On the CPU a test would become a
+/// branch around the loads of `term`, and the loop would stay scalar.
+template <class Real>
+GPUFILTER_HD void add_unless(bool skip, Real& total, Real term) {
+#ifdef __CUDA_ARCH__
+  if (!skip) total += term;
+#else
+  using Bits = std::conditional_t<sizeof(Real) == sizeof(float), uint32_t, uint64_t>;
+  total += std::bit_cast<Real>(std::bit_cast<Bits>(term) & (static_cast<Bits>(skip) - 1));
+#endif
+}
 
 /// Stores `value(lane)` for each lane.
 template <class Real, class Lanes, class Sink, class Value>

@@ -30,7 +30,9 @@ struct PowerSums {
   static constexpr int terms(int degree) {
     return Wide ? (degree + 1) * (degree + 2) / 2 : degree + 1;
   }
-  static constexpr Powers powers_at(int place) { return Wide ? Powers::at(place) : Powers{0, place}; }
+  static constexpr Powers powers_at(int place) {
+    return Wide ? Powers::at(place) : Powers{0, place};
+  }
   static constexpr int place_of(Powers powers) { return Wide ? powers.place() : powers.y; }
 
   // The places in `words`, after the pivot.
@@ -98,6 +100,15 @@ struct PowerSums {
   }
 };
 
+/// From the coefficients of x, y, x², xy and y². At a summit the gradient is only rounding, which
+/// must not be taken for a direction.
+template <class Real>
+GPUFILTER_HD Derivatives<Real, 2> derivatives_of(Real x, Real y, Real xx, Real xy, Real yy) {
+  const Real bend = 2 * std::abs(xx) + std::abs(xy) + 2 * std::abs(yy);
+  const bool level = std::abs(x) + std::abs(y) < static_cast<Real>(1e-5) * bend;
+  return {level ? 0 : x, level ? 0 : y, 2 * xx, xy, 2 * yy};
+}
+
 /// As `least` below, it leaves out only the cells that fix no surface, if their sums are exact.
 template <int Degree>
 inline constexpr double kSingular = Degree == 1 ? 1e-14 : 1e-11;
@@ -143,7 +154,8 @@ GPUFILTER_HD Derivatives<Real, 2> solve(const PowerSums<Real, 2, true>& sums, Wo
       constexpr int kRow = Step + 1 + Below;
       const Work factor = rows[Step][kRow] * shares[Step];
       found[kRow] -= factor * found[Step];
-      unrolled<kTerms - kRow>([&](int i) { rows[kRow][kRow + i] -= factor * rows[Step][kRow + i]; });
+      unrolled<kTerms - kRow>(
+          [&](int i) { rows[kRow][kRow + i] -= factor * rows[Step][kRow + i]; });
     });
   });
   unrolled<kTerms - 1>([&](auto done) {
@@ -152,11 +164,49 @@ GPUFILTER_HD Derivatives<Real, 2> solve(const PowerSums<Real, 2, true>& sums, Wo
     found[kRow] *= shares[kRow];
   });
 
-  // At a summit the gradient is only rounding, which must not be taken for a direction.
-  const auto [k, x, y, xx, xy, yy] = array_of<Real, kTerms>([&](int i) { return found[i]; });
-  const Real bend = 2 * std::abs(xx) + std::abs(xy) + 2 * std::abs(yy);
-  const bool level = std::abs(x) + std::abs(y) < static_cast<Real>(1e-5) * bend;
-  return {level ? 0 : x, level ? 0 : y, 2 * xx, xy, 2 * yy};
+  const auto own = array_of<Real, kTerms>([&](int i) { return found[i]; });
+  return derivatives_of(own[1], own[2], own[3], own[4], own[5]);
+}
+
+/// One side of a rectangle that misses no cell, with offsets t from its middle.
+template <class Real>
+struct WholeSide {
+  Real cells;
+  Real squares;      ///< Σt²
+  Real fourths;      ///< Σt⁴
+  Real mean_square;  ///< of t, times 3, which makes it whole
+  Real per_line;     ///< 1 / Σt²
+  Real per_bend;     ///< 3 / Σ(3t² − mean_square)²
+
+  explicit WholeSide(int length) {
+    const double n = length;
+    const double second = n * (n * n - 1) / 12;
+    cells = static_cast<Real>(n);
+    squares = static_cast<Real>(second);
+    fourths = static_cast<Real>(second * (3 * n * n - 7) / 20);
+    mean_square = static_cast<Real>((n * n - 1) / 4);
+    per_line = static_cast<Real>(1 / second);
+    per_bend = static_cast<Real>(5 / (second * (n * n - 4)));
+  }
+};
+
+/// The fit of a whole rectangle, over which 1, x, y, 3x² − mean, xy and 3y² − mean are orthogonal.
+/// `rises` are those of PowerSums.
+template <class Real, size_t Terms>
+GPUFILTER_HD auto solve_whole(const std::array<Real, Terms>& rises, const WholeSide<Real>& across,
+                              const WholeSide<Real>& down) {
+  const Real per_row = 1 / down.cells;
+  const Real per_column = 1 / across.cells;
+  const Real x = rises[1] * across.per_line * per_row;
+  const Real y = rises[2] * down.per_line * per_column;
+  if constexpr (Terms == 3) {
+    return Derivatives<Real, 1>{x, y};
+  } else {
+    return derivatives_of(
+        x, y, (3 * rises[3] - across.mean_square * rises[0]) * across.per_bend * per_row,
+        rises[4] * across.per_line * down.per_line,
+        (3 * rises[5] - down.mean_square * rises[0]) * down.per_bend * per_column);
+  }
 }
 
 /// Horn's gradient of a 3 by 3 window whose cell `at(dx, dy)` gives. NaN if it misses one.

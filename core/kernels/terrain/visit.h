@@ -10,7 +10,7 @@
 
 namespace gpufilter::visit_steps {
 
-inline constexpr int kMostGpuLanes = 2;
+inline constexpr int kMostGpuLanes = 4;
 
 template <class Type, class Real>
 struct Visitor {
@@ -29,16 +29,18 @@ struct Visitor {
 
   template <class Lanes>
   GPUFILTER_HD void operator()(const Lanes& lanes) const {
-    const auto rows =
-        array_of<const Real*, kPlanes>([&](int i) { return planes[i] + lanes.y * pitch + lanes.x; });
-    const auto cell_at = [&](int offset) {
-      return array_of<Real, kPlanes>([&](int i) { return rows[i][offset]; });
+    const auto cells_from = [&](int offset) {
+      const auto rows = array_of<const Real*, kPlanes>(
+          [&](int i) { return &Indexed(planes[i])[lanes.y * pitch + lanes.x + offset]; });
+      return [rows](int column) {
+        return array_of<Real, kPlanes>([&](int i) { return rows[i][column]; });
+      };
     };
-    LaneArrays<Lanes, Real, kPlanes> centres;
-    for_lanes<Lanes>([&](int lane, int column) { centres.set(lane, cell_at(column)); });
+    const auto centres =
+        lane_arrays<Lanes, Real, kPlanes>([&](int, int column) { return cells_from(0)(column); });
     const Type own = formula;
     if constexpr (kHasTerms) {
-      const auto totals = sum<Lanes>(own, axes.at(lanes.y), centres, cell_at);
+      const auto totals = sum<Lanes>(own, axes.at(lanes.y), centres, cells_from);
       store(lanes, [&](int lane) { return own(centres.get(lane), totals.get(lane)); });
     } else {
       store(lanes, [&](int lane) { return own(centres.get(lane)); });
@@ -46,23 +48,23 @@ struct Visitor {
   }
 
  private:
-  template <class Lanes, class Centres, class CellAt>
+  template <class Lanes, class Centres, class CellsFrom>
   [[nodiscard]] GPUFILTER_HD auto sum(const Type& own, const Axes<Real>& ground,
-                                      const Centres& centres, const CellAt& cell_at) const {
+                                      const Centres& centres, const CellsFrom& cells_from) const {
     constexpr int kTerms = std::tuple_size_v<decltype(own.terms(Visit<Real, kPlanes>{}))>;
     LaneArrays<Lanes, Real, kTerms> totals{};
     for (int i = 0; i < run_count; ++i) {
       const Run run = runs[i];
       for (int dy = run.dy; dy < run.dy + run.length; ++dy) {
-        const int offset = dy * pitch + run.dx;
+        const auto cell_at = cells_from(dy * pitch + run.dx);
         const Real east = ground.east(run.dx, dy);
         const Real north = ground.north(run.dx, dy);
         for_lanes<Lanes>([&](int lane, int column) {
-          const Cell cell = cell_at(offset + column);
+          const Cell cell = cell_at(column);
           const auto terms =
               own.terms(Visit<Real, kPlanes>{centres.get(lane), cell, east, north, ground.rise});
           unrolled<kTerms>([&](int term) {
-            totals.elements[term][lane] += std::isnan(cell[0]) ? 0 : terms[term];
+            add_unless(std::isnan(cell[0]), totals.elements[term][lane], terms[term]);
           });
         });
       }
@@ -76,8 +78,8 @@ struct Visitor {
       for (int i = 0; i < outputs.count; ++i) store_lanes<Real>(lanes, outputs[i].sink, result);
     } else {
       constexpr int kParts = std::tuple_size_v<decltype(result(0))>;
-      LaneArrays<Lanes, Real, kParts> parts;
-      for_lanes<Lanes>([&](int lane, int /*column*/) { parts.set(lane, result(lane)); });
+      const auto parts =
+          lane_arrays<Lanes, Real, kParts>([&](int lane, int) { return result(lane); });
       for (int i = 0; i < outputs.count; ++i) {
         unrolled<kParts>([&](int part) {
           if (outputs[i].formula.part == part) lanes.store(outputs[i].sink, parts.elements[part]);
