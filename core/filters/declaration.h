@@ -147,7 +147,7 @@ struct PassOptions {
 /// `static PlaneId plan(auto& planner)` that adds its passes through a FilterPlanner.
 ///
 /// One that has arithmetic of its own is also a formula: it has a `static constexpr Measure
-/// kMeasure`, the function that Measure calls for, and up to four doubles as members. A type
+/// kMeasure`, the function that Measure calls for, and members as large as four doubles at most. A type
 /// with only those is a formula that serves as a step of some filter.
 template <class Type>
 concept HasFormula = requires { Type::kMeasure; };

@@ -23,11 +23,11 @@ struct Facet {
 
   /// 16·max(0, cos φ − cos angle)², where φ is the angle between the normals and `cone` is
   /// 2 − 2 cos angle. The distance between them keeps the digits that cos φ would lose.
-  [[nodiscard]] GPUFILTER_HD Real likeness(const Facet& other, double cone) const {
+  [[nodiscard]] GPUFILTER_HD Real likeness(const Facet& other, float cone) const {
     const Real east = other.p * other.cosine - p * cosine;
     const Real north = other.q * other.cosine - q * cosine;
     const Real up = other.cosine - cosine;
-    const Real room = static_cast<Real>(cone) - east * east - north * north - up * up;
+    const Real room = cone - east * east - north * north - up * up;
     const Real root = room + std::abs(room);  // a test here would be compiled to branches
     return root * root;
   }
@@ -53,7 +53,7 @@ struct SmoothFacet {
   static constexpr Measure kMeasure = Measure::visits;
   static constexpr int kPlanes = 3;
 
-  double cone;
+  float cone;  ///< a GPU would convert a double again for each cell
 
   template <class Real>
   [[nodiscard]] GPUFILTER_HD std::array<Real, 3> terms(const Visit<Real, kPlanes>& visit) const {
@@ -78,8 +78,8 @@ struct FollowFacets {
   static constexpr Measure kMeasure = Measure::visits;
   static constexpr int kPlanes = 5;
 
-  double cone;
-  double most_change;  ///< times the z factor, as the changes are
+  float cone;
+  float most_change;  ///< times the z factor, as the changes are
 
   template <class Real>
   [[nodiscard]] GPUFILTER_HD std::array<Real, 2> terms(const Visit<Real, kPlanes>& visit) const {
@@ -94,7 +94,7 @@ struct FollowFacets {
   GPUFILTER_HD Real operator()(const std::array<Real, kPlanes>& /*centre*/,
                                const std::array<Real, 2>& totals) const {
     const Real change = totals[1] / totals[0];
-    return std::abs(change) <= static_cast<Real>(most_change) ? change : 0;
+    return std::abs(change) <= most_change ? change : 0;
   }
 };
 
@@ -150,7 +150,7 @@ struct SmoothTerrain {
 
   static PlaneId plan(auto& planner) {
     const double z_factor = planner.number(kZFactor);
-    const double cone = 2 - 2 * std::cos(planner.number(kAngle) * kRadiansPerDegree);
+    const auto cone = static_cast<float>(2 - 2 * std::cos(planner.number(kAngle) * kRadiansPerDegree));
     const auto rough = [&](int member) {
       return planner.working_plane(RoughFacet{member}, {.window = Window{}});
     };
@@ -163,7 +163,7 @@ struct SmoothTerrain {
                            .beside = {smooth(1), smooth(2), smooth(3), planner.input()},
                            .window = Window{.shape = Shape::annulus, .outer = {1.5, 1.5}}};
     PlaneId& change = neighbours.beside[2];
-    const FollowFacets follow{cone, planner.number(kMaxChange) * std::abs(z_factor)};
+    const FollowFacets follow{cone, static_cast<float>(planner.number(kMaxChange) * std::abs(z_factor))};
     for (int done = 0; done < planner.number(kIterations); ++done) {
       change = planner.working_plane(follow, neighbours);
     }

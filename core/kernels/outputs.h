@@ -1,6 +1,8 @@
 // The formulas of a pass, and where each writes.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
 #include "core/kernels/formula.h"
@@ -41,17 +43,14 @@ struct OneOutput {
 
 struct ManyOutputs {
   Output first;
-  const Output* all = nullptr;  ///< null if there is only one
+  const Output* all = nullptr;
   int count = 0;
 
   /// See reduce.h for a Machine.
   template <class Machine>
   static ManyOutputs place(Machine& machine, const std::vector<Output>& outputs, Arena& arena) {
-    const auto count = static_cast<int>(outputs.size());
-    return {outputs.front(), count > 1 ? machine.place(outputs, arena) : nullptr, count};
+    return {outputs.front(), machine.place(outputs, arena), static_cast<int>(outputs.size())};
   }
-
-  GPUFILTER_HD const Output& operator[](int index) const { return index == 0 ? first : all[index]; }
 
   template <class Finisher, class State>
   GPUFILTER_HD void finish(const Finisher& finisher, const State& state, int x, int y) const {
@@ -68,7 +67,24 @@ struct ManyOutputs {
   }
 };
 
-/// Calls `use` with whichever of the two suits.
+/// Outputs among a kernel's arguments, where a GPU reads them quickest.
+template <int Most>
+struct FewOutputs {
+  std::array<Output, Most> all;
+  int count = 0;
+
+  /// Calls `run` with the first so many, then with the next, and so on.
+  template <class Run>
+  static void for_groups(const std::vector<Output>& outputs, const Run& run) {
+    for (size_t done = 0; done < outputs.size(); done += Most) {
+      FewOutputs few{{}, static_cast<int>(std::min<size_t>(Most, outputs.size() - done))};
+      std::copy_n(&outputs[done], few.count, few.all.begin());
+      run(few);
+    }
+  }
+};
+
+/// Calls `use` with OneOutput or ManyOutputs.
 template <class Machine, class Use>
 void with_outputs(Machine& machine, const std::vector<Output>& outputs, Arena& arena,
                   const Use& use) {

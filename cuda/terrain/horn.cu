@@ -18,7 +18,7 @@ struct Arguments {
   unsigned members;
   RowAxes<float> axes;
   RowAxes<double> wide_axes;
-  ManyOutputs outputs;
+  FitOutputs outputs;
 };
 
 /// A warp's, with a column for each thread.
@@ -38,8 +38,8 @@ __device__ __noinline__ void store_by_doubles(const Arguments& a, const Patch& p
   const auto gradient =
       a.wide_axes.at(y).surface(partial_horn<double>(a.members, patch.around(row)));
   for (int i = 0; i < a.outputs.count; ++i) {
-    with_formula<Measure::plane>(a.outputs[i].formula, [&](const auto& formula) {
-      store_by_sink(a.outputs[i].sink, x, y, formula(gradient));
+    with_formula<Measure::plane>(a.outputs.all[i].formula, [&](const auto& formula) {
+      store_by_sink(a.outputs.all[i].sink, x, y, formula(gradient));
     });
   }
 }
@@ -72,7 +72,7 @@ __device__ __forceinline__ unsigned find_gradients(const Arguments& a, Patch& pa
   for (partial &= (1U << rows) - 1; partial != 0; partial &= partial - 1) {
     const int row = __ffs(static_cast<int>(partial)) - 1;
     const auto at = patch.around(row);
-    if (isnan(at(0, 0)) && a.outputs.first.sink.needs_valid_centre()) continue;
+    if (isnan(at(0, 0)) && a.outputs.all[0].sink.needs_valid_centre()) continue;
     keep(row, a.axes.at(top + row), partial_horn<float>(a.members, [&](int dx, int dy) {
            if (fabsf(at(dx, dy)) > kSteepest<float>) huge |= 1U << row;
            return at(dx, dy);
@@ -102,7 +102,7 @@ __global__ void __launch_bounds__(kWarp* kWarps, 8)
     horn_kernel(const __grid_constant__ Arguments a) {
   __shared__ std::array<Patch, kWarps> patches;
   Patch& patch = patches[threadIdx.y];
-  const Sink& first = a.outputs.first.sink;
+  const Sink& first = a.outputs.all[0].sink;
   const int lane = static_cast<int>(threadIdx.x);
   const int left = static_cast<int>(blockIdx.x * kWarps + threadIdx.y) * kAcross;
   const int x = left + lane - 1;
@@ -117,9 +117,8 @@ __global__ void __launch_bounds__(kWarp* kWarps, 8)
 
   const int rows = min(kRows, first.height - top);
   unsigned huge = find_gradients(a, patch, top, rows);
-  store(a.outputs.first, patch, x, top, rows);  // apart, as the arguments are quicker to read
 #pragma unroll 1
-  for (int i = 1; i < a.outputs.count; ++i) store(a.outputs.all[i], patch, x, top, rows);
+  for (int i = 0; i < a.outputs.count; ++i) store(a.outputs.all[i], patch, x, top, rows);
   for (; huge != 0; huge &= huge - 1) {
     const int row = __ffs(static_cast<int>(huge)) - 1;
     store_by_doubles(a, patch, row, x, top + row);
@@ -129,14 +128,13 @@ __global__ void __launch_bounds__(kWarp* kWarps, 8)
 }  // namespace
 
 void horn_in_floats(const Launcher& launcher, const KernelJob& job, Arena& arena) {
-  launcher.launch(
-      horn_kernel,
-      {blocks_for(job.sink().width, kWarps * kAcross), blocks_for(job.sink().height, kRows)},
-      {kWarp, kWarps}, 0,
-      Arguments{job.source, horn_members(job.pass->window),
-                RowAxes<float>::place(launcher, job, arena),
-                RowAxes<double>::place(launcher, job, arena),
-                ManyOutputs::place(launcher, job.outputs, arena)});
+  Arguments a{job.source, horn_members(job.pass->window), RowAxes<float>::place(launcher, job, arena),
+              RowAxes<double>::place(launcher, job, arena)};
+  const dim3 grid{blocks_for(job.sink().width, kWarps * kAcross), blocks_for(job.sink().height, kRows)};
+  FitOutputs::for_groups(job.outputs, [&](const FitOutputs& outputs) {
+    a.outputs = outputs;
+    launcher.launch(horn_kernel, grid, {kWarp, kWarps}, 0, a);
+  });
 }
 
 }  // namespace gpufilter::cuda

@@ -14,11 +14,11 @@ namespace gpufilter::fit_steps {
 
 /// Stores the surfaces that `found` holds for the lanes.
 template <int Degree, class Real, class Lanes, class Found>
-GPUFILTER_HD void store_surfaces(const Lanes& lanes, const ManyOutputs& outputs,
+GPUFILTER_HD void store_surfaces(const Lanes& lanes, const FitOutputs& outputs,
                                  const Axes<Real>& axes, const Found& found) {
   constexpr Measure kMeasure = Degree == 1 ? Measure::plane : Measure::quadratic;
   for (int i = 0; i < outputs.count; ++i) {
-    const Output& output = outputs[i];
+    const Output& output = outputs.all[i];
     with_formula<kMeasure>(output.formula, [&](auto formula) {
       store_lanes<Real>(lanes, output.sink,
                         [&](int lane) { return formula(axes.surface(found.get(lane))); });
@@ -34,7 +34,7 @@ struct Horn {
   Matrix<Real> values;
   unsigned members;
   RowAxes<Real> axes;
-  ManyOutputs outputs;
+  FitOutputs outputs;
 
   template <class Lanes>
   GPUFILTER_HD void operator()(const Lanes& lanes) const {
@@ -317,7 +317,7 @@ struct Finish {
   Sum sum;
   Solver solver;
   RowAxes<Real> axes;
-  ManyOutputs outputs;
+  FitOutputs outputs;
   int top;
 
   template <class Lanes>
@@ -329,7 +329,7 @@ struct Finish {
       return lane_arrays<Lanes, Real, std::tuple_size_v<Derivatives<Real, Degree>>>(
           [&](int lane, int /*column*/) {
             return solver(PowerSums<Real, Degree, true>{totals.get(lane)}, in_job,
-                          outputs.first.sink, stores);
+                          outputs.all[0].sink, stores);
           });
     };
     const auto found = [&] {
@@ -350,10 +350,10 @@ void fit_of_degree(Machine& machine, const Solver& solver, const KernelJob& job,
   const Pass& pass = *job.pass;
   const Window& window = pass.window;
   const auto axes = RowAxes<Real>::place(machine, job, arena);
-  const auto outputs = ManyOutputs::place(machine, job.outputs, arena);
   const auto finish = [&]<class Sum>(const Sum& sum, int top, int rows) {
-    machine.lanes(job.sink().width, rows,
-                  Finish<Real, Degree, Solver, Sum>{sum, solver, axes, outputs, top});
+    FitOutputs::for_groups(job.outputs, [&](const FitOutputs& outputs) {
+      machine.lanes(job.sink().width, rows, Finish<Real, Degree, Solver, Sum>{sum, solver, axes, outputs, top});
+    });
   };
   const auto keep = [&]<class Grid, class Sum>(const Grid& grid, int rows, const Sum& sum) {
     machine.lanes(grid.words.width, rows, Keep<Grid, Sum>{grid, sum});
@@ -416,11 +416,12 @@ void fit(Machine& machine, const Solver& solver, const KernelJob& job, Arena& ar
 template <class Machine>
 void fit_in_doubles(Machine& machine, const KernelJob& job, Arena& arena) {
   if (!job.pass->is_horn()) return fit<double>(machine, ExactSolver{}, job, arena);
-  machine.lanes(
-      job.sink().width, job.sink().height,
-      Horn<double>{machine.template padded<double>(job.source, job, arena),
-                   horn_members(job.pass->window), RowAxes<double>::place(machine, job, arena),
-                   ManyOutputs::place(machine, job.outputs, arena)});
+  const auto values = machine.template padded<double>(job.source, job, arena);
+  const auto axes = RowAxes<double>::place(machine, job, arena);
+  FitOutputs::for_groups(job.outputs, [&](const FitOutputs& outputs) {
+    machine.lanes(job.sink().width, job.sink().height,
+                  Horn<double>{values, horn_members(job.pass->window), axes, outputs});
+  });
 }
 
 }  // namespace gpufilter::fit_steps

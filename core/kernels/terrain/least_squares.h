@@ -9,6 +9,9 @@
 
 namespace gpufilter {
 
+/// One fit serves every measure of a plane, or of a quadratic, that the catalogue offers.
+using FitOutputs = FewOutputs<4>;
+
 /// The exponents of x and y. In order they are those of 1, x, y, x², xy, y², x³ and so on.
 struct Powers {
   int x = 0;

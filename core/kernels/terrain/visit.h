@@ -11,6 +11,7 @@
 namespace gpufilter::visit_steps {
 
 inline constexpr int kMostGpuLanes = 4;
+using VisitOutputs = FewOutputs<4>;
 
 template <class Type, class Real>
 struct Visitor {
@@ -25,7 +26,7 @@ struct Visitor {
   const Run* runs;
   int run_count;
   RowAxes<Real> axes;
-  ManyOutputs outputs;
+  VisitOutputs outputs;
 
   template <class Lanes>
   GPUFILTER_HD void operator()(const Lanes& lanes) const {
@@ -75,14 +76,14 @@ struct Visitor {
   template <class Lanes, class Result>
   GPUFILTER_HD void store(const Lanes& lanes, const Result& result) const {
     if constexpr (std::is_same_v<decltype(result(0)), Real>) {
-      for (int i = 0; i < outputs.count; ++i) store_lanes<Real>(lanes, outputs[i].sink, result);
+      for (int i = 0; i < outputs.count; ++i) store_lanes<Real>(lanes, outputs.all[i].sink, result);
     } else {
       constexpr int kParts = std::tuple_size_v<decltype(result(0))>;
       const auto parts =
           lane_arrays<Lanes, Real, kParts>([&](int lane, int) { return result(lane); });
       for (int i = 0; i < outputs.count; ++i) {
         unrolled<kParts>([&](int part) {
-          if (outputs[i].formula.part == part) lanes.store(outputs[i].sink, parts.elements[part]);
+          if (outputs.all[i].formula.part == part) lanes.store(outputs.all[i].sink, parts.elements[part]);
         });
       }
     }
@@ -95,8 +96,7 @@ void visit_in(Machine& machine, const Type& formula, const KernelJob& job, Arena
   Visitor<Type, Real> visitor{.formula = formula,
                               .runs = machine.place(pass.runs, arena),
                               .run_count = static_cast<int>(pass.runs.size()),
-                              .axes = RowAxes<Real>::place(machine, job, arena),
-                              .outputs = ManyOutputs::place(machine, job.outputs, arena)};
+                              .axes = RowAxes<Real>::place(machine, job, arena)};
   for (int i = 0; i < Type::kPlanes; ++i) {
     const auto values =
         machine.template padded<Real>(i == 0 ? job.source : job.beside.at(i - 1), job, arena);
@@ -104,7 +104,10 @@ void visit_in(Machine& machine, const Type& formula, const KernelJob& job, Arena
     visitor.planes.at(i) = &values(pass.window.radius_x(), pass.window.radius_y());
     visitor.pitch = values.pitch;
   }
-  machine.lanes(job.sink().width, job.sink().height, visitor);
+  VisitOutputs::for_groups(job.outputs, [&](const VisitOutputs& outputs) {
+    visitor.outputs = outputs;
+    machine.lanes(job.sink().width, job.sink().height, visitor);
+  });
 }
 
 template <class Machine>

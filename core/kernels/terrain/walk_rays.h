@@ -53,16 +53,15 @@ struct Horizons {
   static constexpr Real kFar = std::numeric_limits<Real>::infinity();
 
   Strip<Real> strip;
-  std::array<Output, MostOutputs> outputs;
-  int count;
+  FewOutputs<MostOutputs> outputs;
 
   /// Calls `use(index, formula)` for each output.
   template <class Use>
   GPUFILTER_HD void for_outputs(const Use& use) const {
     unrolled<MostOutputs>([&](auto i) {
-      if (i >= count) return;
+      if (i >= outputs.count) return;
       with_formula<Measure::horizon, Below ? Measure::horizons : Measure::horizon>(
-          outputs[i].formula, [&](auto formula) { use(i, formula); });
+          outputs.all[i].formula, [&](auto formula) { use(i, formula); });
     });
   }
 
@@ -103,7 +102,7 @@ struct Horizons {
 
     lanes.y += strip.top;
     for_outputs([&](int i, const auto& formula) {
-      store_lanes<Real>(lanes, outputs[i].sink,
+      store_lanes<Real>(lanes, outputs.all[i].sink,
                         [&](int lane) { return formula(totals[i][lane], seeing[lane]); });
     });
   }
@@ -168,17 +167,13 @@ void walk_strip(Machine& machine, const Strip<Real>& strip, int rows, const Kern
   const auto run = [&](const auto& kernel) { machine.lanes(job.sink().width, rows, kernel); };
   const Output& first = job.outputs.front();
   if (pass.measure == Measure::nearest) return run(NearestCells<Real>{strip, first});
-  if (pass.measure == Measure::horizon) return run(Horizons<Real, false, 1>{strip, {first}, 1});
-  if (!pass.shared) return run(Horizons<Real, true, 1>{strip, {first}, 1});
+  if (pass.measure == Measure::horizon) return run(Horizons<Real, false, 1>{strip, {{first}, 1}});
+  if (!pass.shared) return run(Horizons<Real, true, 1>{strip, {{first}, 1}});
 
   // One walk serves all that the catalogue offers in one type.
-  constexpr int kMost = 3;
-  const auto count = static_cast<int>(job.outputs.size());
-  for (int done = 0; done < count; done += kMost) {
-    Horizons<Real, true, kMost> kernel{strip, {}, std::min(kMost, count - done)};
-    std::copy_n(job.outputs.begin() + done, kernel.count, kernel.outputs.begin());
-    run(kernel);
-  }
+  FewOutputs<3>::for_groups(job.outputs, [&](const FewOutputs<3>& outputs) {
+    run(Horizons<Real, true, 3>{strip, outputs});
+  });
 }
 
 template <class Real, class Machine>
