@@ -65,7 +65,8 @@ double nanoseconds_per_pixel(const Pass& pass) {
                  ? 5
                  : 10 + (pass.measure == Measure::plane ? 0.6 : 1.2) * pass.fit_additions();
     case Primitive::rays:
-      if (pass.measure == Measure::nearest) return 4;
+      // As if a third of the cells were sea, each of which walks one whole ray.
+      if (pass.measure == Measure::nearest) return 4 + 0.25 * pass.window.radius_y();
       return (pass.in_floats ? 1 : 2) * (2 + 0.6 * pass.ray_rule.directions +
                                          0.06 * static_cast<double>(pass.rays.cells.size()));
     case Primitive::visit:

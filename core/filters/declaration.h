@@ -68,17 +68,12 @@ struct WindowRule {
   int max_round_side = 0;  ///< for shapes other than rectangles, if that is less than `max_side`
   std::string_view default_extent = "3";  ///< the size or, for `radius_only`, the radius
   std::string_view default_inner{};       ///< for `radius_only`; without one it takes no `inner`
-  int fitted_terms = 0;         ///< of a surface that the window's cells must be able to fix
-  bool radius_in_rows = false;  ///< whether a radius in cells means so many times a cell's height
+  int fitted_terms = 0;  ///< of a surface that the window's cells must be able to fix
+  RayRule::Kind rays = RayRule::Kind::none;
 
   [[nodiscard]] constexpr WindowRule with(Weights given) const {
     WindowRule rule = *this;
     rule.weights = given;
-    return rule;
-  }
-  [[nodiscard]] constexpr WindowRule with_inner(std::string_view cells) const {
-    WindowRule rule = *this;
-    rule.default_inner = cells;
     return rule;
   }
 };
@@ -138,7 +133,6 @@ struct PassOptions {
   std::vector<PlaneId> beside{};   ///< for Measure::visits: the planes that follow that one
   std::optional<Window> window{};  ///< in place of the filter's
   std::optional<NodataPolicy> nodata{};
-  RayRule rays{};
   bool mirrored = false;           ///< turns the window by half a circle
   bool missing_is_centre = false;  ///< for sums: a missing cell counts as the centre
 };
@@ -147,8 +141,8 @@ struct PassOptions {
 /// `static PlaneId plan(auto& planner)` that adds its passes through a FilterPlanner.
 ///
 /// One that has arithmetic of its own is also a formula: it has a `static constexpr Measure
-/// kMeasure`, the function that Measure calls for, and members as large as four doubles at most. A type
-/// with only those is a formula that serves as a step of some filter.
+/// kMeasure`, the function that Measure calls for, and members as large as four doubles at most. A
+/// type with only those is a formula that serves as a step of some filter.
 template <class Type>
 concept HasFormula = requires { Type::kMeasure; };
 

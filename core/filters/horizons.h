@@ -18,11 +18,7 @@ inline constexpr OwnOption kDirections{.key = "directions",
                                        .example = "32",
                                        .numbers = Numbers::whole};
 
-inline constexpr WindowRule kHorizonWindow = kRayWindow.with_inner("1");
-
-PassOptions fan_of_rays(const auto& planner) {
-  return {.rays = {RayRule::Kind::fan, static_cast<int>(planner.number(kDirections))}};
-}
+inline constexpr WindowRule kHorizonWindow = window_of_rays(RayRule::Kind::fan, "10", "1");
 
 struct SkyView {
   static constexpr Declaration kDeclared{
@@ -41,7 +37,7 @@ struct SkyView {
       .on_ground = true};
   static constexpr Measure kMeasure = Measure::horizon;
 
-  static PlaneId plan(auto& planner) { return planner.pass(SkyView{}, fan_of_rays(planner)); }
+  static PlaneId plan(auto& planner) { return planner.pass(SkyView{}); }
 
   template <class Real>
   [[nodiscard]] GPUFILTER_HD Real term(const Horizon<Real>& ray) const {
@@ -87,7 +83,7 @@ struct Openness {
   bool negative;
 
   static PlaneId plan(auto& planner) {
-    return planner.pass(Openness{planner.number(kOpennessMeasure) != 0}, fan_of_rays(planner));
+    return planner.pass(Openness{planner.number(kOpennessMeasure) != 0});
   }
 
   template <class Real>
@@ -121,11 +117,6 @@ struct Geomorphons {
                                                     {"footslope", {60, 250, 150}},
                                                     {"valley", {0, 0, 255}},
                                                     {"pit", {0, 0, 56}}}};
-  static constexpr WindowRule kWindow = [] {
-    WindowRule rule = kRayWindow.with_inner("0");
-    rule.radius_in_rows = true;
-    return rule;
-  }();
   static constexpr Declaration kDeclared{
       .name = "geomorphons",
       .family = &kTerrain,
@@ -137,7 +128,7 @@ struct Geomorphons {
           "of the largest landforms.",
       .tags = "terrain, landform, classification, geomorphology, dem",
       .options = {&kFlat, &kZFactor},
-      .window = kWindow,
+      .window = window_of_rays(RayRule::Kind::short_compass, "10", "0"),
       .centre = Centre::needed,
       .result = Quantity::category,
       .on_ground = true,
@@ -150,8 +141,7 @@ struct Geomorphons {
   double flat;  ///< a tangent
 
   static PlaneId plan(auto& planner) {
-    return planner.pass(Geomorphons{std::tan(planner.number(kFlat) * kRadiansPerDegree)},
-                        {.rays = {RayRule::Kind::short_compass}});
+    return planner.pass(Geomorphons{std::tan(planner.number(kFlat) * kRadiansPerDegree)});
   }
 
   template <class Real>

@@ -150,7 +150,8 @@ struct SmoothTerrain {
 
   static PlaneId plan(auto& planner) {
     const double z_factor = planner.number(kZFactor);
-    const auto cone = static_cast<float>(2 - 2 * std::cos(planner.number(kAngle) * kRadiansPerDegree));
+    const auto cone =
+        static_cast<float>(2 - 2 * std::cos(planner.number(kAngle) * kRadiansPerDegree));
     const auto rough = [&](int member) {
       return planner.working_plane(RoughFacet{member}, {.window = Window{}});
     };
@@ -163,7 +164,8 @@ struct SmoothTerrain {
                            .beside = {smooth(1), smooth(2), smooth(3), planner.input()},
                            .window = Window{.shape = Shape::annulus, .outer = {1.5, 1.5}}};
     PlaneId& change = neighbours.beside[2];
-    const FollowFacets follow{cone, static_cast<float>(planner.number(kMaxChange) * std::abs(z_factor))};
+    const FollowFacets follow{cone,
+                              static_cast<float>(planner.number(kMaxChange) * std::abs(z_factor))};
     for (int done = 0; done < planner.number(kIterations); ++done) {
       change = planner.working_plane(follow, neighbours);
     }
@@ -192,17 +194,13 @@ struct FillVoids {
           "An invalid cell is filled only if each of the eight directions meets a valid one within "
           "the radius, so coasts and collars don't grow. Valid cells keep their values.",
       .tags = "terrain, nodata, hole, gap, interpolate, inpaint, dem",
-      .window = WindowRule{.max_side = kRayWindow.max_side,
-                           .options = WindowOptions::radius_only,
-                           .default_extent = "30"},
+      .window = window_of_rays(RayRule::Kind::compass, "30"),
       .centre = Centre::kept,
       .result = Quantity::source_value,
       .on_ground = true};
   static constexpr Measure kMeasure = Measure::nearest;
 
-  static PlaneId plan(auto& planner) {
-    return planner.pass(FillVoids{}, {.rays = {RayRule::Kind::compass}});
-  }
+  static PlaneId plan(auto& planner) { return planner.pass(FillVoids{}); }
 
   template <class Real>
   GPUFILTER_HD Real operator()(const std::array<Nearest<Real>, 8>& around) const {

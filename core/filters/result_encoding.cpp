@@ -86,6 +86,7 @@ bool invalidates(const Filter& filter) {
 }
 
 bool keeps_source_type(const Filter& filter, DataType source) {
+  if (counts_from_one(filter)) return false;  // the source's nodata value may be one of its own
   return filter.type ? *filter.type == source : filter.info->result == Quantity::source_value;
 }
 

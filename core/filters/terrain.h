@@ -21,8 +21,14 @@ inline constexpr OwnOption kZFactor{
     .example = "2",
     .numbers = Numbers::not_zero};
 
-/// For filters that look along rays. The radius goes to 500.
-inline constexpr WindowRule kRayWindow{
-    .max_side = 1001, .options = WindowOptions::radius_only, .default_extent = "10"};
+/// The radius goes to 500. The defaults are in cells, and without one for `inner` it isn't offered.
+constexpr WindowRule window_of_rays(RayRule::Kind kind, std::string_view radius,
+                                    std::string_view inner = {}) {
+  return {.max_side = 1001,
+          .options = WindowOptions::radius_only,
+          .default_extent = radius,
+          .default_inner = inner,
+          .rays = kind};
+}
 
 }  // namespace gpufilter::filters

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/system/error.h"
-
 namespace gpufilter {
 
 Pass FilterPlanner::pass_for(Measure measure, const PassOptions& options) const {
@@ -12,7 +10,7 @@ Pass FilterPlanner::pass_for(Measure measure, const PassOptions& options) const 
              .missing_is_centre = options.missing_is_centre,
              .nodata = options.nodata.value_or(filter_.nodata),
              .edge = filter_.edge,
-             .ray_rule = options.rays,
+             .ray_rule = {filter_.info->window.rays},
              .by_row = options.window ? std::nullopt : filter_.by_row},
             measure};
   if (options.mirrored) std::ranges::reverse(pass.window.weights);
@@ -20,10 +18,8 @@ Pass FilterPlanner::pass_for(Measure measure, const PassOptions& options) const 
   if (filter_.info->on_ground && !filter_.info->keeps_centre) {
     pass.rise = encoding().scale * number(filters::kZFactor);
   }
-  const Rays rays = trace_rays(pass.ray_rule, pass.window);
-  if (!rays.ends.empty() && rays.cells.empty()) {
-    throw Error(filter_.info->name +
-                ": no cell lies between inner and radius; make radius larger or inner smaller");
+  if (pass.ray_rule.kind == RayRule::Kind::fan) {
+    pass.ray_rule.directions = static_cast<int>(number(filters::kDirections));
   }
   return pass;
 }

@@ -60,7 +60,6 @@ class FilterPlanner {
   }
 
  private:
-  /// Throws Error if its rays have no cell.
   [[nodiscard]] Pass pass_for(Measure measure, const PassOptions& options) const;
   PlaneId add(Pass pass, const PassOptions& options, const Formula& formula);
   PlaneId add_working_plane(Pass pass, const PassOptions& options, const Formula& formula);

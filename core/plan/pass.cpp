@@ -170,7 +170,7 @@ double Pass::fit_additions() const {
 }
 
 void Pass::prepare() {
-  if (by_row) zones = std::make_shared<Zones>(*this);
+  if (by_row) zones = std::make_shared<Zones>(*this, *by_row);
   source_codec = make_codec(source);
   rays = trace_rays(ray_rule, window);
   if (rays.ends.empty()) {

@@ -25,7 +25,8 @@ Window scaled_round(const Window& window, double factor_x, double factor_y) {
   };
   Window scaled = window;
   scaled.outer = {shrink(window.outer.x, factor_x), shrink(window.outer.y, factor_y)};
-  scaled.width = 2 * static_cast<int>(scaled.outer.x) + 1;
+  // Near a pole the window may have been cut.
+  scaled.width = 2 * static_cast<int>(std::min<double>(scaled.outer.x, window.radius_x())) + 1;
   scaled.height = 2 * static_cast<int>(scaled.outer.y) + 1;
   scaled.inner = {window.inner.x / factor_x, window.inner.y / factor_y};
   if (window.shape == Shape::annulus) {

@@ -6,14 +6,15 @@
 
 namespace gpufilter {
 
-Zones::Zones(Pass pass) : pass_(std::move(pass)) {}
+Zones::Zones(Pass pass, Sizing sizing) : pass_(std::move(pass)), sizing_(std::move(sizing)) {
+  pass_.by_row.reset();
+}
 
 Pass Zones::at(int64_t row) const {
   Pass own = pass_;
-  const Sizing sizing = std::exchange(own.by_row, std::nullopt).value_or(Sizing{});
   const CellSize cell = own.ground.at_row(row).size();
-  own.window = sizing.window(cell);
-  own.sigma = sizing.sigma_for(own.window, cell);
+  own.window = sizing_.window(cell);
+  own.sigma = sizing_.sigma_for(own.window, cell);
   own.prepare();
   return own;
 }
@@ -46,13 +47,10 @@ int64_t Zones::end_of(int64_t row, int64_t limit) const {
 }
 
 Rect Zones::padded(const Rect& rect) const {
-  // Windows are widest nearest a pole, and tallest nearest the equator.
   const Ground& ground = pass_.ground;
-  const int64_t last = std::max(rect.y, rect.bottom() - 1);
-  const Sizing& sizing = *pass_.by_row;  // NOLINT(bugprone-unchecked-optional-access)
   Rect bounds;
-  for (const int64_t row : {rect.y, last, std::clamp(ground.row_nearest_equator(), rect.y, last)}) {
-    const Window window = sizing.window(ground.at_row(row).size());
+  for (const int64_t row : ground.extreme_rows(rect.y, std::max(rect.y, rect.bottom() - 1))) {
+    const Window window = sizing_.window(ground.at_row(row).size());
     bounds = bounds.joined(rect.grown(window.radius_x(), window.radius_y()));
   }
   return bounds;

@@ -12,8 +12,8 @@ namespace gpufilter {
 /// Thread-safe.
 class Zones {
  public:
-  /// For a pass that has a `by_row`, before it is prepared.
-  explicit Zones(Pass pass);
+  /// For a pass that is not yet prepared, and its `by_row`.
+  Zones(Pass pass, Sizing sizing);
 
   /// The prepared pass of the zone that holds that row.
   [[nodiscard]] Pass at(int64_t row) const;
@@ -31,6 +31,7 @@ class Zones {
   [[nodiscard]] uint32_t starts_in(int64_t group) const;
 
   Pass pass_;
+  Sizing sizing_;
   /// Each piece of a row of batches asks again, so answers are kept, below their group's number
   /// + 1.
   mutable std::array<std::atomic<uint64_t>, 256> known_starts_{};

@@ -11,6 +11,7 @@ double Ground::latitude(int64_t row) const {
 }
 
 int64_t Ground::row_nearest_equator() const {
+  if (!varies()) return 0;
   return static_cast<int64_t>(
       std::clamp(std::floor(-top / steps.row_north), 0.0, static_cast<double>(rows - 1)));
 }

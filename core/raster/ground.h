@@ -1,6 +1,8 @@
 // Where a raster's cells lie on the ground.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 
@@ -56,6 +58,12 @@ struct Ground {
   /// Of the centres of a row, in radians.
   [[nodiscard]] double latitude(int64_t row) const;
   [[nodiscard]] int64_t row_nearest_equator() const;
+
+  /// Among the rows from `first` to `last`, these have the widest, narrowest, tallest and shortest
+  /// cells.
+  [[nodiscard]] std::array<int64_t, 3> extreme_rows(int64_t first, int64_t last) const {
+    return {std::clamp(row_nearest_equator(), first, last), first, last};
+  }
 
   /// In metres, if there is a CRS.
   [[nodiscard]] Steps at_latitude(double latitude) const;

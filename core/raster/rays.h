@@ -14,7 +14,7 @@ struct RayRule {
     none,
     fan,           ///< at equal angles, sampled every third of a cell
     compass,       ///< the grid's eight directions, up to the radius
-    short_compass  ///< the same, strictly nearer than the radius
+    short_compass  ///< the same, strictly nearer; a radius in cells counts their height
   };
 
   Kind kind = Kind::none;

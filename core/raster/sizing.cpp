@@ -44,7 +44,7 @@ Window Sizing::window(CellSize cell) const {
   Window sized = form;
   if (form.shape == Shape::kernel) return sized;
   const Ellipse whole = sides(cell);
-  sized.width = static_cast<int>(std::min<double>(whole.x, max_side));
+  sized.width = static_cast<int>(std::min<double>(whole.x, max_width()));
   sized.height = static_cast<int>(std::min<double>(whole.y, max_side));
   if (form.shape != Shape::square) sized.outer = reach(cell);
   sized.inner = inner.in_cells(cell);

@@ -34,6 +34,11 @@ struct Sizing {
   bool rounds = false;          ///< whether the bounds hold the cell nearest to the radius
   int max_side = 0;
 
+  /// A radius that counts rows has more columns on narrow cells, and its limit is for the rows.
+  [[nodiscard]] int max_width() const {
+    return radius && radius->unit == Length::Unit::rows ? 4 * (max_side - 1) + 1 : max_side;
+  }
+
   /// Whether the size of the cells matters.
   [[nodiscard]] bool on_ground() const;
 
@@ -42,7 +47,7 @@ struct Sizing {
   /// The window's width and height, whatever the limit.
   [[nodiscard]] Ellipse sides(CellSize cell) const;
 
-  /// With its bounds cut to `max_side`.
+  /// With its bounds cut to the limits.
   [[nodiscard]] Window window(CellSize cell) const;
 
   /// In cells, for that window; 0 unless the weights are Gaussian.

@@ -50,13 +50,6 @@ void add_option(const FilterInfo& info, std::string_view key, std::string_view t
                                   : ""));
 }
 
-bool in_metres(const OptionValues& values) {
-  return std::ranges::any_of(values, [](const auto& entry) {
-    const auto* distance = std::get_if<Distance>(&entry.second);
-    return distance != nullptr && distance->metres;
-  });
-}
-
 /// The value that was given, else the catalogue's default, else `otherwise`.
 template <class T>
 T setting(const FilterInfo& info, const OptionValues& values, std::string_view key, T otherwise) {
@@ -93,7 +86,7 @@ FilterSpec::FilterSpec(const FilterInfo& info, OptionValues values)
     }
   }
   check_window_options(info, values_);
-  if (!in_metres(values_)) static_cast<void>(sized_filter(info, values_, {}));
+  if (key_in_metres(values_).empty()) static_cast<void>(sized_filter(info, values_, {}));
 }
 
 FilterSpec FilterSpec::parse(std::string_view text) {
@@ -165,7 +158,9 @@ bool FilterSpec::preview() const {
   return setting<std::string>(*info_, values_, "overviews", {}) == "preview";
 }
 
-bool FilterSpec::needs_ground() const { return info_->on_ground || in_metres(values_); }
+bool FilterSpec::needs_ground() const {
+  return info_->on_ground || !key_in_metres(values_).empty();
+}
 
 Filter FilterSpec::resolve(DataType source, const Ground& ground) const {
   Filter filter = naming(*info_, [&] { return sized_filter(*info_, values_, ground); });

@@ -2,7 +2,9 @@
 #include "core/text/window_options.h"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
+#include <format>
 #include <numbers>
 #include <string>
 
@@ -47,7 +49,7 @@ std::optional<Length> length_of(const FilterInfo& info, const OptionValues& valu
 
 Sizing sizing_of(const FilterInfo& info, const OptionValues& values) {
   const WindowRule& rule = info.window;
-  const bool has_rays = rule.options == WindowOptions::radius_only;
+  const bool has_rays = rule.rays != RayRule::Kind::none;
   Sizing sizing{.form = {.shape = has_rays ? Shape::circle : shape_of(values)},
                 .radius = length_of(info, values, "radius"),
                 .inner = length_of(info, values, "inner").value_or(Length{}),
@@ -56,7 +58,8 @@ Sizing sizing_of(const FilterInfo& info, const OptionValues& values) {
                 .rounds = has_rays};
   const bool round = sizing.form.shape != Shape::square && rule.max_round_side > 0;
   sizing.max_side = round ? rule.max_round_side : rule.max_side;
-  if (rule.radius_in_rows && sizing.radius && sizing.radius->unit == Length::Unit::cells) {
+  if (rule.rays == RayRule::Kind::short_compass && sizing.radius &&
+      sizing.radius->unit == Length::Unit::cells) {
     sizing.radius->unit = Length::Unit::rows;
   }
 
@@ -89,17 +92,14 @@ std::string extent_given(const OptionValues& values) {
 }
 
 void check_ground(const FilterInfo& info, const OptionValues& values, const Ground& ground) {
-  const auto metres = std::ranges::find_if(values, [](const auto& entry) {
-    const auto* distance = std::get_if<Distance>(&entry.second);
-    return distance != nullptr && distance->metres;
-  });
-  const bool in_metres = metres != values.end();
+  const std::string key = key_in_metres(values);
+  const bool in_metres = !key.empty();
   if (!in_metres && !info.on_ground) return;
 
   const auto refuse = [&](const std::string& needed, const std::string& remedy) {
     if (!in_metres) throw Error("this filter needs " + needed + "; " + remedy);
-    throw Error(as_given(values, metres->first) + " is a ground distance, which needs " + needed +
-                "; " + remedy + (info.on_ground ? "" : ", or give " + metres->first + " in cells"));
+    throw Error(as_given(values, key) + " is a ground distance, which needs " + needed + "; " +
+                remedy + (info.on_ground ? "" : ", or give " + key + " in cells"));
   };
   const Steps& steps = ground.steps;
   if (ground.kind == Ground::Kind::unplaced) {
@@ -132,7 +132,7 @@ bool check_limit(const Sizing& sizing, const OptionValues& values, const Ground&
   const double highest =
       std::max(std::abs(ground.latitude(0)), std::abs(ground.latitude(ground.rows - 1)));
   const Ellipse least = sizing.sides(ground.at_latitude(std::min(lowest, kNotPolar)).size());
-  if (std::max(least.x, least.y) > sizing.max_side) {
+  if (least.x > sizing.max_width() || least.y > sizing.max_side) {
     throw Error(extent_given(values) + " gives a window of " + format_number(least.x) + "x" +
                 format_number(least.y) + " cells, past the limit of " +
                 std::to_string(sizing.max_side) + " a side" +
@@ -146,27 +146,54 @@ bool check_limit(const Sizing& sizing, const OptionValues& values, const Ground&
     throw Error(as_given(values, "radius") +
                 " is less than one cell, so the window would hold only its centre");
   }
-  return sizing.sides(narrowest).x > sizing.max_side;
+  return sizing.sides(narrowest).x > sizing.max_width();
 }
 
 void check_annulus(const Sizing& sizing, const OptionValues& values, const Ground& ground) {
-  for (int64_t row = 0; row < (sizing.on_ground() ? ground.rows : 1); ++row) {
+  // Only a ring that is less than a cell thick may pass between the cells, and that in any row.
+  int outer = INT_MAX;
+  double inner = 0;
+  for (const int64_t row : ground.extreme_rows(0, ground.rows - 1)) {
     const Window window = sizing.window(ground.at_row(row).size());
-    if (std::min(window.inner.x, window.inner.y) > sizing.max_side ||
-        (!window.holds(0, window.radius_y()) && count_cells(window) == 0)) {
+    outer = std::min(outer, window.radius_y());
+    inner = std::max(inner, window.inner.y);
+  }
+  for (int64_t row = 0; outer <= inner && row < (sizing.on_ground() ? ground.rows : 1); ++row) {
+    const Window window = sizing.window(ground.at_row(row).size());
+    if (std::min(window.inner.x, window.inner.y) > sizing.max_side || count_cells(window) == 0) {
       throw Error(as_given(values, "inner") + " leaves no cell in the annulus of " +
                   extent_given(values) + "; make inner smaller or the window larger");
     }
   }
 }
 
-void check_fit(const WindowRule& rule, const Window& window, const OptionValues& values) {
-  if (rule.fitted_terms == 0) return;
-  if (std::min(window.width, window.height) < 3 || count_cells(window) < rule.fitted_terms) {
-    throw Error((values.contains("kernel") ? "kernel" : extent_given(values)) +
-                " gives too small a window to fit a surface to; it must span 3 rows and 3 "
-                "columns, and hold " +
-                std::to_string(rule.fitted_terms) + " cells");
+/// Throws Error if the window could never have a result, on cells of that size.
+void check_usable(const FilterInfo& info, const Sizing& sizing, const OptionValues& values,
+                  CellSize cell) {
+  const Window window = sizing.window(cell);
+  const auto refuse = [&](const std::string& reason) {
+    const bool in_metres = !key_in_metres(values).empty();
+    throw Error(
+        reason +
+        (in_metres ? std::format(" (the cells measure {:.4g} by {:.4g} m)", cell.x, cell.y) : ""));
+  };
+  if (const int terms = info.window.fitted_terms;
+      terms > 0 && (std::min(window.width, window.height) < 3 || count_cells(window) < terms)) {
+    refuse(std::format(
+        "{} gives too small a window to fit a surface to; it must span 3 rows and 3 columns, and "
+        "hold {} cells",
+        values.contains("kernel") ? "kernel" : extent_given(values), terms));
+  }
+
+  const Rays rays = trace_rays({info.window.rays}, window);
+  if (rays.ends.empty()) return;
+  const bool lacks_one =
+      rays.ends.front() == 0 || std::ranges::adjacent_find(rays.ends) != rays.ends.end();
+  if (info.window.rays == RayRule::Kind::compass && lacks_one) {
+    refuse(extent_given(values) + " must reach a cell's diagonal neighbours, as radius=2 does");
+  }
+  if (rays.cells.empty()) {
+    refuse("no cell lies between inner and radius; make radius larger or inner smaller");
   }
 }
 
@@ -192,6 +219,14 @@ int64_t count_inside(const Ellipse& ellipse, const Window& window) {
 }
 
 }  // namespace
+
+std::string key_in_metres(const OptionValues& values) {
+  for (const auto& [key, value] : values) {
+    const auto* distance = std::get_if<Distance>(&value);
+    if (distance != nullptr && distance->metres) return key;
+  }
+  return {};
+}
 
 void check_window_options(const FilterInfo& info, const OptionValues& values) {
   if (info.window.options == WindowOptions::radius_only) return;
@@ -234,8 +269,10 @@ Filter sized_filter(const FilterInfo& info, const OptionValues& values, const Gr
   const CellSize cell = ground.at_row(ground.rows / 2).size();
   Filter filter{.info = &info, .is_cut = check_limit(sizing, values, ground), .ground = ground};
   if (sizing.form.shape == Shape::annulus) check_annulus(sizing, values, ground);
+  for (const int64_t row : ground.extreme_rows(0, ground.rows - 1)) {
+    check_usable(info, sizing, values, ground.at_row(row).size());
+  }
   filter.window = sizing.window(cell);
-  check_fit(info.window, filter.window, values);
   filter.sigma = sizing.sigma_for(filter.window, cell);
   if (ground.varies() && sizing.on_ground()) filter.by_row = sizing;
   return filter;

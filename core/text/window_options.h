@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <string>
 
 #include "core/raster/window.h"
 #include "core/text/filter_spec.h"
 
 namespace gpufilter {
+
+/// Of the first option that is a ground distance; empty if none is.
+[[nodiscard]] std::string key_in_metres(const OptionValues& values);
 
 /// Throws Error if the options contradict one another on any raster.
 void check_window_options(const FilterInfo& info, const OptionValues& values);

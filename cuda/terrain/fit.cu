@@ -9,8 +9,8 @@ namespace {
 
 template <int Degree>
 __device__ __noinline__ Derivatives<float, Degree> solve_in_doubles(
-    PowerSums<float, Degree, true> sums) {
-  return solve(sums, kSingular<Degree>);
+    PowerSums<float, Degree, true> sums, double least) {
+  return solve(sums, least);
 }
 
 /// Floats serve a window whose cells fix the surface well, or are so few and near that the sums of
@@ -23,18 +23,20 @@ struct FloatSolver {
                                                    const Lanes<1>& lanes, const Sink& sink,
                                                    bool& stores) const {
     using Sums = PowerSums<float, Degree, true>;
-    // A plane takes few enough doubles, and in them level ground stays exactly level.
-    using Work = std::conditional_t<Degree == 1, double, float>;
-    auto found = solve(sums, static_cast<Work>(Degree == 1 ? 1e-3 : 1e-2));
-    if (size_of(found) < kSteepest<float> || sink.policy_decides(lanes.x, lanes.y)) return found;
+    // Doubles solve a plane, so that level ground stays exactly level, and a lopsided quadratic.
+    if constexpr (Degree == 2) {
+      const auto found = solve(sums, 0.1F);
+      if (size_of(found) < kSteepest<float>) return found;
+    }
+    if (sink.policy_decides(lanes.x, lanes.y)) return {};
 
     constexpr float kExact = 0x1p20F;  // the terms that cancel in a sum are larger than it is
     const float across = sums.words[Sums::kCells + Powers{2 * Degree, 0}.place()];
     const float down = sums.words[Sums::kCells + Powers{0, 2 * Degree}.place()];
-    if (fmaxf(across, down) < kExact && isfinite(size_of(sums.words))) {
-      found = solve_in_doubles(sums);
-      if (!(size_of(found) >= kSteepest<float>)) return found;
-    }
+    const bool exact = fmaxf(across, down) < kExact && isfinite(size_of(sums.words));
+    constexpr double kWellFixed = Degree == 1 ? 1e-3 : 1e-2;
+    const auto found = solve_in_doubles(sums, exact ? kSingular<Degree> : kWellFixed);
+    if (size_of(found) < kSteepest<float> || (exact && isnan(found[0]))) return found;
     if (unfinished != nullptr) *unfinished = 1;
     stores = unfinished != nullptr;
     return found;

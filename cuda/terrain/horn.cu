@@ -128,9 +128,11 @@ __global__ void __launch_bounds__(kWarp* kWarps, 8)
 }  // namespace
 
 void horn_in_floats(const Launcher& launcher, const KernelJob& job, Arena& arena) {
-  Arguments a{job.source, horn_members(job.pass->window), RowAxes<float>::place(launcher, job, arena),
+  Arguments a{job.source, horn_members(job.pass->window),
+              RowAxes<float>::place(launcher, job, arena),
               RowAxes<double>::place(launcher, job, arena)};
-  const dim3 grid{blocks_for(job.sink().width, kWarps * kAcross), blocks_for(job.sink().height, kRows)};
+  const dim3 grid{blocks_for(job.sink().width, kWarps * kAcross),
+                  blocks_for(job.sink().height, kRows)};
   FitOutputs::for_groups(job.outputs, [&](const FitOutputs& outputs) {
     a.outputs = outputs;
     launcher.launch(horn_kernel, grid, {kWarp, kWarps}, 0, a);

@@ -135,7 +135,9 @@ std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& st
       keeps_alpha = keeps_alpha && keeps_source_type(filter, path.result().type);
       const Encoding result = result_encoding(filter, path.result());
       path.unit = unit_after(filter, path.unit);
-      if (filter.info->result != Quantity::source_value) path.categories = filter.info->categories;
+      if (filter.info->result != Quantity::source_value || result.type != path.result().type) {
+        path.categories = filter.info->categories;
+      }
       path.links.push_back({std::move(filter), result});
       path.text += (path.text.empty() ? "" : " | ") + text;
       if (!stacked) continue;

@@ -21,7 +21,7 @@ bool warns_of_cut(const ResultLayout& layout) {
       warn(std::format(
           "{}{}: towards the pole the window would be wider than the limit of {} cells, and is cut "
           "to it; for whole windows, reproject the raster",
-          kMessagePrefix, filter.info->name, filter.by_row->max_side));
+          kMessagePrefix, filter.info->name, filter.by_row->max_width()));
       return true;
     }
   }

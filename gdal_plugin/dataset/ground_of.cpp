@@ -47,9 +47,16 @@ std::string name_of_length(double metres) {
   return "(" + format_number(metres) + " m)";
 }
 
+/// GDAL also gives a local CRS, with a unit called unknown, to files whose own it can't read.
+bool is_planar(const OGRSpatialReference& crs) {
+  const char* unit = nullptr;
+  if (crs.IsLocal()) crs.GetLinearUnits(&unit);
+  return crs.IsProjected() || (unit != nullptr && !EQUAL(unit, "unknown"));
+}
+
 double metres_per_height(const OGRSpatialReference& crs) {
   if (crs.IsVertical()) return crs.GetTargetLinearUnits("VERT_CS");
-  return crs.IsProjected() ? crs.GetLinearUnits() : 1;
+  return is_planar(crs) ? crs.GetLinearUnits() : 1;
 }
 
 }  // namespace
@@ -68,7 +75,7 @@ Ground ground_of(GDALDataset& dataset, std::string_view band_unit) {
   Ground ground;
   double unit = 1;
   const OGRSpatialReference* crs = dataset.GetSpatialRef();
-  if (crs != nullptr && crs->IsProjected()) {
+  if (crs != nullptr && is_planar(*crs)) {
     ground.kind = Ground::Kind::projected;
     unit = crs->GetLinearUnits();
   } else if (crs != nullptr && crs->IsGeographic()) {
@@ -87,6 +94,13 @@ Ground ground_of(GDALDataset& dataset, std::string_view band_unit) {
   return ground;
 }
 
+bool keeps_unit(const Filter& filter) {
+  // A difference of heights times a z factor is in some other unit.
+  const auto z_factor = filter.numbers.find("z_factor");
+  const bool rescales = z_factor != filter.numbers.end() && z_factor->second != 1;
+  return filter.info->gives_level() || (filter.info->keeps_units() && !rescales);
+}
+
 std::string unit_after(const Filter& filter, const std::string& band_unit) {
   const FilterInfo& info = *filter.info;
   if (info.result == Quantity::angle) return "degrees";
@@ -98,11 +112,7 @@ std::string unit_after(const Filter& filter, const std::string& band_unit) {
     const auto metres = has_crs ? filter.ground.metres_per_height : metres_in(band_unit);
     return metres ? "1/" + name_of_length(*metres) : "";
   }
-  // A difference of heights times a z factor is in some other unit.
-  const auto z_factor = filter.numbers.find("z_factor");
-  const bool rescales =
-      !info.gives_level() && z_factor != filter.numbers.end() && z_factor->second != 1;
-  return info.keeps_units() && !rescales ? band_unit : "";
+  return keeps_unit(filter) ? band_unit : "";
 }
 
 }  // namespace gpufilter::plugin

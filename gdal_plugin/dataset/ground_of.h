@@ -15,6 +15,9 @@ namespace gpufilter::plugin {
 /// CRS's own, else metres.
 [[nodiscard]] Ground ground_of(GDALDataset& dataset, std::string_view band_unit);
 
+/// Whether the filter's result is in the unit of its input.
+[[nodiscard]] bool keeps_unit(const Filter& filter);
+
 /// The unit of the filter's result; empty if it has none.
 [[nodiscard]] std::string unit_after(const Filter& filter, const std::string& band_unit);
 

@@ -8,6 +8,7 @@
 
 #include "core/filters/result_encoding.h"
 #include "core/plan/preview.h"
+#include "gdal_plugin/dataset/ground_of.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -84,13 +85,10 @@ ResultBand describe_band(const BandPath& path, Plan plan) {
     return link.filter.info->result == Quantity::source_value &&
            link.result.type == path.source.type;
   };
-  const auto keeps_units = [](const BandPath::Link& link) {
-    return link.filter.info->keeps_units();
-  };
   return {.path = path,
           .plan = std::move(plan),
           .keeps_values = std::ranges::all_of(path.links, selects),
-          .keeps_units = std::ranges::all_of(path.links, keeps_units)};
+          .keeps_units = std::ranges::all_of(path.links, keeps_unit, &BandPath::Link::filter)};
 }
 
 }  // namespace

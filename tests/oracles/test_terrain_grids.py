@@ -83,6 +83,8 @@ def test_a_south_up_copy_gives_the_same_map(tmp_path, text):
         (UTM, "ft", 1, FOOT, "1/ft"),
         (UTM, "Feet", 1, FOOT, "1/ft"),
         (UTM, "US survey foot", 1, US_FOOT, "1/US ft"),
+        (UTM, "cm", 1, 0.01, "1/cm"),
+        ('LOCAL_CS["mine",UNIT["metre",1]]', "ft", 1, FOOT, "1/ft"),
         (f"{UTM}+6360", None, 1, US_FOOT, "1/US ft"),
         (f"{UTM}+6360", "m", 1, 1, "1/m"),
         (IN_US_FEET, None, US_FOOT, US_FOOT, "1/US ft"),

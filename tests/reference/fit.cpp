@@ -121,8 +121,7 @@ Derivatives Fit::through(const std::vector<Sample>& cells, Kind kind) {
       sizes[j] += std::abs(influences_[i][j]);
     }
   }
-  // Normal equations in floats lose a little more of a quadratic than the heights' rounding would.
-  const Real error = (kind == Kind::quadratic ? 4 : 1) * height_error(least.stored, most.stored);
+  const Real error = height_error(least.stored, most.stored);
   const auto term = [&](int j) { return Interval::around(sums[j], sizes[j] * error); };
   return {Derivatives::State::fixed, term(1), term(2), term(3) * 2, term(4), term(5) * 2};
 }

@@ -352,7 +352,8 @@ void fit_of_degree(Machine& machine, const Solver& solver, const KernelJob& job,
   const auto axes = RowAxes<Real>::place(machine, job, arena);
   const auto finish = [&]<class Sum>(const Sum& sum, int top, int rows) {
     FitOutputs::for_groups(job.outputs, [&](const FitOutputs& outputs) {
-      machine.lanes(job.sink().width, rows, Finish<Real, Degree, Solver, Sum>{sum, solver, axes, outputs, top});
+      machine.lanes(job.sink().width, rows,
+                    Finish<Real, Degree, Solver, Sum>{sum, solver, axes, outputs, top});
     });
   };
   const auto keep = [&]<class Grid, class Sum>(const Grid& grid, int rows, const Sum& sum) {

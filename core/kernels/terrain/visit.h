@@ -83,7 +83,8 @@ struct Visitor {
           lane_arrays<Lanes, Real, kParts>([&](int lane, int) { return result(lane); });
       for (int i = 0; i < outputs.count; ++i) {
         unrolled<kParts>([&](int part) {
-          if (outputs.all[i].formula.part == part) lanes.store(outputs.all[i].sink, parts.elements[part]);
+          if (outputs.all[i].formula.part == part)
+            lanes.store(outputs.all[i].sink, parts.elements[part]);
         });
       }
     }

@@ -65,6 +65,12 @@ TEST(ResultEncoding, InvalidCellsAreMarkedAsTheManualSays) {
   EXPECT_EQ(result_of("sum,kernel=[[-1,3,-1]],type=source", plain), plain);
 }
 
+TEST(ResultEncoding, ClassesNeverTakeTheSourcesNodataValue) {
+  const Encoding source{.type = DataType::uint8, .nodata = 6};
+  const Filter filter = FilterSpec::parse("geomorphons,type=source").resolve(source.type);
+  EXPECT_EQ(result_encoding(filter, source).nodata, 0U);
+}
+
 TEST(ResultEncoding, OnlyResultsInTheSourcesStepsKeepItsScale) {
   const auto scaling = [](std::string_view text) {
     const Encoding result = result_of(text, {.type = int16, .scale = 0.01, .offset = 273});

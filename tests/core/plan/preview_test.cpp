@@ -5,6 +5,7 @@
 
 #include "core/text/filter_spec.h"
 #include "core/text/window_options.h"
+#include "tests/core/grounds.h"
 
 namespace gpufilter {
 namespace {
@@ -35,6 +36,13 @@ TEST(Preview, TheWindowShrinksButNotBelowThreeCells) {
 TEST(Preview, SigmaShrinksButAHighPassStillShowsSomething) {
   EXPECT_EQ(preview("gaussian,sigma=8", 4).sigma.x, 2);
   EXPECT_EQ(preview("highpass,sigma=8", 1024).sigma.y, 0.5);
+}
+
+TEST(Preview, AWindowThatWasCutAtThePoleStaysWithinItsLimit) {
+  const Filter polar = FilterSpec::parse("median,radius=2km,shape=circle")
+                           .resolve(DataType::uint8, test::geographic(90, 0.001, -0.001, 1000));
+  EXPECT_EQ(polar.window.width, 301);
+  EXPECT_EQ(scale_for_preview(polar, 2, 2).window.width, 301);
 }
 
 TEST(Preview, CellsGrowOnTheGround) {

@@ -75,6 +75,32 @@ TEST(Sizing, AWindowIsCutToTheLimitOnlyNearAPole) {
                       {"radius=20000km", "301"}));
 }
 
+TEST(Sizing, GeomorphonsReachTheirLimitOnNarrowCellsToo) {
+  const Ground srtm = test::geographic(61, 1 / 3600.0, -1 / 3600.0, 3600);
+  const Filter filter = resolved_on("geomorphons,radius=500", srtm);
+  EXPECT_FALSE(filter.is_cut);
+  EXPECT_GT(filter.window.width, 2000);
+  EXPECT_TRUE(refused([&] { return resolved_on("geomorphons,radius=501", srtm); }, {"500"}));
+}
+
+TEST(Sizing, AWindowThatCouldHaveNoResultInSomeRowIsRefused) {
+  // The middle row's cells measure 929 by 928 m, the last's 1195 by 927, and the first's 637 by
+  // 930.
+  const Ground ground = test::geographic(70, 1 / 60.0, -1 / 120.0, 2400);
+  const auto refuses = [&](const char* text, std::initializer_list<std::string_view> words) {
+    return refused([&] { return resolved_on(text, ground); }, words);
+  };
+  EXPECT_TRUE(refuses("slope,radius=1km", {"radius=1km", "too small", "1195 by 926.9 m"}));
+  EXPECT_TRUE(refuses("slope,size=5x1", {"size=5x1", "3 rows"}));
+  EXPECT_TRUE(refuses("curvature,shape=circle", {"6 cells"}));
+  EXPECT_TRUE(refuses("sky_view,inner=8km", {"no cell lies between"}));
+  EXPECT_TRUE(refuses("fill_voids,radius=1400m", {"diagonal"}));
+  EXPECT_TRUE(refuses("fill_voids,radius=1", {"diagonal"}));
+  for (const char* text : {"slope,radius=1200m", "sky_view,inner=6km", "fill_voids,radius=1600m"}) {
+    EXPECT_NO_THROW(resolved_on(text, ground)) << text;
+  }
+}
+
 TEST(Sizing, GroundsThatCannotBeMeasuredAreRefusedOnlyWhereTheyMatter) {
   Ground turned = degree_grid();
   turned.steps.row_east = 1e-3;
