@@ -156,7 +156,7 @@ int patch_side(const Pass& pass) {
 int least_parallel_results(const Pass& pass) {
   const Method method = method_for(pass);
   if (method == Method::sweep) return 4096;  // a block's
-  if (method == Method::rays) return 2048;
+  if (method == Method::rays) return 1024;
   // In these a result has a warp to itself, or even a block.
   return method == Method::stencil_by_warps || method == Method::round_blur ? 4 : 64;
 }

@@ -21,15 +21,15 @@ struct Facet {
     return {cell[0], cell[1], cell[2]};
   }
 
-  /// 16·max(0, cos φ − cos angle)², where φ is the angle between the normals and `cone` is
-  /// 2 − 2 cos angle. The distance between them keeps the digits that cos φ would lose.
+  /// 4(cos φ − cos angle)² with the sign of that difference, where φ is the angle between the
+  /// normals and `cone` is 2 − 2 cos angle. The distance between them keeps digits that cos φ would
+  /// lose.
   [[nodiscard]] GPUFILTER_HD Real likeness(const Facet& other, float cone) const {
     const Real east = other.p * other.cosine - p * cosine;
     const Real north = other.q * other.cosine - q * cosine;
     const Real up = other.cosine - cosine;
     const Real room = cone - east * east - north * north - up * up;
-    const Real root = room + std::abs(room);  // a test here would be compiled to branches
-    return root * root;
+    return room * std::abs(room);
   }
 };
 
@@ -87,7 +87,7 @@ struct FollowFacets {
     const Real weight = Facet<Real>::of(visit.centre).likeness(other, cone);
     const Real above = (visit.cell[4] - visit.centre[4]) * visit.rise + visit.cell[3];
     const Real change = above - (other.p * visit.east + other.q * visit.north);
-    return {weight, weight > 0 ? weight * change : 0};
+    return {weight, weight * change};
   }
 
   template <class Real>

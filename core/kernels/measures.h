@@ -33,9 +33,9 @@ enum class Measure : uint8_t {
   horizon,
   horizons,  ///< the same with all of the Horizon
   nearest,   ///< an array of each compass ray's Nearest, if all have one. It returns a stored value
-  /// An array of the centre's stored values in `kPlanes` planes. If the formula has `terms(Visit)`,
-  /// which returns an array, it also gets their totals over the cells that are valid in the first
-  /// plane. It may return an array, of which each output takes a part.
+  /// An array of the centre's stored values in `kPlanes` planes, with NaN for the missing. If the
+  /// formula has `terms(Visit)`, which returns an array, it also gets their totals over the cells
+  /// whose first term is positive. It may return an array, of which each output takes a part.
   visits,
   percentile,  ///< no formula: the kernel stores the value at the pass's `q`
   cell         ///< no formula: the kernel stores the centre

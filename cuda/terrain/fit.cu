@@ -13,8 +13,8 @@ __device__ __noinline__ Derivatives<float, Degree> solve_in_doubles(
   return solve(sums, least);
 }
 
-/// Floats serve a window whose cells fix the surface well, or are so few and near that the sums of
-/// their offsets are exact. Any other has the piece run again, with doubles too.
+/// Floats serve a window whose cells fix the surface well, or surely not at all. Any other has the
+/// piece run again, with doubles too.
 struct FloatSolver {
   int* unfinished;  ///< null if doubles have already stored the results
 
@@ -30,13 +30,14 @@ struct FloatSolver {
     }
     if (sink.policy_decides(lanes.x, lanes.y)) return {};
 
-    constexpr float kExact = 0x1p20F;  // the terms that cancel in a sum are larger than it is
+    // The sums of offsets are exact below this, with room for the terms that cancel in them.
+    constexpr float kExact = 0x1p20F;
     const float across = sums.words[Sums::kCells + Powers{2 * Degree, 0}.place()];
     const float down = sums.words[Sums::kCells + Powers{0, 2 * Degree}.place()];
     const bool exact = fmaxf(across, down) < kExact && isfinite(size_of(sums.words));
-    constexpr double kWellFixed = Degree == 1 ? 1e-3 : 1e-2;
-    const auto found = solve_in_doubles(sums, exact ? kSingular<Degree> : kWellFixed);
-    if (size_of(found) < kSteepest<float> || (exact && isnan(found[0]))) return found;
+    const auto found = solve_in_doubles(sums, Degree == 1 || exact ? 1e-3 : 1e-2);
+    if (size_of(found) < kSteepest<float>) return found;
+    if (exact && isnan(solve_in_doubles(sums, kSingular<Degree>)[0])) return found;
     if (unfinished != nullptr) *unfinished = 1;
     stores = unfinished != nullptr;
     return found;

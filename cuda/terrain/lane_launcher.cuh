@@ -45,7 +45,7 @@ struct Lanes {
 };
 
 /// A block's warps take rows below one another, whose windows share most of their cells.
-inline constexpr int kLaneRows = 8;
+inline constexpr int kLaneRows = 4;
 
 template <class Kernel>
 __global__ void __launch_bounds__(kWarp* kLaneRows)
@@ -86,6 +86,9 @@ class LaneLauncher : public Launcher {
   /// `most_lanes` is the largest `kGpuLanes` of the kernels that will read what it pads.
   LaneLauncher(cudaStream_t stream, const Arena& arena, int most_lanes)
       : Launcher(stream, arena), overhang_((most_lanes - 1) * kWarp) {}
+
+  /// Each strip's launches end with its slow edges, so there should be few.
+  static size_t strip_bytes() { return size_t{128} << 20; }
 
   /// Only kernels of one lane use these, and that never overhangs.
   template <class T>

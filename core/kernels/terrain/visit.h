@@ -17,7 +17,6 @@ template <class Type, class Real>
 struct Visitor {
   static constexpr int kPlanes = Type::kPlanes;
   static constexpr int kGpuLanes = kMostGpuLanes;
-  using Cell = std::array<Real, kPlanes>;
   static constexpr bool kHasTerms = requires(Type type) { type.terms(Visit<Real, kPlanes>{}); };
 
   Type formula;
@@ -61,11 +60,10 @@ struct Visitor {
         const Real east = ground.east(run.dx, dy);
         const Real north = ground.north(run.dx, dy);
         for_lanes<Lanes>([&](int lane, int column) {
-          const Cell cell = cell_at(column);
-          const auto terms =
-              own.terms(Visit<Real, kPlanes>{centres.get(lane), cell, east, north, ground.rise});
+          const auto terms = own.terms(
+              Visit<Real, kPlanes>{centres.get(lane), cell_at(column), east, north, ground.rise});
           unrolled<kTerms>([&](int term) {
-            add_unless(std::isnan(cell[0]), totals.elements[term][lane], terms[term]);
+            add_unless(!(terms[0] > 0), totals.elements[term][lane], terms[term]);
           });
         });
       }

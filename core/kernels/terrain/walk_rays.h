@@ -187,7 +187,7 @@ void walk_in(Machine& machine, const KernelJob& job, Arena& arena) {
   // Where distances vary with latitude, each row has its own taps.
   const int count = std::max(static_cast<int>(pass.rays.cells.size()), 1);
   const bool varies = pass.ground.varies();
-  const auto fitting = static_cast<int>(machine.strip_bytes() / 4 / (count * sizeof(Tap<Real>)));
+  const auto fitting = static_cast<int>(machine.strip_bytes() / 16 / (count * sizeof(Tap<Real>)));
   const int height = job.sink().height;
   const int strip = varies ? std::clamp(fitting, 1, height) : height;
   auto taps = arena.matrix<Tap<Real>>(count, varies ? strip : 1);
