@@ -70,7 +70,7 @@ double nanoseconds_per_pixel(const Pass& pass) {
       return (pass.in_floats ? 1 : 2) * (2 + 0.6 * pass.ray_rule.directions +
                                          0.06 * static_cast<double>(pass.rays.cells.size()));
     case Primitive::visit:
-      return (pass.in_floats ? 1 : 2) * (4 + 0.3 * static_cast<double>(pass.cells));
+      return (pass.in_floats ? 1 : 2) * (5 + 0.8 * static_cast<double>(pass.cells));
     case Primitive::convert:
       break;
   }

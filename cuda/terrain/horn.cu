@@ -1,7 +1,7 @@
 // A 3 by 3 gradient costs little more than reading its cells. So a thread reads one column straight
 // from the source, and shares it with the others of its warp.
 #include "core/filters/all.h"
-#include "core/kernels/terrain/least_squares.h"
+#include "core/kernels/terrain/horn.h"
 #include "cuda/cells/store_plainly.cuh"
 #include "cuda/terrain/horn.cuh"
 #include "cuda/terrain/lane_launcher.cuh"

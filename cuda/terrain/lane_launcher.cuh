@@ -45,13 +45,14 @@ struct Lanes {
 };
 
 /// A block's warps take rows below one another, whose windows share most of their cells.
-inline constexpr int kLaneRows = 4;
+template <class Kernel>
+inline constexpr int kLaneRows = Kernel::kGpuLanes == 1 ? 8 : 4;
 
 template <class Kernel>
-__global__ void __launch_bounds__(kWarp* kLaneRows)
+__global__ void __launch_bounds__(kWarp* kLaneRows<Kernel>)
     lanes_kernel(int width, int height, const __grid_constant__ Kernel kernel) {
   const int x = static_cast<int>(blockIdx.x * kWarp * Kernel::kGpuLanes + threadIdx.x);
-  const int y = static_cast<int>(blockIdx.y * kLaneRows + threadIdx.y);
+  const int y = static_cast<int>(blockIdx.y * kLaneRows<Kernel> + threadIdx.y);
   if (x < width && y < height) kernel(Lanes<Kernel::kGpuLanes>{x, y});
 }
 
@@ -110,8 +111,8 @@ class LaneLauncher : public Launcher {
   template <class Kernel>
   void lanes(int width, int height, const Kernel& kernel) const {
     launch(lanes_kernel<Kernel>,
-           {blocks_for(width, kWarp * Kernel::kGpuLanes), blocks_for(height, kLaneRows)},
-           {kWarp, kLaneRows}, 0, width, height, kernel);
+           {blocks_for(width, kWarp * Kernel::kGpuLanes), blocks_for(height, kLaneRows<Kernel>)},
+           {kWarp, kLaneRows<Kernel>}, 0, width, height, kernel);
   }
 
  private:

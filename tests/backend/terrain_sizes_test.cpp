@@ -73,6 +73,16 @@ TEST_P(BackendTest, SliversAndFarClustersOfValidCellsFixTheirFit) {
   }
 }
 
+// Its curvature is tiny beside its cells' differences, and a corner's fit magnifies rounding most.
+TEST_P(BackendTest, CurvatureOfNoiseIsRightInTheCornersOfLargeWindows) {
+  const Raster source = make_raster(random(), {DataType::uint8}, {0, 0, 170, 160}, Pattern::noise);
+  for (const Window& window : {circle(150), square(301)}) {
+    for (const Rect corner : {Rect{0, 0, 3, 2}, {167, 0, 3, 2}, {0, 158, 3, 2}, {167, 158, 3, 2}}) {
+      check(make_filter("curvature", window), source, corner);
+    }
+  }
+}
+
 TEST_P(BackendTest, RaysWorkAtTheirLimit) {
   const Rect rect{0, 0, 1040, 1004};
   for (const DataType type : {DataType::float32, DataType::int32}) {

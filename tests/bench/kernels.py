@@ -55,7 +55,7 @@ LARGEST = [
     "vrm,size=4097",
     "sky_view,radius=500,directions=64",
     "geomorphons,radius=500",
-    "smooth_terrain,size=301,iterations=20",
+    "smooth_terrain,size=301",
     "fill_voids,radius=500",
 ]
 

@@ -26,8 +26,8 @@ struct Powers {
 };
 
 /// Over some valid cells, with offsets x and y from an origin: Σ xᵃyᵇ(v − pivot) up to `Degree`,
-/// and Σ xᵃyᵇ up to twice that. The pivot is one of the cells, so level ground gives exactly 0.
-/// Unless they are `Wide`, the cells lie in the origin's column and need no powers of x.
+/// and Σ xᵃyᵇ up to twice that. The pivot starts as one of the cells, so level ground gives exactly
+/// 0. Unless they are `Wide`, the cells lie in the origin's column and need no powers of x.
 template <class Real, int Degree, bool Wide>
 struct PowerSums {
   static constexpr int terms(int degree) {
@@ -70,9 +70,20 @@ struct PowerSums {
     });
     add_shifted<Degree, kRises, Other::kRises>(other, shift);
     add_shifted<2 * Degree, kCells, Other::kCells>(other, shift);
+    if constexpr (Wide && Degree == 2 && sizeof(Real) == sizeof(float)) move_pivot_to_mean();
   }
 
  private:
+  /// A quadratic magnifies the rounding of the sums, which grows with the pivot's distance from the
+  /// other cells.
+  GPUFILTER_HD void move_pivot_to_mean() {
+    const Real mean = words[0] + words[kRises] / std::fmax(words[kCells], Real{1});
+    const Real lift = mean - words[0];
+    words[0] = mean;
+    unrolled<terms(Degree)>(
+        [&](int place) { words[kRises + place] -= lift * words[kCells + place]; });
+  }
+
   template <int Exponent>
   static GPUFILTER_HD Real power_of(Real base) {
     if constexpr (Exponent == 0) {
@@ -169,80 +180,6 @@ GPUFILTER_HD Derivatives<Real, 2> solve(const PowerSums<Real, 2, true>& sums, Wo
 
   const auto own = array_of<Real, kTerms>([&](int i) { return found[i]; });
   return derivatives_of(own[1], own[2], own[3], own[4], own[5]);
-}
-
-/// One side of a rectangle that misses no cell, with offsets t from its middle.
-template <class Real>
-struct WholeSide {
-  Real cells;
-  Real squares;      ///< Σt²
-  Real fourths;      ///< Σt⁴
-  Real mean_square;  ///< of t, times 3, which makes it whole
-  Real per_line;     ///< 1 / Σt²
-  Real per_bend;     ///< 3 / Σ(3t² − mean_square)²
-
-  explicit WholeSide(int length) {
-    const double n = length;
-    const double second = n * (n * n - 1) / 12;
-    cells = static_cast<Real>(n);
-    squares = static_cast<Real>(second);
-    fourths = static_cast<Real>(second * (3 * n * n - 7) / 20);
-    mean_square = static_cast<Real>((n * n - 1) / 4);
-    per_line = static_cast<Real>(1 / second);
-    per_bend = static_cast<Real>(5 / (second * (n * n - 4)));
-  }
-};
-
-/// The fit of a whole rectangle, over which 1, x, y, 3x² − mean, xy and 3y² − mean are orthogonal.
-/// `rises` are those of PowerSums.
-template <class Real, size_t Terms>
-GPUFILTER_HD auto solve_whole(const std::array<Real, Terms>& rises, const WholeSide<Real>& across,
-                              const WholeSide<Real>& down) {
-  const Real per_row = 1 / down.cells;
-  const Real per_column = 1 / across.cells;
-  const Real x = rises[1] * across.per_line * per_row;
-  const Real y = rises[2] * down.per_line * per_column;
-  if constexpr (Terms == 3) {
-    return Derivatives<Real, 1>{x, y};
-  } else {
-    return derivatives_of(
-        x, y, (3 * rises[3] - across.mean_square * rises[0]) * across.per_bend * per_row,
-        rises[4] * across.per_line * down.per_line,
-        (3 * rises[5] - down.mean_square * rises[0]) * down.per_bend * per_column);
-  }
-}
-
-/// Horn's gradient of a 3 by 3 window whose cell `at(dx, dy)` gives. NaN if it misses one.
-template <class Real, class At>
-GPUFILTER_HD Derivatives<Real, 1> whole_horn(const At& at) {
-  const Real falling = at(1, 1) - at(-1, -1);
-  const Real rising = at(1, -1) - at(-1, 1);
-  const Real across = at(1, 0) - at(-1, 0);
-  const Real down = at(0, 1) - at(0, -1);
-  // Each misses two of the cells, and 0 times those carries their NaN.
-  return {(falling + rising + 2 * across) / 8 + 0 * down,
-          (falling - rising + 2 * down) / 8 + 0 * across};
-}
-
-/// A bit for each cell that a 3 by 3 window holds, row by row.
-inline unsigned horn_members(const Window& window) {
-  unsigned members = 0;
-  for (int i = 0; i < 9; ++i) members |= window.holds(i % 3 - 1, i / 3 - 1) ? 1U << i : 0;
-  return members;
-}
-inline constexpr unsigned kAllHornMembers = 0x1ff;
-
-/// The same gradient from any of the cells.
-template <class Real, class At>
-GPUFILTER_HD Derivatives<Real, 1> partial_horn(unsigned members, const At& at) {
-  PowerSums<Real, 1, true> sums{};
-  unrolled<9>([&](int i) {
-    const int dx = i % 3 - 1;
-    const int dy = i / 3 - 1;
-    sums.add_cell((members >> i & 1U) != 0 ? at(dx, dy) : kMissing<Real>, static_cast<Real>(dx),
-                  static_cast<Real>(dy), static_cast<Real>((2 - dx * dx) * (2 - dy * dy)));
-  });
-  return solve<Real>(sums, 0);
 }
 
 }  // namespace gpufilter
