@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/system/error.h"
+#include "core/text/sized_filter.h"
 #include "core/text/text.h"
 #include "core/text/window_options.h"
 

@@ -2,6 +2,7 @@
 // span of one row, and keeps the sums of the columns under it in shared memory.
 #include "core/kernels/blur.h"
 #include "core/kernels/round_steps.h"
+#include "cuda/cells/pad_values.cuh"
 #include "cuda/convolve/blur.cuh"
 #include "cuda/convolve/total.cuh"
 #include "cuda/method.h"
@@ -31,17 +32,6 @@ struct alignas(16) Sum {
     weight.settle();
   }
   [[nodiscard]] __device__ Blurred<Real> value() const { return {sum.value(), weight.value()}; }
-};
-
-template <class Real>
-struct Pad {
-  CellReader source;
-  Matrix<Real> values;
-  int2 radius;
-
-  __device__ void operator()(int x, int y) const {
-    values(x, y) = source.raw<Real>(x - radius.x, y - radius.y);
-  }
 };
 
 template <class Real, class Outputs>
@@ -106,9 +96,7 @@ template <class Real>
 void blur_round_in(const Launcher& launcher, const KernelJob& job, Arena& arena) {
   const Pass& pass = *job.pass;
   const int2 radius{pass.window.radius_x(), pass.window.radius_y()};
-  const Rect padded = pass.padded(job.rect);
-  const auto values = arena.matrix<Real>(padded.width, padded.height);
-  launcher.each(values.width, values.height, Pad<Real>{job.source, values, radius});
+  const auto values = pad_values<Real>(launcher, job.source, job, arena);
 
   const std::vector<RoundStep> steps = round_steps(pass);
   const auto [placed_steps, taps_x, taps_y] =

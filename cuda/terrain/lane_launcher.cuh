@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/run/execute.h"
-#include "cuda/cells/read_cells.cuh"
+#include "cuda/cells/pad_values.cuh"
 #include "cuda/launcher.cuh"
 
 namespace gpufilter::cuda {
@@ -49,38 +49,12 @@ template <class Kernel>
 inline constexpr int kLaneRows = Kernel::kGpuLanes == 1 ? 8 : 4;
 
 template <class Kernel>
-__global__ void __launch_bounds__(kWarp* kLaneRows<Kernel>)
+__global__ void __launch_bounds__(kWarp* kLaneRows<Kernel>, kBlocksOf<Kernel>)
     lanes_kernel(int width, int height, const __grid_constant__ Kernel kernel) {
   const int x = static_cast<int>(blockIdx.x * kWarp * Kernel::kGpuLanes + threadIdx.x);
   const int y = static_cast<int>(blockIdx.y * kLaneRows<Kernel> + threadIdx.y);
   if (x < width && y < height) kernel(Lanes<Kernel::kGpuLanes>{x, y});
 }
-
-/// Copies a source's values from (left, top) on, a few rows to a thread.
-template <class Real>
-struct PadValues {
-  static constexpr int kRows = 8;
-
-  CellReader source;
-  Matrix<Real> values;
-  int left;
-  int top;
-
-  __device__ void operator()(int x, int group) const {
-    const int y = group * kRows;
-    std::array<Real, kRows> column;
-    if constexpr (sizeof(Real) == sizeof(float)) {
-      column = read_column<kRows>(source, left + x, top + y, 1);
-    } else {
-      column =
-          read_values<Real, kRows>(source, left + x, top + y, [](int i) { return int2{0, i}; });
-    }
-#pragma unroll
-    for (int i = 0; i < kRows; ++i) {
-      if (y + i < values.height) values(x, y + i) = column[i];
-    }
-  }
-};
 
 class LaneLauncher : public Launcher {
  public:
@@ -100,12 +74,7 @@ class LaneLauncher : public Launcher {
   template <class Real>
   [[nodiscard]] Matrix<Real> padded(const CellReader& source, const KernelJob& job,
                                     Arena& arena) const {
-    const Rect rect = job.pass->padded(whole(job.rect.size()));
-    auto values = arena.matrix<Real>(rect.width + overhang_, rect.height);
-    each(values.width, divide_up(values.height, PadValues<Real>::kRows),
-         PadValues<Real>{source, values, static_cast<int>(rect.x), static_cast<int>(rect.y)});
-    values.width -= overhang_;
-    return values;
+    return pad_values<Real>(*this, source, job, arena, overhang_);
   }
 
   template <class Kernel>

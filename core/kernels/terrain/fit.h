@@ -65,6 +65,8 @@ struct ExactSolver {
 template <class Real, int Degree, class Solver, class Sum>
 struct Finish {
   static constexpr int kGpuLanes = 1;
+  /// On a GPU the rare solution in doubles must not set the registers of all.
+  static constexpr int kBlocks = sizeof(Real) == sizeof(float) ? 4 : 0;
 
   Sum sum;
   Solver solver;
