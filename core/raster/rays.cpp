@@ -7,7 +7,8 @@
 namespace gpufilter {
 namespace {
 
-/// More than the rounding of a sine, so that opposite rays mirror each other.
+/// More than the rounding of a sine or a radius, so that opposite rays mirror each other, and a
+/// cell on the rim is known to be.
 constexpr double kRayRounding = 1e-9;
 
 void add_fan_ray(double angle, const Window& window, std::vector<CellOffset>& cells) {
@@ -41,9 +42,9 @@ void add_compass_ray(double angle, const Window& window, bool strict,
   const auto up = static_cast<int>(std::lround(std::cos(angle)));
   for (int steps = 1;; ++steps) {
     const CellOffset cell{steps * right, -steps * up};
-    const double beyond = window.outer.beyond(cell.dx, cell.dy);
-    if (beyond > 0 || (strict && beyond == 0) || std::abs(cell.dx) > window.radius_x() ||
-        std::abs(cell.dy) > window.radius_y()) {
+    const double share = std::hypot(cell.dx / window.outer.x, cell.dy / window.outer.y);
+    if (share > 1 + (strict ? -kRayRounding : kRayRounding) ||
+        std::abs(cell.dx) > window.radius_x() || std::abs(cell.dy) > window.radius_y()) {
       return;
     }
     if (steps > window.inner.y) cells.push_back(cell);

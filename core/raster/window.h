@@ -12,17 +12,12 @@ struct Ellipse {
   double x = 0;
   double y = 0;
 
-  /// Positive outside, and 0 on the rim. Written without division, so that it is exact for whole
-  /// radii.
-  [[nodiscard]] double beyond(int dx, int dy) const {
+  /// Written without division, so that it is exact for whole radii.
+  [[nodiscard]] bool holds(int dx, int dy) const {
     const double across = dx * y;
     const double down = dy * x;
     const double bound = x * y;
-    return (across * across + down * down) - bound * bound;
-  }
-
-  [[nodiscard]] bool holds(int dx, int dy) const {
-    return x * y > 0 ? beyond(dx, dy) <= 0 : dx == 0 && dy == 0;
+    return bound > 0 ? across * across + down * down <= bound * bound : dx == 0 && dy == 0;
   }
 
   bool operator==(const Ellipse&) const = default;

@@ -63,9 +63,9 @@ void Sightlines::lay_compass(const Window& window) {
     for (int step = 1;; ++step) {
       const int dx = step * right;
       const int dy = step * down;
-      const double beyond = window.outer.beyond(dx, dy);
+      const Real beyond = std::hypot(dx / Real{window.outer.x}, dy / Real{window.outer.y}) - 1;
       if (std::abs(dx) > window.radius_x() || std::abs(dy) > window.radius_y()) break;
-      if (beyond > 0 || (strict && beyond == 0)) break;
+      if (std::abs(beyond) < 1e-9 ? strict : beyond > 0) break;
       if (step > window.inner.y) ray.push_back({dx, dy});
     }
   }

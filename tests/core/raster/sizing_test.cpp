@@ -75,6 +75,20 @@ TEST(Sizing, AWindowIsCutToTheLimitOnlyNearAPole) {
                       {"radius=20000km", "301"}));
 }
 
+TEST(Sizing, ACellExactlyAtTheRadiusServesOnlyToFillVoids) {
+  // Each diagonal step is 50 m.
+  const auto north_east = [](const char* text) {
+    const Filter filter = resolved_on(text, Ground::projected(30, 40));
+    const Rays rays = trace_rays({filter.info->window.rays}, filter.window);
+    return rays.ends.at(1) - rays.ends.at(0);
+  };
+  for (int steps = 2; steps < 40; ++steps) {
+    const std::string radius = ",radius=" + std::to_string(50 * steps) + "m";
+    EXPECT_EQ(north_east(("fill_voids" + radius).c_str()), steps);
+    EXPECT_EQ(north_east(("geomorphons" + radius).c_str()), steps - 1);
+  }
+}
+
 TEST(Sizing, GeomorphonsReachTheirLimitOnNarrowCellsToo) {
   const Ground srtm = test::geographic(61, 1 / 3600.0, -1 / 3600.0, 3600);
   const Filter filter = resolved_on("geomorphons,radius=500", srtm);
