@@ -159,6 +159,7 @@ void check_annulus(const Sizing& sizing, const OptionValues& values, const Groun
 /// Throws Error if the window could never have a result, on cells of that size.
 void check_usable(const FilterInfo& info, const Sizing& sizing, const OptionValues& values,
                   CellSize cell) {
+  if (info.window.fitted_terms == 0 && info.window.rays == RayRule::Kind::none) return;
   const Window window = sizing.window(cell);
   const auto refuse = [&](const std::string& reason) {
     const bool in_metres = !key_in_metres(values).empty();

@@ -44,7 +44,6 @@ void read_encoding(BandPath& path, GDALDataset& source, bool has_alpha, bool amo
   GDALRasterBand& band = *source.GetRasterBand(path.source_band);
   path.reads_mask = has_own_mask(band);
   path.source = encoding_of(band);
-  path.unit = band.GetUnitType();
   path.source.masked = path.reads_mask || has_alpha;
   // A NaN is invalid in its own band alone, so the bands can't go on sharing the mask.
   if (path.reads_mask && among_others && is_float(path.source.type)) {
@@ -107,8 +106,13 @@ std::vector<BandPath> paths_from(GDALDataset& source) {
 std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& stack,
                              GDALDataset& source) {
   const std::vector<FilterSpec>& filters = stack.filters();
-  // Reading a CRS takes longer than all else in opening a dataset.
+  // Reading a CRS takes longer than all else in opening a dataset. A GeoTIFF reads its own to give
+  // a band's unit.
   const bool needs_ground = std::ranges::any_of(filters, &FilterSpec::needs_ground);
+  const auto unit_of = [&](const BandPath& path) -> std::string {
+    if (path.unit || !needs_ground) return path.unit.value_or("");
+    return source.GetRasterBand(path.source_band)->GetUnitType();
+  };
   std::map<std::string, Ground> grounds;
   const auto ground_for = [&](const std::string& unit) {
     const auto [entry, is_new] = grounds.try_emplace(unit);
@@ -131,10 +135,11 @@ std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& st
       BandPath& path = longer.emplace_back(paths[number - 1]);
       if (path.alpha) continue;
       if (path.links.empty()) read_encoding(path, source, has_alpha, stacked || numbers.size() > 1);
-      Filter filter = spec.resolve(path.result().type, ground_for(path.unit));
+      const std::string unit = unit_of(path);
+      Filter filter = spec.resolve(path.result().type, ground_for(unit));
       keeps_alpha = keeps_alpha && keeps_source_type(filter, path.result().type);
       const Encoding result = result_encoding(filter, path.result());
-      path.unit = unit_after(filter, path.unit);
+      if (!keeps_unit(filter)) path.unit = own_unit(filter, unit);
       if (filter.info->result != Quantity::source_value || result.type != path.result().type) {
         path.categories = filter.info->categories;
       }

@@ -26,7 +26,7 @@ struct BandPath {
   Encoding source;
   std::vector<Link> links;
   std::string name;
-  std::string unit;
+  std::optional<std::string> unit;       ///< unless it is still the source band's
   std::span<const Category> categories;  ///< of a filter, where the result is still one of them
   std::string text;                      ///< of its filters
   bool stacked = false;                  ///< whether one of them is part of a stack

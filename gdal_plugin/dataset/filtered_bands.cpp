@@ -104,7 +104,7 @@ Likeness likeness_of(const ResultBand& band) {
   source.masked = band.plan.result().encoding.masked;
   return {.encoding = source == band.plan.result().encoding,
           .values = band.keeps_values,
-          .units = band.keeps_units};
+          .units = !band.path.unit};
 }
 
 class FilteredBand final : public ComputedBand<InheritingBand> {
@@ -126,7 +126,9 @@ class FilteredBand final : public ComputedBand<InheritingBand> {
     }
   }
 
-  const char* GetUnitType() override { return unit_.c_str(); }
+  const char* GetUnitType() override {
+    return unit_ ? unit_->c_str() : InheritingBand::GetUnitType();
+  }
 
   char** GetCategoryNames() override {
     return categories_.empty() ? InheritingBand::GetCategoryNames() : categories_.List();
@@ -159,7 +161,7 @@ class FilteredBand final : public ComputedBand<InheritingBand> {
 
   int band_;
   MaskKind mask_;
-  std::string unit_;
+  std::optional<std::string> unit_;
   CPLStringList categories_;
   GDALColorTable palette_;
 };

@@ -101,7 +101,7 @@ bool keeps_unit(const Filter& filter) {
   return filter.info->gives_level() || (filter.info->keeps_units() && !rescales);
 }
 
-std::string unit_after(const Filter& filter, const std::string& band_unit) {
+std::string own_unit(const Filter& filter, const std::string& band_unit) {
   const FilterInfo& info = *filter.info;
   if (info.result == Quantity::angle) return "degrees";
   if (info.result == Quantity::steepness) {
@@ -112,7 +112,7 @@ std::string unit_after(const Filter& filter, const std::string& band_unit) {
     const auto metres = has_crs ? filter.ground.metres_per_height : metres_in(band_unit);
     return metres ? "1/" + name_of_length(*metres) : "";
   }
-  return keeps_unit(filter) ? band_unit : "";
+  return "";
 }
 
 }  // namespace gpufilter::plugin

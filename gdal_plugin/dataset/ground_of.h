@@ -18,7 +18,7 @@ namespace gpufilter::plugin {
 /// Whether the filter's result is in the unit of its input.
 [[nodiscard]] bool keeps_unit(const Filter& filter);
 
-/// The unit of the filter's result; empty if it has none.
-[[nodiscard]] std::string unit_after(const Filter& filter, const std::string& band_unit);
+/// The unit of a result that doesn't keep its input's; empty if it has none.
+[[nodiscard]] std::string own_unit(const Filter& filter, const std::string& band_unit);
 
 }  // namespace gpufilter::plugin

@@ -8,7 +8,6 @@
 
 #include "core/filters/result_encoding.h"
 #include "core/plan/preview.h"
-#include "gdal_plugin/dataset/ground_of.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -87,8 +86,7 @@ ResultBand describe_band(const BandPath& path, Plan plan) {
   };
   return {.path = path,
           .plan = std::move(plan),
-          .keeps_values = std::ranges::all_of(path.links, selects),
-          .keeps_units = std::ranges::all_of(path.links, keeps_unit, &BandPath::Link::filter)};
+          .keeps_values = std::ranges::all_of(path.links, selects)};
 }
 
 }  // namespace

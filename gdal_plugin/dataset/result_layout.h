@@ -23,7 +23,6 @@ struct ResultBand {
   int group = 0;  ///< an index in ResultLayout::groups
   MaskKind mask = MaskKind::implied;
   bool keeps_values = false;  ///< so palettes and class names still apply
-  bool keeps_units = false;
 };
 
 struct ResultLayout {
