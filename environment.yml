@@ -28,6 +28,7 @@ dependencies:
   - python=3.12
   - numpy=2.5
   - scipy=1.18
+  - scikit-image=0.26
   - pytest=9.1
   - libgdal-netcdf=3.12
   - matplotlib-base=3.11
