@@ -12,6 +12,7 @@ from pathlib import Path
 
 import cpu_kernels
 import draw
+import features
 import files
 import gpu_filters
 import kernels
@@ -28,12 +29,15 @@ ANY_DEVICE = {
     "cpu": cpu_kernels.on_cpu,
     "neighbors": files.over_gdal_neighbors,
     "terrain": terrain_filters.every_way,
+    "feature-peers": features.beside_cpu_peers,
 }
 GPU_ONLY = {
     "gpu": kernels.on_gpu,
     "peers": peers.on_gpu,
     "filters": gpu_filters.beside_peers,
     "heavy": gpu_filters.heavy_windows,
+    "features": features.on_gpu,
+    "texture-job": features.texture_job,
     "doubles": gpu_filters.doubles,
     "pieces": kernels.longest_pieces,
     "pays": whole_jobs.gpu_beside_cpu,

@@ -30,6 +30,17 @@ HEAVY = [
 ROUND_MEDIAN_TARGETS = {30: 3.5, 50: 2.2, 96: 1.2}
 # These take a radius and no size.
 BY_RADIUS = ("sky_view", "openness", "geomorphons", "fill_voids")
+FIXED_WINDOW = ("sobel", "laplacian", "refined_lee")
+# What a filter requires, or what takes it the longest way through its formula on random data.
+OPTIONS = {
+    "percentile": ",q=90",
+    "bilateral": ",sigma_value=5000",
+    "texture": ",low=0,high=65536",
+    "fraction": ",classes=[18,20,21]",
+    "correlation": ",with=2",
+    "guided": ",epsilon=1e6",
+    **dict.fromkeys(["lee", "kuan", "gamma_map", "lee_sigma"], ",looks=4.4"),
+}
 
 DOUBLES_METRIC = "sm__sass_thread_inst_executed_op_fp64_pred_on.sum"
 MOST_DOUBLES = 60
@@ -42,6 +53,19 @@ AT_LARGEST = (
 )
 # Their 3 by 3 window is the usual one, and has a kernel of its own.
 AT_SMALLEST = ("slope", "aspect", "hillshade", "curvature", "vrm")
+# Options and windows that bring other kernels: a filter, its side, the options, and the data.
+VARIANTS = [
+    ("texture", 7, ",measure=all", "specks"),
+    ("texture", 101, ",measure=all", "specks"),
+    ("mad", 5, "", "specks"),
+    ("mad", 301, "", "specks"),
+    ("despike", 5, "", "specks"),
+    ("guided", 9, ",with=2", "specks"),
+    ("guided", 63, ",with=2", "specks"),
+    ("lee_sigma", 7, ",bright=60000", "specks"),
+    # Random values would overflow as decibels.
+    *((name, 7, ",values=db", "classes") for name in ("gamma_map", "refined_lee", "quegan")),
+]
 
 
 def catalogue(build):
@@ -55,14 +79,11 @@ def text_of(name, size):
         return text_of(name.removeprefix("round "), size) + ",shape=circle"
     if name == "convolve":
         return with_kernel(name, peers.dense_weights(size).tolist())
-    if name in ("sobel", "laplacian"):
+    if name in FIXED_WINDOW:
         return name
     if name in BY_RADIUS:
         return f"{name},radius={size // 2}"
-    # These take the longest ways through their formulas on random data.
-    more = {"percentile": ",q=90", "bilateral": ",sigma_value=5000"}
-    more |= dict.fromkeys(["lee", "kuan", "gamma_map"], ",looks=4.4")
-    return f"{name},size={size}{more.get(name, '')}"
+    return f"{name},size={size}{OPTIONS.get(name, '')}"
 
 
 def beside_peers(options, report):
@@ -99,11 +120,11 @@ def heavy_windows(options, report):
 
 
 def count_doubles(options, cases):
-    """For each pixel of each (side, type, filter), by NVIDIA's profiler."""
+    """For each pixel of each (side, type, data, filter), by NVIDIA's profiler."""
     log = options.scratch / "ncu.csv"
     profiler = ["ncu", "--csv", "--print-units=base", f"--log-file={log}"]
     profiler += ["--clock-control=none", "--cache-control=none", f"--metrics={DOUBLES_METRIC}"]
-    lines = "".join(f"gpu-once {side} {kind} specks {text}\n" for side, kind, text in cases)
+    lines = "".join(f"gpu-once {' '.join(map(str, case))}\n" for case in cases)
     program = options.build / "tests/bench/kernel_bench"
     ran = subprocess.run([*profiler, program], input=lines, text=True, stdout=subprocess.DEVNULL)
     by_stream = Counter()
@@ -133,7 +154,11 @@ def doubles(options, report):
             windows.append(("Float32", name, 3))
         for kind, shaped, size in windows:
             side = 2048 if size > 301 else 256
-            cases[name, f"{shaped} {size}, {kind}"] = side, kind, text_of(shaped, size)
+            cases[name, f"{shaped} {size}, {kind}"] = side, kind, "specks", text_of(shaped, size)
+    for name, size, more, data in VARIANTS:
+        # Each has a line of its own in the report.
+        case = f"{name} {size}{more}, Float32"
+        cases[case, case] = 256, "Float32", data, text_of(name, size) + more
     by_filter = {}
     for (name, case), count in zip(cases, count_doubles(options, [*cases.values()]), strict=True):
         by_filter.setdefault(name, []).append((count, case))

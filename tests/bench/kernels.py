@@ -57,7 +57,13 @@ LARGEST = [
     "geomorphons,radius=500",
     "smooth_terrain,size=301",
     "fill_voids,radius=500",
+    "texture,size=101,levels=256,measure=all",
+    "entropy,size=301",
+    "mad,size=301",
+    "lee_sigma,size=301",
+    "guided,size=4097,epsilon=1e6,with=2",
 ]
+SLOWEST = ("mode", "circle", "sky_view", "smooth_terrain", "texture", "entropy", "mad", "lee_sigma")
 
 
 def with_kernel(name, rows):
@@ -124,12 +130,13 @@ def longest_pieces(options, report):
     kernels = Kernels(options.build)
     report.begin("pieces", "Longest GPU piece at the largest windows, ms")
     for text in LARGEST:
-        is_slow = any(word in text for word in ("mode", "circle", "sky_view", "smooth_terrain"))
+        is_slow = any(word in text for word in SLOWEST)
         side = 4608 if "4097" in text else 1024 if is_slow else 2048
         # Only a void sends fill_voids along its rays, and a wide one to their ends.
         data = "collar" if text.startswith("fill_voids") else "random"
+        levels = ",low=0,high=65536" if text.startswith("texture") else ""
         times = {
-            kind: 1e3 * kernels.seconds("gpu-piece", side, kind, data, text)
-            for kind in ("Byte", "Float64")
+            kind: 1e3 * kernels.seconds("gpu-piece", side, kind, data, text + more)
+            for kind, more in (("Byte", ""), ("Float64", levels))
         }
         report.add(text, max(times.values()), most=100, **times)
