@@ -18,7 +18,7 @@ target_compile_definitions(
 target_compile_options(gpufilter_cpu PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 # Loops over lanes have no tails, so they may fuse their multiplications. Merging two turns of an
 # outer loop would leave them scalar.
-set_property(SOURCE terrain/lane_kernels.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=fast
+set_property(SOURCE lane_kernels.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=fast
              $<$<CXX_COMPILER_ID:GNU>:--param=unroll-jam-max-unroll=0>)
 
 # Vectors pass between functions of different targets only until they are inlined.

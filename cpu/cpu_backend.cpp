@@ -57,6 +57,8 @@ class CpuKernels final : public Kernels {
         return rank(job, worker);
       case Primitive::frequency:
         return frequency(job, worker);
+      case Primitive::pairs:
+        return pairs(job, worker);
       case Primitive::fit:
       case Primitive::rays:
       case Primitive::visit:

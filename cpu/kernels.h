@@ -13,6 +13,7 @@ void blur(const KernelJob& job, const Worker& worker);
 void stencil(const KernelJob& job, const Worker& worker);
 void rank(const KernelJob& job, const Worker& worker);
 void frequency(const KernelJob& job, const Worker& worker);
+void pairs(const KernelJob& job, const Worker& worker);
 /// Primitive::fit, `rays` and `visit`.
 void by_lanes(const KernelJob& job, const Worker& worker);
 void convert(const KernelJob& job, const Worker& worker);

@@ -1,7 +1,5 @@
 // Sends a job to the kernels of its primitive.
-#include "core/kernels/convert.h"
 #include "cuda/kernels.h"
-#include "cuda/launcher.cuh"
 
 namespace gpufilter::cuda {
 
@@ -17,6 +15,8 @@ void StreamKernels::run(const KernelJob& job, Arena& arena) {
       return rank(job, arena);
     case Primitive::frequency:
       return frequency(job, arena);
+    case Primitive::pairs:
+      return pairs(job, arena);
     case Primitive::fit:
       return fit(job, arena);
     case Primitive::rays:
@@ -24,8 +24,7 @@ void StreamKernels::run(const KernelJob& job, Arena& arena) {
     case Primitive::visit:
       return visit(job, arena);
     case Primitive::convert:
-      return Launcher(stream_, arena)
-          .each(job.sink().width, job.sink().height, Convert{job.sink()});
+      return convert(job, arena);
   }
 }
 

@@ -20,15 +20,18 @@ class StreamKernels : public Kernels {
   void find_validity(const KernelJob& job, Arena& arena) override;
 
  private:
-  // Each is defined in its primitive's folder, and the last three in terrain/.
+  // Each is defined in the .cu file of its name.
   void reduce(const KernelJob& job, Arena& arena);
+  void comoments(const KernelJob& job, Arena& arena);
   void blur(const KernelJob& job, Arena& arena);
   void stencil(const KernelJob& job, Arena& arena);
   void rank(const KernelJob& job, Arena& arena);
   void frequency(const KernelJob& job, Arena& arena);
+  void pairs(const KernelJob& job, Arena& arena);
   void fit(const KernelJob& job, Arena& arena);
   void rays(const KernelJob& job, Arena& arena);
   void visit(const KernelJob& job, Arena& arena);
+  void convert(const KernelJob& job, Arena& arena);
 
   cudaStream_t stream_;
   int* unfinished_;

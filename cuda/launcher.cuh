@@ -48,6 +48,10 @@ __device__ __forceinline__ void prefetch_centre(const Sink& sink, int x, int y) 
   asm volatile("prefetch.global.L1 [%0];" ::"l"(cell));
 }
 
+/// A whole square of the largest states wouldn't fit in shared memory.
+template <class State>
+inline constexpr int kSlideRows = sizeof(State) > 32 ? kWarp / 2 : kWarp;
+
 /// A block produces a square of states, and consumes them from shared memory so that both steps
 /// touch neighbouring addresses, though the second is turned.
 template <class Produce, class Consume>
@@ -55,11 +59,15 @@ __global__ void __launch_bounds__(kWarp* kWarp / kGroup)
     slide_kernel(ColumnGroups groups, const __grid_constant__ Produce produce,
                  const __grid_constant__ Consume consume) {
   using State = typename Produce::State;
-  __shared__ SharedMatrix<State, kWarp, kWarp> square;
+  constexpr int kRows = kSlideRows<State>;
+  __shared__ SharedMatrix<State, kRows, kWarp> square;
   const int lane = static_cast<int>(threadIdx.x);
   const int first = static_cast<int>(threadIdx.y) * kGroup;
   const int left = static_cast<int>(blockIdx.x) * kWarp;
-  const int top = static_cast<int>(blockIdx.y) * kWarp - groups.lead;
+  const int top = static_cast<int>(blockIdx.y) * kRows - groups.lead;
+  // Where the square is cut short, a warp consumes several of its columns at once.
+  const int row = top + lane % kRows;
+  const int own_columns = left + first * (kWarp / kRows) + lane / kRows * kGroup;
 
   if (left + lane < groups.columns && top + first < groups.rows) {
     std::array<State, kGroup> states{};
@@ -68,16 +76,14 @@ __global__ void __launch_bounds__(kWarp* kWarp / kGroup)
     for (int i = 0; i < kGroup; ++i) square.set(first + i, lane, states[i]);
   }
   if constexpr (requires { consume.output; }) {
-    for (int i = first; i < first + kGroup && consume.output.sink.centre.may_be_invalid; ++i) {
-      prefetch_centre(consume.output.sink, top + lane, left + i);
+    for (int i = 0; i < kGroup && consume.output.sink.centre.may_be_invalid; ++i) {
+      prefetch_centre(consume.output.sink, row, own_columns + i);
     }
   }
   __syncthreads();
 
 #pragma unroll 2
-  for (int i = first; i < first + kGroup; ++i) {
-    const int column = left + i;
-    const int row = top + lane;
+  for (int column = own_columns; column < own_columns + kGroup; ++column) {
     if (column < groups.columns && row >= 0 && row < groups.rows) {
       consume(row, column, square.get(row - top, column - left));
     }
@@ -168,9 +174,10 @@ class Launcher {
 
   template <class Produce, class Consume>
   void slide(const ColumnGroups& groups, const Produce& produce, const Consume& consume) const {
+    constexpr int kRows = kSlideRows<typename Produce::State>;
     launch(slide_kernel<Produce, Consume>,
-           {blocks_for(groups.columns, kWarp), blocks_for(groups.rows + groups.lead, kWarp)},
-           {kWarp, kWarp / kGroup}, 0, groups, produce, consume);
+           {blocks_for(groups.columns, kWarp), blocks_for(groups.rows + groups.lead, kRows)},
+           {kWarp, kRows / kGroup}, 0, groups, produce, consume);
   }
 
  private:

@@ -2,11 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace gpufilter::cuda {
 namespace {
 
 Method rank_method(const Pass& pass) {
+  if (pass.measure == Measure::spread) {
+    const bool small = pass.in_floats && pass.cells <= kMostSortedCells;
+    return small ? Method::sorted_window : Method::sorted_patches;
+  }
   const Window& window = pass.window;
   const DataType type = pass.source.type;
   // A window's bits must fit a thread's registers, and all planes a block's shared memory. With 32
@@ -30,6 +35,7 @@ bool sweeps_sooner(const Pass& pass) {
 
 /// For each run of the window.
 double outline_cost(const Pass& pass, double double_cost) {
+  if (pass.measure == Measure::comoments) return 70 * (pass.in_floats ? 1 : double_cost);
   if (pass.measure != Measure::sums && pass.measure != Measure::moments) return 12;
   const double doubles = pass.measure == Measure::sums ? 5 : 20;
   return 30 + (pass.in_floats ? 0 : doubles * double_cost);
@@ -46,6 +52,7 @@ double instructions_per_result(const Pass& pass, double double_cost) {
   switch (method_for(pass)) {
     case Method::reduce_small_rectangle:
     case Method::reduce_rectangle:
+      if (pass.measure == Measure::comoments) return 200 + 400 * each_real;
       return 300 + (pass.in_floats ? 40 : 100) * double_cost;
     case Method::reduce_runs:
       return 200 + 40 * double_cost + runs * outline_cost(pass, double_cost);
@@ -65,10 +72,17 @@ double instructions_per_result(const Pass& pass, double double_cost) {
     case Method::median_network:
     case Method::bit_planes:
       return 200 + 16 * bits * std::max(window.width, window.height);
+    case Method::sorted_window:
+      return 300 + 25 * static_cast<double>(pass.cells);
     case Method::sorted_patches:  // as if the buckets did it all
-      return sorting + 10000 + 100 * runs;
+      return sorting + 100 * runs +
+             (pass.measure == Measure::spread ? 80000 + 2000 * each_real : 10000);
+    case Method::pairs:  // as if it needed the matrices, which wait the longer the larger they are
+      return 1000 + 100 * each_real + 30 * double_cost +
+             std::max(400 * runs,
+                      0.5 * pass.pairing.levels * pass.pairing.levels * std::sqrt(runs));
     case Method::histogram:
-      return 4000 + 100 * runs;
+      return pass.source_codec.bytes == 1 ? 4000 + 100 * runs : 40000 + 1000 * runs;
     case Method::horn:
       return 150 * each_real;
     case Method::power_sums:  // some pieces need doubles too
@@ -108,6 +122,8 @@ Method method_for(const Pass& pass) {
       return pass.cells > 8000 ? Method::stencil_by_warps : Method::stencil;
     case Primitive::rank:
       return rank_method(pass);
+    case Primitive::pairs:
+      return Method::pairs;
     case Primitive::fit:
       return pass.is_horn() ? Method::horn : Method::power_sums;
     case Primitive::rays:
@@ -119,11 +135,13 @@ Method method_for(const Pass& pass) {
     case Primitive::frequency:
       break;
   }
-  return bytes_of(pass.source.type) == 1 ? Method::histogram : Method::histogram_or_walk;
+  const bool numbered =
+      pass.measure == Measure::shares ? pass.source_codec.narrow() : pass.source_codec.bytes == 1;
+  return numbered ? Method::histogram : Method::histogram_or_walk;
 }
 
 std::string_view name_of(Method method) {
-  constexpr std::array<std::string_view, 18> kNames{"separable reduction in one kernel",
+  constexpr std::array<std::string_view, 20> kNames{"separable reduction in one kernel",
                                                     "separable reduction",
                                                     "reduction by outline",
                                                     "separable convolution",
@@ -132,10 +150,12 @@ std::string_view name_of(Method method) {
                                                     "stencil",
                                                     "stencil by warps",
                                                     "sorting network",
+                                                    "sorted window",
                                                     "bit planes",
                                                     "sorted patches",
                                                     "sliding histogram",
                                                     "sliding histogram or sorted walk",
+                                                    "sliding pairs",
                                                     "3 by 3 gradient",
                                                     "sums of powers",
                                                     "rays",

@@ -19,10 +19,12 @@ enum class Method : uint8_t {
   stencil,
   stencil_by_warps,
   median_network,
+  sorted_window,
   bit_planes,
   sorted_patches,  ///< pivots, and buckets where they give up
   histogram,
   histogram_or_walk,  ///< the walk is for sources with too many values for a histogram
+  pairs,
   horn,
   power_sums,
   rays,
@@ -32,6 +34,9 @@ enum class Method : uint8_t {
 
 /// How many results of a row share the columns that `round_blur` sums.
 inline constexpr int kRoundSpan = 512;
+
+/// The most that `sorted_window` serves.
+inline constexpr int kMostSortedCells = 81;
 
 [[nodiscard]] Method method_for(const Pass& pass);
 /// For a pass of Primitive::reduce, or for the validity of any.

@@ -10,25 +10,50 @@
 #include "core/filters/convolution.h"
 #include "core/filters/horizons.h"
 #include "core/filters/morphology.h"
+#include "core/filters/outliers.h"
+#include "core/filters/quegan.h"
 #include "core/filters/rank.h"
+#include "core/filters/refined_speckle.h"
 #include "core/filters/repair.h"
 #include "core/filters/smoothing.h"
 #include "core/filters/speckle.h"
 #include "core/filters/statistics.h"
 #include "core/filters/surface.h"
+#include "core/filters/texture.h"
+#include "core/filters/two_inputs.h"
 #include "core/kernels/formula.h"
 
 namespace gpufilter {
 
-/// In the order in which to show them.
-using AllFilters =
-    decltype(filters::kRankFilters + filters::kClassFilters + filters::kStatisticsFilters +
-             filters::kSmoothingFilters + filters::kConvolutionFilters +
-             filters::kMorphologyFilters + filters::kSpeckleFilters + filters::kSurfaceFilters +
-             filters::kHorizonFilters + filters::kRepairFilters);
+namespace filters {
 
-/// With the formulas that are only steps of those.
-using AllFormulas = decltype(AllFilters{} + filters::kSurfaceSteps + filters::kRepairSteps);
+/// For the planner's own use.
+struct Unchanged {
+  static constexpr Measure kMeasure = Measure::visits;
+  static constexpr int kPlanes = 1;
+
+  template <class Real>
+  GPUFILTER_HD Real operator()(const std::array<Real, kPlanes>& cell) const {
+    return cell[0];
+  }
+};
+
+/// In the order in which to show them.
+inline constexpr auto kAllFilters =
+    kRankFilters + kOutlierFilters + kClassFilters + kStatisticsFilters +
+    FilterList<Correlation, Texture>{} + kSmoothingFilters + FilterList<Guided>{} +
+    kConvolutionFilters + kMorphologyFilters + kSpeckleFilters + kRefinedSpeckleFilters +
+    FilterList<Quegan>{} + kSurfaceFilters + kHorizonFilters + kRepairFilters;
+
+/// The formulas that are only steps of those.
+inline constexpr auto kAllSteps = kClassSteps + kTwoInputSteps + kIntensitySteps +
+                                  kRefinedSpeckleSteps + FilterList<AddDate, Unchanged>{} +
+                                  kSurfaceSteps + kRepairSteps;
+
+}  // namespace filters
+
+using AllFilters = std::remove_const_t<decltype(filters::kAllFilters)>;
+using AllFormulas = decltype(filters::kAllFilters + filters::kAllSteps);
 
 template <HasFormula Type>
 Formula formula_of(const Type& object) {

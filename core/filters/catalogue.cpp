@@ -27,6 +27,9 @@ FilterInfo describe(const Declaration& declared, PlaneId (*plan)(FilterPlanner&)
                   .empty_window_is_valid = declared.empty_window_is_valid,
                   .on_ground = declared.on_ground,
                   .categories = declared.categories,
+                  .inputs = declared.inputs,
+                  .may_lack_result = declared.may_lack_result,
+                  .bound_to_cells = declared.bound_to_cells,
                   .plan = plan};
   if (!declared.alias.empty()) {
     info.aliases.emplace_back(declared.alias);
@@ -58,6 +61,8 @@ std::string OptionInfo::accepts() const {
       return list_words(choices, "or");
     case OptionType::kernel:
       return "a list of rows with odd sides, such as " + example;
+    case OptionType::numbers:
+      return "a number or a list of up to " + std::to_string(kMaxNumbers) + ", such as " + example;
     case OptionType::bands:
       break;
   }

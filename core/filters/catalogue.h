@@ -14,13 +14,17 @@ namespace gpufilter {
 /// The longest side of a window that is given as a kernel, whatever the filter.
 inline constexpr int kMaxKernelSide = 301;
 
+/// The longest list that an option of OptionType::numbers takes.
+inline constexpr size_t kMaxNumbers = 1024;
+
 enum class OptionType : uint8_t {
   size,      ///< `7` or `7x3`
   distance,  ///< cells (`3`) or metres (`90m`, `2km`)
   number,
   choice,
   kernel,  ///< `[[0,1,0],[1,1,1],[0,1,0]]`
-  bands    ///< `[1,3]`
+  bands,   ///< `[1,3]`
+  numbers  ///< `41` or `[41,42,43]`
 };
 
 struct OptionInfo {
@@ -61,6 +65,9 @@ struct FilterInfo {
   bool empty_window_is_valid = false;
   bool on_ground = false;
   std::span<const Category> categories;
+  Inputs inputs = Inputs::own;
+  bool may_lack_result = false;
+  bool bound_to_cells = false;
   PlaneId (*plan)(FilterPlanner&) = nullptr;
 
   /// Whether a kernel gives weights, rather than marking cells.

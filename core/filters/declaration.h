@@ -52,7 +52,7 @@ struct Category {
   std::array<uint8_t, 3> colour;  ///< red, green and blue
 };
 
-enum class WindowOptions : uint8_t { all, kernel_only, radius_only, none };
+enum class WindowOptions : uint8_t { all, rectangle, kernel_only, radius_only, none };
 
 enum class Weights : uint8_t {
   none,      ///< a kernel only marks the cells that belong
@@ -68,6 +68,7 @@ struct WindowRule {
   int max_round_side = 0;  ///< for shapes other than rectangles, if that is less than `max_side`
   std::string_view default_extent = "3";  ///< the size or, for `radius_only`, the radius
   std::string_view default_inner{};       ///< for `radius_only`; without one it takes no `inner`
+  int min_side = 1;
   int fitted_terms = 0;  ///< of a surface that the window's cells must be able to fix
   RayRule::Kind rays = RayRule::Kind::none;
 
@@ -90,7 +91,14 @@ enum class Centre : uint8_t {
   kept     ///< only invalid centres get a result, as under `nodata=holes`
 };
 
-enum class Numbers : uint8_t { any, whole, not_zero };
+/// What a filter reads besides the band that it gives a result for.
+enum class Inputs : uint8_t {
+  own,
+  with_second,  ///< the band that `with` names
+  all_bands     ///< every band that it filters
+};
+
+enum class Numbers : uint8_t { any, whole, not_zero, several };
 
 /// One of a filter's own options. A number's bounds should keep its squares and quotients within
 /// Float32.
@@ -100,8 +108,9 @@ struct OwnOption {
   std::string_view help;
   double min = 0;
   double max = 0;
-  std::string_view default_value{};  ///< without one, the option is required
+  std::string_view default_value{};  ///< without one, the option is required unless `optional`
   std::string_view example;
+  bool optional = false;
   bool takes_list = false;  ///< whether a list of values makes a stack
   Numbers numbers = Numbers::any;
   std::string_view choices{};  ///< with commas between; the number is then the place of one
@@ -115,13 +124,29 @@ struct Declaration {
   Required<std::string_view> summary;  ///< one line: what it computes
   Required<std::string_view> help;     ///< plain text: what it is for
   Required<std::string_view> tags;     ///< words to search by, with commas between
-  std::array<const OwnOption*, 4> options{};
+  std::array<const OwnOption*, 5> options{};
   Required<WindowRule> window;
   Required<Centre> centre;
   Required<Quantity> result;
   bool empty_window_is_valid = false;
   bool on_ground = false;  ///< whether its arithmetic needs the cells' size and orientation
   std::span<const Category> categories{};
+  Inputs inputs = Inputs::own;
+  bool may_lack_result = false;  ///< even where the window has valid cells
+  bool bound_to_cells = false;   ///< whether on coarser cells it would measure something else
+};
+
+/// A plane's scale and offset, for formulas that get its stored values.
+struct Unscale {
+  double scale;
+  double offset;
+
+  static Unscale of(const Encoding& encoding) { return {encoding.scale, encoding.offset}; }
+
+  template <class Real>
+  GPUFILTER_HD Real operator()(Real stored) const {
+    return stored * static_cast<Real>(scale) + static_cast<Real>(offset);
+  }
 };
 
 /// Numbers one of a plan's planes.
@@ -130,9 +155,10 @@ using PlaneId = int;
 /// How one of a filter's passes departs from the usual, which is its window over its input.
 struct PassOptions {
   PlaneId over = -1;               ///< another plane to take the window's cells from
-  std::vector<PlaneId> beside{};   ///< for Measure::visits: the planes that follow that one
+  std::vector<PlaneId> beside{};   ///< the planes that follow that one, if the measure has several
   std::optional<Window> window{};  ///< in place of the filter's
   std::optional<NodataPolicy> nodata{};
+  bool own_centres = false;        ///< takes centres from `over`, and not from the filter's input
   bool mirrored = false;           ///< turns the window by half a circle
   bool missing_is_centre = false;  ///< for sums: a missing cell counts as the centre
 };

@@ -23,8 +23,10 @@ struct Filter {
   std::optional<Sizing> by_row;
   bool is_cut = false;  ///< whether some rows' windows are cut to the filter's limit
   Ground ground;
-  /// Its own options, by key. A choice is its place among the option's, from 0.
+  /// Its own options, by key. A choice is its place among the option's, from 0. An optional one
+  /// is here only if it was given.
   std::map<std::string, double, std::less<>> numbers;
+  std::vector<double> classes;  ///< its option of OptionType::numbers
   /// How many cells each of the window's stands for. It is more than 1 only in a preview.
   double gain = 1;
   NodataPolicy nodata = NodataPolicy::ignore;
@@ -33,5 +35,11 @@ struct Filter {
 
   bool operator==(const Filter&) const = default;
 };
+
+/// Whether it is a speckle filter that takes its input for intensity, which is never negative.
+[[nodiscard]] inline bool expects_intensity(const Filter& filter) {
+  const auto values = filter.numbers.find("values");
+  return values != filter.numbers.end() && values->second == 0;
+}
 
 }  // namespace gpufilter

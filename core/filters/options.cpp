@@ -33,9 +33,10 @@ OptionInfo own_option(const OwnOption& own) {
                     .numbers = own.numbers,
                     .default_value = std::string(own.default_value),
                     .example = std::string(own.example),
-                    .required = own.default_value.empty(),
+                    .required = own.default_value.empty() && !own.optional,
                     .takes_list = own.takes_list,
                     .own = true};
+  if (own.numbers == Numbers::several) option.type = OptionType::numbers;
   for (std::optional<std::string_view> rest = own.choices; rest && !rest->empty();) {
     option.choices.emplace_back(trim(take_part(rest, ",")));
   }
@@ -55,7 +56,7 @@ OptionInfo kernel_option(const FilterInfo& filter, bool required) {
           .advanced = !required};
 }
 
-std::vector<OptionInfo> window_options(const FilterInfo& filter, bool has_sigma) {
+std::vector<OptionInfo> extent_options(const FilterInfo& filter, bool has_sigma) {
   const int max_radius = filter.window.max_side / 2;
   return {
       {.key = "size",
@@ -74,6 +75,12 @@ std::vector<OptionInfo> window_options(const FilterInfo& filter, bool has_sigma)
        .max = static_cast<double>(max_radius),
        .example = "3",
        .takes_list = true},
+  };
+}
+
+std::vector<OptionInfo> shape_options(const FilterInfo& filter) {
+  const int max_radius = filter.window.max_side / 2;
+  return {
       {.key = "shape",
        .type = OptionType::choice,
        .label = "Window shape",
@@ -196,7 +203,10 @@ std::vector<OptionInfo> options_for(const FilterInfo& filter,
     if (option != nullptr) options.push_back(own_option(*option));
   }
   const WindowOptions window = filter.window.options;
-  if (window == WindowOptions::all) append(window_options(filter, has_sigma));
+  if (window == WindowOptions::all || window == WindowOptions::rectangle) {
+    append(extent_options(filter, has_sigma));
+  }
+  if (window == WindowOptions::all) append(shape_options(filter));
   if (window == WindowOptions::kernel_only) options.push_back(kernel_option(filter, true));
   if (window == WindowOptions::radius_only) append(ray_options(filter.window));
   if (!filter.keeps_centre) options.push_back(nodata_option(filter));

@@ -144,8 +144,7 @@ struct SmoothTerrain {
   static constexpr Measure kMeasure = Measure::visits;
   static constexpr int kPlanes = 2;  ///< the source, and its change
 
-  double scale;
-  double offset;
+  Unscale unscale;
   double per_z_factor;
 
   static PlaneId plan(auto& planner) {
@@ -173,14 +172,12 @@ struct SmoothTerrain {
     // The last pass needs a window only to find the invalid cells in it.
     PassOptions last{.beside = {change}};
     if (planner.nodata() != NodataPolicy::propagate) last.window = Window::one_cell();
-    const auto& source = planner.encoding();
-    return planner.pass(SmoothTerrain{source.scale, source.offset, 1 / z_factor}, last);
+    return planner.pass(SmoothTerrain{Unscale::of(planner.encoding()), 1 / z_factor}, last);
   }
 
   template <class Real>
   GPUFILTER_HD Real operator()(const std::array<Real, kPlanes>& cell) const {
-    const Real height = cell[0] * static_cast<Real>(scale) + static_cast<Real>(offset);
-    return height + cell[1] * static_cast<Real>(per_z_factor);
+    return unscale(cell[0]) + cell[1] * static_cast<Real>(per_z_factor);
   }
 };
 

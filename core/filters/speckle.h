@@ -3,34 +3,9 @@
 
 #include <cmath>
 
-#include "core/filters/declaration.h"
+#include "core/filters/intensity.h"
 
 namespace gpufilter::filters {
-
-inline constexpr Family kSpeckle{
-    "speckle", "Radar speckle",
-    "Adaptive filters for SAR intensity, which smooth even areas and keep targets.",
-    R"(
-These follow Orfeo Toolbox's definitions. With c the centre, m the mean, s² the sample variance
-(divisor n − 1), Ci² = s²/m² and Cu² = 1/looks, the result is m where n < 2, m = 0 or s² = 0, and,
-but for `frost`, where Ci² ≤ Cu². Elsewhere:
-
-| Filter | Result |
-|---|---|
-| `lee` | m + w(c − m), with w = 1 − Cu²/Ci² |
-| `kuan` | the same, with w divided by 1 + Cu² |
-| `gamma_map` | c where Ci² ≥ 2Cu², else (bm + √(b²m² + 4a·looks·m·c))/2a, with a = (1 + Cu²)/(Ci² − Cu²) and b = a − looks − 1 |
-| `frost` | the mean weighted by exp(−damping·Ci²·d), with d the distance in cells |
-)"};
-
-inline constexpr OwnOption kLooks{
-    .key = "looks",
-    .label = "Number of looks",
-    .help = "The image's equivalent number of looks. Fewer looks mean stronger smoothing.",
-    .min = 0.001,
-    .max = 1e6,
-    .default_value = "1",
-    .example = "4.4"};
 
 /// Ci², the sample variance over the squared mean; 0 where there is nothing to go by.
 GPUFILTER_HD double variation(const Moments& window) {
@@ -58,9 +33,9 @@ struct Lee {
       .title = "Lee",
       .summary =
           "The mean, moved towards the centre where the window varies more than speckle does",
-      .help = "The usual first choice for radar speckle. Give it linear intensity, not decibels.",
+      .help = "The usual first choice for radar speckle. For decibels or amplitude, set values.",
       .tags = "sar, radar, despeckle, denoise",
-      .options = {&kLooks},
+      .options = {&kLooks, &kValues},
       .window = kLargeWindow,
       .centre = Centre::needed,
       .result = Quantity::level};
@@ -68,7 +43,9 @@ struct Lee {
   static constexpr bool kJumpsAtZeroMean = true;
   double looks;
 
-  static PlaneId plan(auto& planner) { return planner.pass(Lee{planner.number(kLooks)}); }
+  static PlaneId plan(auto& planner) {
+    return pass_on_intensity(planner, Lee{planner.number(kLooks)});
+  }
 
   GPUFILTER_HD double operator()(const Moments& window) const {
     return towards_centre(window, looks, 1);
@@ -82,10 +59,10 @@ struct Kuan {
       .title = "Kuan",
       .summary = "As lee, with less weight on the centre",
       .help =
-          "Smooths somewhat more than lee, above all with few looks. Give it linear "
-          "intensity, not decibels.",
+          "Smooths somewhat more than lee, above all with few looks. For decibels or "
+          "amplitude, set values.",
       .tags = "sar, radar, despeckle, denoise",
-      .options = {&kLooks},
+      .options = {&kLooks, &kValues},
       .window = kLargeWindow,
       .centre = Centre::needed,
       .result = Quantity::level};
@@ -95,7 +72,7 @@ struct Kuan {
   double share;
 
   static PlaneId plan(auto& planner) {
-    return planner.pass(with_share<Kuan>(planner.number(kLooks)));
+    return pass_on_intensity(planner, with_share<Kuan>(planner.number(kLooks)));
   }
 
   GPUFILTER_HD double operator()(const Moments& window) const {
@@ -111,10 +88,10 @@ struct GammaMap {
       .summary = "The most probable intensity of a gamma-distributed scene",
       .help =
           "Suits natural scenes such as forest and fields, and leaves strong point targets "
-          "untouched. Give it linear intensity, not decibels. Where a negative cell makes "
+          "untouched. For decibels or amplitude, set values. Where a negative cell makes "
           "the number under the formula's root negative, that counts as 0.",
       .tags = "sar, radar, despeckle, denoise, maximum a posteriori",
-      .options = {&kLooks},
+      .options = {&kLooks, &kValues},
       .window = kLargeWindow,
       .centre = Centre::needed,
       .result = Quantity::level};
@@ -124,7 +101,7 @@ struct GammaMap {
   double share;
 
   static PlaneId plan(auto& planner) {
-    return planner.pass(with_share<GammaMap>(planner.number(kLooks)));
+    return pass_on_intensity(planner, with_share<GammaMap>(planner.number(kLooks)));
   }
 
   GPUFILTER_HD double operator()(const Moments& window) const {
@@ -156,16 +133,18 @@ struct Frost {
       .summary = "The mean, with weights that fall faster where the window varies more",
       .help =
           "Smooths even areas widely and edges narrowly, with no need to know the number "
-          "of looks. Give it linear intensity, not decibels.",
+          "of looks. For decibels or amplitude, set values.",
       .tags = "sar, radar, despeckle, denoise",
-      .options = {&kDamping},
+      .options = {&kDamping, &kValues},
       .window = kSmallWindow,
       .centre = Centre::unused,
       .result = Quantity::level};
   static constexpr Measure kMeasure = Measure::adaptive_mean;
   double damping;
 
-  static PlaneId plan(auto& planner) { return planner.pass(Frost{planner.number(kDamping)}); }
+  static PlaneId plan(auto& planner) {
+    return pass_on_intensity(planner, Frost{planner.number(kDamping)});
+  }
 
   [[nodiscard]] GPUFILTER_HD double strength(const Moments& window) const {
     return damping * variation(window);

@@ -10,7 +10,7 @@
 namespace gpufilter::filters {
 
 constexpr WindowRule window_to_fit(int terms) {
-  return {.max_side = 1001, .max_round_side = 301, .fitted_terms = terms};
+  return {.max_side = 1001, .max_round_side = 301, .min_side = 3, .fitted_terms = terms};
 }
 
 inline constexpr OwnOption kSlopeMeasure{.key = "measure",

@@ -43,6 +43,14 @@ GPUFILTER_HD void store_result(const Sink& sink, int x, int y, double result) {
   sink.store(x, y, result);
 }
 
+/// For a kernel that meets values beyond the range of floats. `unfinished` is null if doubles have
+/// already stored the result.
+GPUFILTER_HD void give_up(int* unfinished, const Output& output, int x, int y) {
+  if (unfinished == nullptr) return;
+  *unfinished = 1;
+  output.sink.store_invalid(x, y);
+}
+
 // These are for a cell that the nodata policy doesn't decide.
 
 template <class Real>

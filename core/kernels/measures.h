@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 
 #include "core/raster/codec.h"
@@ -12,14 +13,23 @@ namespace gpufilter {
 
 /// What a formula needs to know of each window. Each comment names what it is then called with.
 enum class Measure : uint8_t {
-  sums,        ///< Sums, in `float` or `double`
-  moments,     ///< Moments
-  least,       ///< Extremes, of which only `least` is set
-  greatest,    ///< Extremes, of which only `greatest` is set
-  extremes,    ///< Extremes
-  commonest,   ///< Frequencies, whose `winner` is the most frequent value
-  rarest,      ///< Frequencies, whose `winner` is the least frequent value
-  distinct,    ///< Frequencies, without a `winner`
+  sums,                 ///< Sums, in `float` or `double`
+  moments,              ///< Moments
+  comoments,            ///< CoMoments, in `float` or `double`
+  least,                ///< Extremes, of which only `least` is set
+  greatest,             ///< Extremes, of which only `greatest` is set
+  extremes,             ///< Extremes
+  commonest,            ///< Frequencies, whose `winner` is the most frequent value
+  commonest_or_centre,  ///< the same, but the centre's value wins a tie
+  rarest,               ///< Frequencies, whose `winner` is the least frequent value
+  distinct,             ///< Frequencies, without a `winner`
+  /// The formula has `term(count)`, which runs on the host, rises, and is 0 for 0. It is called
+  /// with Shares.
+  shares,
+  /// Cooccurrence, in `float` or `double`. The formula has `needs()`, which gives a bit for each
+  /// PairSum that it reads. The result is the mean over the directions that have pairs.
+  pairs,
+  spread,      ///< Spread, in `float` or `double`
   neighbours,  ///< Neighbours
   /// The formula has `exponent(Neighbour)`, in `float` or `double`, which is 0 for the centre and
   /// never more. The result is the window's mean with each weight times e to that power. It may
@@ -35,10 +45,13 @@ enum class Measure : uint8_t {
   nearest,   ///< an array of each compass ray's Nearest, if all have one. It returns a stored value
   /// An array of the centre's stored values in `kPlanes` planes, with NaN for the missing. If the
   /// formula has `terms(Visit)`, which returns an array, it also gets their totals over the cells
-  /// whose first term is positive. It may return an array, of which each output takes a part.
+  /// whose first term is positive. It may return an array, of which each output takes a part. What
+  /// its `look(Around)` returns, if it has that, stands in for the centre's values. If its result
+  /// jumps, `kJumps` asks for doubles where they are cheap.
   visits,
   percentile,  ///< no formula: the kernel stores the value at the pass's `q`
-  cell         ///< no formula: the kernel stores the centre
+  member,  ///< no formula: the kernel stores 1 if the centre is one of the pass's `members`, or 0
+  cell     ///< no formula: the kernel stores the centre
 };
 
 /// Weighted sums of a window's valid cells. The functions give unscaled values, or NaN if there is
@@ -91,6 +104,17 @@ struct Moments {
   }
 };
 
+/// The stored values of two planes, over the cells of a window that are valid in both. Variances
+/// have the divisor n. A formula that divides by them says so with a member `kDividesByVariance`.
+template <class Real>
+struct CoMoments {
+  Real first_mean = 0;
+  Real second_lead = 0;  ///< the centre minus the mean
+  Real first_variance = 0;
+  Real second_variance = 0;
+  Real covariance = 0;
+};
+
 /// Source values as keys (see Codec), which keep them exact in every type.
 template <class Key>
 struct Extremes {
@@ -103,6 +127,39 @@ struct Extremes {
 struct Frequencies {
   uint64_t winner = 0;  ///< a key
   int distinct = 0;
+};
+
+/// How the valid cells of a window that has some are shared among values.
+struct Shares {
+  double n = 0;
+  double excess = 0;  ///< term(n), minus the sum of each value's term(count)
+};
+
+/// Sums over the pairs of cells in one direction, whose levels are i and j.
+enum PairSum : uint8_t {
+  kPairCount,
+  kPairGaps,  ///< of |i − j|
+  kPairSquaredGaps,
+  kPairNearness,       ///< of 1/(1 + (i − j)²), in units of `nearness_unit`
+  kPairLevels,         ///< of i + j
+  kPairSquaredLevels,  ///< of i² + j²
+  kPairShares          ///< not one of these, but the members that need the whole matrix
+};
+
+/// A co-occurrence matrix C, which counts each pair in both orders and has some.
+template <class Real>
+struct Cooccurrence {
+  std::array<uint32_t, kPairShares> sums{};
+  Real nearness_unit = 0;
+  Real squares = 0;      ///< ΣC²
+  Real information = 0;  ///< ΣC ln(ΣC/C)
+};
+
+/// Unscaled distances from the median of a window that has valid cells.
+template <class Real>
+struct Spread {
+  Real median = 0;  ///< the median of the cells' distances
+  Real centre = 0;
 };
 
 /// The cells around one centre, as stored values with NaN for the missing.
@@ -159,10 +216,22 @@ struct Nearest {
   Real nearness = 0;  ///< in inverse proportion to its distance
 };
 
-/// One cell of a window and the centre, as each plane stores them.
+/// The stored values around a centre, with NaN for the missing.
 template <class Real, int Planes>
+struct Around {
+  std::array<const Real*, Planes> centres;
+  int pitch;
+
+  /// The cell `dx` columns right and `dy` rows down, within the window's bounds.
+  [[nodiscard]] GPUFILTER_HD Real at(int dx, int dy, int plane = 0) const {
+    return centres[plane][dy * pitch + dx];
+  }
+};
+
+/// One cell of a window and the centre, as each plane stores them.
+template <class Real, int Planes, size_t Known = Planes>
 struct Visit {
-  std::array<Real, Planes> centre;
+  std::array<Real, Known> centre;
   std::array<Real, Planes> cell;
   Real east;  ///< from the centre to the cell
   Real north;
@@ -180,6 +249,11 @@ template <class Key>
 struct Difference {
   Key key;
   Key minus;
+};
+
+/// For Measure::spread: the median if `takes_median`, and else the centre.
+struct MedianOrCentre {
+  bool takes_median;
 };
 
 }  // namespace gpufilter

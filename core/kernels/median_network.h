@@ -14,6 +14,20 @@
 
 namespace gpufilter {
 
+/// The Lanes of one number, which is not NaN.
+template <class Number>
+struct OneValue {
+  using Value = Number;
+
+#ifdef __CUDA_ARCH__
+  static GPUFILTER_HD Value min(Value a, Value b) { return ::min(a, b); }
+  static GPUFILTER_HD Value max(Value a, Value b) { return ::max(a, b); }
+#else
+  static GPUFILTER_HD Value min(Value a, Value b) { return b < a ? b : a; }
+  static GPUFILTER_HD Value max(Value a, Value b) { return b > a ? b : a; }
+#endif
+};
+
 template <class Lanes>
 struct Networks {
   using Value = typename Lanes::Value;

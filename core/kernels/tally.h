@@ -35,9 +35,10 @@ struct Tally {
 struct FrequencyFinisher {
   static GPUFILTER_HD void finish(const Frequencies& window, const Output& output, int x, int y) {
     if (window.distinct == 0) return output.sink.store_invalid(x, y);
-    with_formula<Measure::commonest, Measure::rarest, Measure::distinct>(
-        output.formula,
-        [&](const auto& formula) { store_result(output.sink, x, y, formula(window)); });
+    with_formula<Measure::commonest, Measure::commonest_or_centre, Measure::rarest,
+                 Measure::distinct>(output.formula, [&](const auto& formula) {
+      store_result(output.sink, x, y, formula(window));
+    });
   }
 };
 

@@ -76,14 +76,19 @@ Primitive primitive_for(const Pass& pass) {
     case Measure::sums:
       break;
     case Measure::moments:
+    case Measure::comoments:
     case Measure::least:
     case Measure::greatest:
     case Measure::extremes:
       return Primitive::reduce;
     case Measure::commonest:
+    case Measure::commonest_or_centre:
     case Measure::rarest:
     case Measure::distinct:
+    case Measure::shares:
       return Primitive::frequency;
+    case Measure::pairs:
+      return Primitive::pairs;
     case Measure::neighbours:
     case Measure::adaptive_mean:
       return Primitive::stencil;
@@ -97,7 +102,9 @@ Primitive primitive_for(const Pass& pass) {
     case Measure::visits:
       return Primitive::visit;
     case Measure::percentile:
+    case Measure::spread:
       return Primitive::rank;
+    case Measure::member:
     case Measure::cell:
       return Primitive::convert;
   }
@@ -156,7 +163,7 @@ void add_gaussian(Pass& pass) {
 
 std::string_view name_of(Primitive primitive) {
   constexpr std::array<std::string_view, kPrimitives> kNames{
-      "reduce", "blur", "stencil", "rank", "frequency", "fit", "rays", "visit", "convert"};
+      "reduce", "blur", "stencil", "rank", "frequency", "pairs", "fit", "rays", "visit", "convert"};
   return kNames[static_cast<size_t>(primitive)];
 }
 

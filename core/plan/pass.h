@@ -23,14 +23,15 @@ enum class Primitive : uint8_t {
   reduce,     ///< sums, moments and extremes, whose partial results combine
   blur,       ///< Gaussian sums of a rectangle, circle or annulus, one axis after the other
   stencil,    ///< whatever must visit each cell of each window
-  rank,       ///< a percentile
+  rank,       ///< a percentile, or the spread about the median
   frequency,  ///< counts of each value
+  pairs,      ///< counts of each pair of levels
   fit,        ///< least-squares surfaces
   rays,       ///< what lies along straight lines from the centre
   visit,      ///< a formula's own sums over the windows of several planes
-  convert     ///< pointwise: each cell in another encoding
+  convert     ///< pointwise: each cell in another encoding, or whether it is in a set
 };
-inline constexpr size_t kPrimitives = 9;
+inline constexpr size_t kPrimitives = 10;
 
 /// Kernels that work in floats scale weights to about 1 at most, and raise any below this to it.
 inline constexpr double kLeastFloatWeight = 1e-18;
@@ -46,6 +47,27 @@ struct Run {
   bool operator==(const Run&) const = default;
 };
 
+/// What Measure::member stores for an invalid cell.
+inline constexpr uint8_t kInvalidMember = 255;
+
+/// The keys from `first` to `first + span`.
+struct KeyRange {
+  uint64_t first = 0;
+  uint64_t span = 0;
+
+  bool operator==(const KeyRange&) const = default;
+};
+
+/// Which cells make a pair, and how their unscaled values become levels.
+struct Pairing {
+  int distance = 1;
+  int levels = 2;
+  double low = 0;
+  double high = 1;
+
+  bool operator==(const Pairing&) const = default;
+};
+
 /// Which cells a pass sees, and how much each counts. Passes that agree in this can be one.
 struct Neighbourhood {
   Window window;
@@ -58,6 +80,8 @@ struct Neighbourhood {
   // These are set only where they matter.
   Ground ground;
   double rise = 1;  ///< the height of one stored unit of the filter's source, times the z factor
+  Pairing pairing;
+  std::vector<KeyRange> members;
 
   bool operator==(const Neighbourhood&) const = default;
 };
@@ -115,8 +139,8 @@ struct Pass : Neighbourhood {
   /// Whether a back end whose sorting networks reach `most_side` has one for this pass of ranks.
   [[nodiscard]] bool suits_network(int most_side) const {
     const int side = window.width;
-    return q == 50 && rectangular() && side == window.height && side >= 3 && side <= most_side &&
-           source_codec.bytes <= 4;
+    return measure == Measure::percentile && q == 50 && rectangular() && side == window.height &&
+           side >= 3 && side <= most_side && source_codec.bytes <= 4;
   }
 
   /// `rect` with the window's reach around it.

@@ -20,6 +20,8 @@ std::optional<Measure> shared_measure(Measure a, Measure b) {
   // The cheaper of two comes first.
   constexpr std::array kCovers{Cover{Measure::sums, {Measure::sums, Measure::sums}},
                                Cover{Measure::moments, {Measure::sums, Measure::sums}},
+                               Cover{Measure::comoments, {Measure::comoments, Measure::comoments}},
+                               Cover{Measure::pairs, {Measure::pairs, Measure::pairs}},
                                Cover{Measure::least, {Measure::least, Measure::least}},
                                Cover{Measure::greatest, {Measure::greatest, Measure::greatest}},
                                Cover{Measure::extremes, {Measure::least, Measure::greatest}},
@@ -44,8 +46,8 @@ PlaneId Planner::source(int band, const Encoding& encoding) {
   return entry->second;
 }
 
-PlaneId Planner::apply(const Filter& filter, PlaneId input) {
-  FilterPlanner planner(*this, filter, input);
+PlaneId Planner::apply(const Filter& filter, PlaneId input, std::span<const PlaneId> others) {
+  FilterPlanner planner(*this, filter, input, {others.begin(), others.end()});
   return filter.info->plan(planner);
 }
 

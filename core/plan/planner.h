@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "core/plan/plan.h"
@@ -15,7 +16,9 @@ class Planner {
   /// The source that the caller knows by that number.
   PlaneId source(int band, const Encoding& encoding);
 
-  PlaneId apply(const Filter& filter, PlaneId input);
+  /// `others` are those that the filter's Inputs call for: the second input if it has one, or all
+  /// the bands, with `input` among them. Throws Error if the filter doesn't suit them.
+  PlaneId apply(const Filter& filter, PlaneId input, std::span<const PlaneId> others = {});
 
   /// The same values in another encoding, which has the same scale.
   PlaneId convert(PlaneId input, const Encoding& encoding);

@@ -58,6 +58,7 @@ Window scaled_kernel(const Window& window, Window scaled, bool weighted) {
 }  // namespace
 
 bool survives_scaling(const Filter& filter, double factor_x, double factor_y) {
+  if (filter.info->bound_to_cells) return false;
   const auto spans_cells = [](int side, double factor) { return side == 1 || side >= 3 * factor; };
   return filter.info->gives_level() || (spans_cells(filter.window.width, factor_x) &&
                                         spans_cells(filter.window.height, factor_y));

@@ -1,6 +1,7 @@
 // Marks for code that both the host compiler and nvcc build.
 #pragma once
 
+#include <array>
 #include <type_traits>
 #include <utility>
 
@@ -39,6 +40,14 @@ GPUFILTER_HD void unrolled(const Visit& visit, std::integer_sequence<int, Index.
 template <int Count, class Visit>
 GPUFILTER_HD void unrolled(const Visit& visit) {
   unrolled(visit, std::make_integer_sequence<int, Count>{});
+}
+
+/// `element(i)` for each index.
+template <class T, int Size, class Element>
+GPUFILTER_HD std::array<T, Size> array_of(const Element& element) {
+  std::array<T, Size> all{};
+  unrolled<Size>([&](auto i) { all[i] = element(i); });
+  return all;
 }
 
 }  // namespace gpufilter

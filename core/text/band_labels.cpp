@@ -1,5 +1,6 @@
 #include "core/text/band_labels.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -36,6 +37,11 @@ std::vector<std::string> traits_of(const FilterSpec& filter) {
   for (const auto& [key, value] : filter.without("overviews").options()) {
     const OptionType type = filter.info().option(key)->type;
     if (type == OptionType::choice && key != "measure") traits.push_back("_" + value);
+    if (type == OptionType::numbers) {
+      std::string list = "_" + key + value.substr(1, value.size() - 2);
+      std::ranges::replace(list, ',', '_');
+      traits.push_back(std::move(list));
+    }
     if (type == OptionType::number || key == "inner" || key == "sigma") {
       traits.push_back(std::string("_").append(key).append(value));
     }

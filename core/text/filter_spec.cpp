@@ -91,19 +91,8 @@ FilterSpec::FilterSpec(const FilterInfo& info, OptionValues values)
 }
 
 FilterSpec FilterSpec::parse(std::string_view text) {
-  check_text_length(text.size());
-  std::optional<std::string_view> rest = text;
-  const FilterInfo& info = find_filter(take_part(rest, ","));
-  return naming(info, [&] {
-    OptionValues values;
-    while (rest) {
-      const std::string_view part = take_part(rest, ",");
-      const size_t equals = part.find('=');
-      if (equals == std::string_view::npos) refuse_part(part);
-      add_option(info, part.substr(0, equals), part.substr(equals + 1), values);
-    }
-    return FilterSpec(info, std::move(values));
-  });
+  const auto [name, options] = split_filter_text(text);
+  return from_options(name, options);
 }
 
 FilterSpec FilterSpec::from_options(std::string_view name, const OptionTexts& options) {
@@ -155,6 +144,10 @@ std::vector<int> FilterSpec::bands() const {
   return setting<std::vector<int>>(*info_, values_, "bands", {});
 }
 
+int FilterSpec::second_band() const {
+  return static_cast<int>(setting(*info_, values_, "with", 0.0));
+}
+
 bool FilterSpec::preview() const {
   return setting<std::string>(*info_, values_, "overviews", {}) == "preview";
 }
@@ -170,12 +163,34 @@ Filter FilterSpec::resolve(DataType source, const Ground& ground) const {
   filter.edge = choice<EdgePolicy>(*info_, values_, "edge");
   filter.type = type_of(values_, source);
   for (const OptionInfo& option : info_->options) {
-    if (!option.own) continue;
-    filter.numbers[option.key] = option.type == OptionType::choice
-                                     ? choice<double>(*info_, values_, option.key)
-                                     : setting(*info_, values_, option.key, 0.0);
+    if (!option.own || (option.default_value.empty() && !values_.contains(option.key))) continue;
+    if (option.type == OptionType::numbers) {
+      filter.classes = setting(*info_, values_, option.key, filter.classes);
+    } else if (option.type == OptionType::choice) {
+      filter.numbers[option.key] = choice<double>(*info_, values_, option.key);
+    } else {
+      filter.numbers[option.key] = setting(*info_, values_, option.key, 0.0);
+    }
   }
   return filter;
+}
+
+std::pair<std::string_view, OptionTexts> split_filter_text(std::string_view text) {
+  check_text_length(text.size());
+  std::optional<std::string_view> rest = text;
+  const std::string_view name = take_part(rest, ",");
+  const FilterInfo& info = find_filter(name);
+  return naming(info, [&] {
+    OptionTexts options;
+    // Among more options than the filter has, one is unknown or given twice.
+    while (rest && options.size() <= info.options.size()) {
+      const std::string_view part = take_part(rest, ",");
+      const size_t equals = part.find('=');
+      if (equals == std::string_view::npos) refuse_part(part);
+      options.emplace_back(part.substr(0, equals), part.substr(equals + 1));
+    }
+    return std::pair{name, std::move(options)};
+  });
 }
 
 void check_text_length(size_t bytes) {

@@ -42,6 +42,7 @@ class FilterSpec {
   [[nodiscard]] FilterSpec without(std::string_view key) const;
 
   [[nodiscard]] std::vector<int> bands() const;  ///< counted from 1; empty for all
+  [[nodiscard]] int second_band() const;         ///< `with`, or 0
   [[nodiscard]] bool preview() const;
   /// Whether a distance is given in metres, or the filter measures the ground itself.
   [[nodiscard]] bool needs_ground() const;
@@ -57,6 +58,9 @@ class FilterSpec {
   const FilterInfo* info_;
   OptionValues values_;
 };
+
+/// The name and the options of `name[,key=value]...`. Throws Error if it doesn't have that form.
+[[nodiscard]] std::pair<std::string_view, OptionTexts> split_filter_text(std::string_view text);
 
 /// Throws Error if a filter text of that size is past the limit.
 void check_text_length(size_t bytes);

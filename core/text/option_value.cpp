@@ -60,6 +60,7 @@ double parse_bounded(const OptionInfo& option, std::string_view text) {
 std::string parse_choice(const OptionInfo& option, std::string_view text) {
   // Newer versions of GDAL call Byte UInt8.
   if (option.key == "type" && equal_ignoring_case(text, "UInt8")) text = name_of(DataType::uint8);
+  if (option.key == "ties" && equal_ignoring_case(text, "center")) text = "centre";
   for (const std::string& choice : option.choices) {
     if (equal_ignoring_case(text, choice)) return choice;
   }
@@ -122,6 +123,20 @@ std::vector<int> parse_bands(const OptionInfo& option, std::string_view text) {
   return bands;
 }
 
+std::vector<double> parse_numbers(const OptionInfo& option, std::string_view text) {
+  std::vector<double> numbers;
+  for (std::optional<std::string_view> rest = inside_brackets(text).value_or(text); rest;) {
+    const std::string_view part = trim(take_part(rest, ","));
+    const std::optional<double> number = parse_number(part);
+    if (!number || numbers.size() == kMaxNumbers) refuse(option, text);
+    if (*number < option.min || *number > option.max) {
+      refuse(option, part, " (past the limit of " + format_number(option.max) + ")");
+    }
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
 template <class Item>
 std::string bracketed(size_t count, const Item& item) {
   std::string text = "[";
@@ -153,6 +168,9 @@ struct Formatter {
   std::string operator()(const std::vector<int>& bands) const {
     return bracketed(bands.size(), [&](size_t i) { return std::to_string(bands[i]); });
   }
+  std::string operator()(const std::vector<double>& numbers) const {
+    return bracketed(numbers.size(), [&](size_t i) { return format_number(numbers[i]); });
+  }
 };
 
 }  // namespace
@@ -170,6 +188,8 @@ OptionValue parse_value(const OptionInfo& option, std::string_view text) {
       return parse_choice(option, text);
     case OptionType::kernel:
       return parse_kernel(option, text);
+    case OptionType::numbers:
+      return parse_numbers(option, text);
     case OptionType::bands:
       break;
   }

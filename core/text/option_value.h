@@ -33,7 +33,8 @@ struct Kernel {
 };
 
 /// One alternative for each OptionType. A choice is held as the catalogue spells it.
-using OptionValue = std::variant<Size, Distance, double, std::string, Kernel, std::vector<int>>;
+using OptionValue = std::variant<Size, Distance, double, std::string, Kernel, std::vector<int>,
+                                 std::vector<double>>;
 
 /// The options that were given, by key.
 using OptionValues = std::map<std::string, OptionValue, std::less<>>;

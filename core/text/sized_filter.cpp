@@ -159,7 +159,8 @@ void check_annulus(const Sizing& sizing, const OptionValues& values, const Groun
 /// Throws Error if the window could never have a result, on cells of that size.
 void check_usable(const FilterInfo& info, const Sizing& sizing, const OptionValues& values,
                   CellSize cell) {
-  if (info.window.fitted_terms == 0 && info.window.rays == RayRule::Kind::none) return;
+  const WindowRule& rule = info.window;
+  if (rule.min_side == 1 && rule.rays == RayRule::Kind::none) return;
   const Window window = sizing.window(cell);
   const auto refuse = [&](const std::string& reason) {
     const bool in_metres = !key_in_metres(values).empty();
@@ -167,19 +168,20 @@ void check_usable(const FilterInfo& info, const Sizing& sizing, const OptionValu
         reason +
         (in_metres ? std::format(" (the cells measure {:.4g} by {:.4g} m)", cell.x, cell.y) : ""));
   };
-  if (const int terms = info.window.fitted_terms;
-      terms > 0 && (std::min(window.width, window.height) < 3 || count_cells(window) < terms)) {
-    refuse(std::format(
-        "{} gives too small a window to fit a surface to; it must span 3 rows and 3 columns, and "
-        "hold {} cells",
-        values.contains("kernel") ? "kernel" : extent_given(values), terms));
+  if (std::min(window.width, window.height) < rule.min_side ||
+      count_cells(window) < rule.fitted_terms) {
+    const bool fits = rule.fitted_terms > 0;
+    refuse(std::format("{0} gives too small a window{1}; it must span {2} rows and {2} columns{3}",
+                       values.contains("kernel") ? "kernel" : extent_given(values),
+                       fits ? " to fit a surface to" : "", rule.min_side,
+                       fits ? std::format(", and hold {} cells", rule.fitted_terms) : ""));
   }
 
-  const Rays rays = trace_rays({info.window.rays}, window);
+  const Rays rays = trace_rays({rule.rays}, window);
   if (rays.ends.empty()) return;
   const bool lacks_one =
       rays.ends.front() == 0 || std::ranges::adjacent_find(rays.ends) != rays.ends.end();
-  if (info.window.rays == RayRule::Kind::compass && lacks_one) {
+  if (rule.rays == RayRule::Kind::compass && lacks_one) {
     refuse(extent_given(values) + " must reach a cell's diagonal neighbours, as radius=2 does");
   }
   if (rays.cells.empty()) {

@@ -17,6 +17,23 @@ std::string value_in(const FilterSpec& filter, const std::string& key) {
   return std::ranges::find(options, key, &OptionTexts::value_type::first)->second;
 }
 
+bool means_all(const OptionInfo& option, std::string_view value) {
+  return option.type == OptionType::choice && equal_ignoring_case(trim(value), "all");
+}
+
+std::vector<std::string> items_of(const OptionInfo& option, std::string_view list) {
+  std::vector<std::string> items;
+  for (std::optional<std::string_view> rest = inside_brackets(list).value_or(list); rest;) {
+    if (const std::string_view item = take_part(rest, ","); means_all(option, item)) {
+      items.insert(items.end(), option.choices.begin(), option.choices.end());
+    } else {
+      items.emplace_back(item);
+    }
+    check_stack_bands(items.size());
+  }
+  return items;
+}
+
 /// Without the spaces and line ends around each `;`.
 std::string with_stacks_joined(std::string_view text) {
   std::string joined;
@@ -29,33 +46,26 @@ std::string with_stacks_joined(std::string_view text) {
 
 }  // namespace
 
-Stack::Member Stack::Member::parse(std::string_view text) {
-  std::optional<std::string_view> rest = text;
-  std::string plain(take_part(rest, ","));
-  const FilterInfo& info = find_filter(plain);
+bool is_list(const OptionInfo& option, std::string_view value) {
+  return option.takes_list && (inside_brackets(value) || means_all(option, value));
+}
+
+Stack::Member Stack::Member::from_options(std::string_view name, OptionTexts options) {
+  const FilterInfo& info = find_filter(name);
   decltype(Member::lists) lists;
-  while (rest) {
-    const std::string_view part = take_part(rest, ",");
-    const size_t equals = std::min(part.find('='), part.size());
-    const OptionInfo* option = info.option(to_lower(trim(part.substr(0, equals))));
-    std::optional<std::string_view> items =
-        inside_brackets(part.substr(std::min(equals + 1, part.size())));
-    if (option == nullptr || !option->takes_list || !items) {
-      plain.append(",").append(part);
-      continue;
+  size_t length = name.size();
+  for (auto& [key, value] : options) {
+    const OptionInfo* option = info.option(to_lower(trim(key)));
+    if (option != nullptr && is_list(*option, value)) {
+      value = lists.emplace_back(option->key, items_of(*option, value)).second.front();
     }
-    std::vector<std::string>& values = lists.emplace_back(option->key, 0).second;
-    while (items) {
-      check_stack_bands(values.size() + 1);
-      values.emplace_back(take_part(items, ","));
-    }
-    plain += "," + option->key + "=" + values.front();
+    length += key.size() + value.size() + 2;
   }
-  Member member{FilterSpec::parse(plain), std::move(lists)};
+  Member member{FilterSpec::from_options(name, options), std::move(lists)};
   size_t count = 1;
   for (const auto& [key, values] : member.lists) check_stack_bands(count *= values.size());
   // Each filter has a copy of the kernel.
-  if (count > 1) check_text_length(count * plain.size());
+  if (count > 1) check_text_length(count * length);
   for (auto& [key, values] : member.lists) {
     for (std::string& value : values) value = value_in(member.first.with(key, value), key);
   }
@@ -102,13 +112,17 @@ Stack Stack::parse(std::string_view text) {
     const std::string_view part = trim(take_part(rest, ";"));
     if (part.empty()) continue;
     size_t own = 1;
-    for (const auto& list : members.emplace_back(Member::parse(part)).lists) {
-      own *= list.second.size();
-    }
+    auto [name, options] = split_filter_text(part);
+    members.push_back(Member::from_options(name, std::move(options)));
+    for (const auto& list : members.back().lists) own *= list.second.size();
     check_stack_bands(count += own);
   }
   if (members.empty()) refuse_blank();
   return Stack(std::move(members));
+}
+
+Stack Stack::from_options(std::string_view name, OptionTexts options) {
+  return Stack(std::vector{Member::from_options(name, std::move(options))});
 }
 
 std::string Stack::text() const {

@@ -24,6 +24,9 @@ class Stack {
   /// From filters with `;` between them, some of whose options may be lists.
   [[nodiscard]] static Stack parse(std::string_view text);
 
+  /// As FilterSpec::from_options, but values may be lists.
+  [[nodiscard]] static Stack from_options(std::string_view name, OptionTexts options);
+
   /// One for each combination of the lists' values, in the order of their bands.
   [[nodiscard]] const std::vector<FilterSpec>& filters() const { return filters_; }
 
@@ -47,7 +50,7 @@ class Stack {
     FilterSpec first;  ///< with the first value of each list
     std::vector<std::pair<std::string, std::vector<std::string>>> lists;
 
-    static Member parse(std::string_view text);
+    static Member from_options(std::string_view name, OptionTexts options);
     [[nodiscard]] std::string text() const;
     bool operator==(const Member&) const = default;
   };
@@ -57,6 +60,9 @@ class Stack {
   std::vector<Member> members_;
   std::vector<FilterSpec> filters_;
 };
+
+/// Whether that value makes a stack: it is a list, or `all` of an option's choices.
+[[nodiscard]] bool is_list(const OptionInfo& option, std::string_view value);
 
 /// In the order in which its links run.
 using Chain = std::vector<Stack>;

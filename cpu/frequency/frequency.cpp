@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "core/kernels/shares.h"
 #include "core/kernels/tally.h"
 #include "cpu/cells/nodata_policy.h"
 #include "cpu/cells/patch.h"
+#include "cpu/frequency/share_counts.h"
 #include "cpu/kernels.h"
 #include "cpu/rank/sorted_patch.h"
 #include "cpu/rank/walk.h"
@@ -35,6 +37,8 @@ class FewCounts {
       --counts_[leaves];
     });
   }
+
+  [[nodiscard]] uint32_t count_of(uint32_t label) const { return counts_[label]; }
 
   [[nodiscard]] Frequencies tally() {
     counts_[missing_] = 0;
@@ -97,6 +101,8 @@ class ManyCounts {
     });
   }
 
+  [[nodiscard]] uint32_t count_of(uint32_t label) const { return counts_[label]; }
+
   [[nodiscard]] Frequencies tally() {
     return {.winner = measure_ != Measure::distinct && distinct_ > 0 ? winner() : 0,
             .distinct = distinct_};
@@ -147,12 +153,37 @@ class ManyCounts {
   int distinct_ = 0;
 };
 
+struct SlidingShares : ShareCounts {
+  void move(const uint32_t* centre, const Step& step) {
+    step.for_labels(centre, [&](uint32_t joins, uint32_t leaves) {
+      remove(leaves);
+      add(joins);
+    });
+  }
+};
+
+HWY_FLATTEN void total_shares(const SortedPatch& sorted, const Walk& walk, const Rect& rect,
+                              const OneOutput& output, const Worker& worker,
+                              const ShareTable& table, uint32_t* counts) {
+  std::fill_n(counts, sorted.label_count(), 0);
+  SlidingShares shares{{table.entries, counts, sorted.label_count()}};
+  walk.over(rect, sorted.labels(), worker, shares,
+            [&](int x, int y) { output.finish(table, shares.total, x, y); });
+}
+
 template <class Outputs, class Counts>
-HWY_FLATTEN void count(const SortedPatch& sorted, const Walk& walk, const Rect& rect,
-                       const Outputs& outputs, const Worker& worker, Counts counts) {
+HWY_FLATTEN void count(const Pass& pass, const SortedPatch& sorted, const Walk& walk,
+                       const Rect& rect, const Outputs& outputs, const Worker& worker,
+                       Counts counts) {
+  const Rect padded = pass.padded(rect);
   walk.over(rect, sorted.labels(), worker, counts, [&](int x, int y) {
     if (outputs.policy_decides(x, y)) return;
     Frequencies found = counts.tally();
+    if (pass.measure == Measure::commonest_or_centre) {
+      const uint32_t centre =
+          sorted.labels()(static_cast<int>(x - padded.x), static_cast<int>(y - padded.y));
+      if (counts.count_of(centre) == counts.count_of(found.winner)) found.winner = centre;
+    }
     if (found.distinct > 0) found.winner = sorted.key_of(found.winner);
     outputs.finish_undecided(FrequencyFinisher{}, found, x, y);
   });
@@ -164,6 +195,16 @@ void frequency(const KernelJob& job, const Worker& worker) {
   const Patches patches(job, SortedPatch::wanted_size(pass.window), worker);
   SortedPatch sorted(pass, patches.largest(), worker);
   const Walk walk(pass, sorted.labels().pitch);
+  const Machine machine{worker};
+  if (measure == Measure::shares) {
+    const auto table = ShareTable::place(machine, job, worker.arena);
+    auto* const counts = worker.arena.take<uint32_t>(sorted.capacity());
+    return patches.for_each([&](const Patch& patch) {
+      sorted.sort(patch.source, patch.rect, SortedPatch::Ties::share);
+      total_shares(sorted, walk, patch.rect, {patch.spared(job.outputs).front()}, worker, table,
+                   counts);
+    });
+  }
   ManyCounts many(measure, sorted.capacity(), worker.arena);
 
   patches.for_each([&](const Patch& patch) {
@@ -174,13 +215,12 @@ void frequency(const KernelJob& job, const Worker& worker) {
     }
     const auto count_for = [&](const auto& outputs) {
       if (sorted.label_count() <= FewCounts::kMostLabels) {
-        return count(sorted, walk, patch.rect, outputs, worker,
+        return count(pass, sorted, walk, patch.rect, outputs, worker,
                      FewCounts(measure, sorted.label_count()));
       }
       many.reset(sorted.label_count());
-      count(sorted, walk, patch.rect, outputs, worker, many);
+      count(pass, sorted, walk, patch.rect, outputs, worker, many);
     };
-    const Machine machine{worker};
     const std::vector<Output> outputs = patch.spared(job.outputs);
     with_outputs(machine, outputs, worker.arena, count_for);
   });

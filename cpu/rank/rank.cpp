@@ -175,11 +175,12 @@ void by_sliding(const KernelJob& job, const Worker& worker) {
   const Pass& pass = *job.pass;
   const Patches patches(job, SortedPatch::wanted_size(pass.window), worker);
   SlidingRank sliding(pass, patches.largest(), worker);
+  const Formula& formula = job.outputs.front().formula;
   patches.for_each([&](const Patch& patch) {
-    if (pass.nodata != NodataPolicy::holes) return sliding.fill(patch, patch.rect);
+    if (pass.nodata != NodataPolicy::holes) return sliding.fill(patch, patch.rect, formula);
     // Valid cells are only copied, so most patches need no sorting.
     apply_policy(patch.sink, patch.rect);
-    sliding.fill(patch, patch.near_invalid);
+    sliding.fill(patch, patch.near_invalid, formula);
   });
 }
 

@@ -38,6 +38,7 @@ RankCosts::RankCosts(const Pass& pass)
 
 RankMethod RankCosts::method() const {
   if (pass_.suits_network(kLargestNetworkSide)) return RankMethod::compiled_network;
+  if (pass_.measure == Measure::spread) return RankMethod::sliding;
   // Valid cells are only copied, and sliding can skip them.
   if (pass_.nodata == NodataPolicy::holes) return RankMethod::sliding;
   const Window& window = pass_.window;
@@ -51,6 +52,7 @@ RankMethod RankCosts::method() const {
 }
 
 double RankCosts::per_pixel() const {
+  if (pass_.measure == Measure::spread) return 60 + 1.5 * sliding_per_pixel_;
   const RankMethod chosen = method();
   if (chosen == RankMethod::compiled_network) {
     return 0.035 * static_cast<double>(pass_.cells) * pass_.source_codec.bytes;

@@ -1,9 +1,11 @@
 #include "cpu/rank/sliding_rank.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "core/kernels/order.h"
+#include "core/kernels/spread.h"
 #include "cpu/cells/nodata_policy.h"
 #include "cpu/rank/load_then_use.h"
 
@@ -30,7 +32,9 @@ HWY_INLINE int select_bit(uint64_t word, int skip) {
 
 /// The ranks in a window, with a byte for each, since storing a byte is cheaper than changing a
 /// bit. Missing cells share the byte after the last rank, which no search reaches.
-template <bool Complete>
+///
+/// Each of its `Finders` stays near the rank that it was last asked for.
+template <bool Complete, int Finders>
 class RankSet {
  public:
   RankSet(int8_t* held, uint32_t missing) : held_(held), missing_(missing) {
@@ -51,19 +55,22 @@ class RankSet {
     step.for_labels(centre, [&](uint32_t joins, uint32_t leaves) {
       held_[joins] = -1;
       held_[leaves] = 0;
-      below_ += static_cast<int>(joins < pivot_) - static_cast<int>(leaves < pivot_);
+      for (auto& [pivot, below] : finders_) {
+        below += static_cast<int>(joins < pivot) - static_cast<int>(leaves < pivot);
+      }
       if constexpr (!Complete)
         size_ += static_cast<int>(joins < missing_) - static_cast<int>(leaves < missing_);
     });
   }
 
   /// The rank that has `skip` others of the window below it.
-  uint32_t select(int skip) {
-    while (below_ > skip) below_ -= std::popcount(word_at(pivot_ -= kWord));
-    for (;; pivot_ += kWord) {
-      const uint64_t word = word_at(pivot_);
-      if (below_ + std::popcount(word) > skip) return pivot_ + select_bit(word, skip - below_);
-      below_ += std::popcount(word);
+  uint32_t select(int skip, int finder = 0) {
+    auto& [pivot, below] = finders_[finder];
+    while (below > skip) below -= std::popcount(word_at(pivot -= kWord));
+    for (;; pivot += kWord) {
+      const uint64_t word = word_at(pivot);
+      if (below + std::popcount(word) > skip) return pivot + select_bit(word, skip - below);
+      below += std::popcount(word);
     }
   }
 
@@ -95,7 +102,9 @@ class RankSet {
   }
 
   void move_rows(const uint32_t* joining, const uint32_t* leaving, int count) {
-    below_ += count_below(joining, count, pivot_) - count_below(leaving, count, pivot_);
+    for (auto& [pivot, below] : finders_) {
+      below += count_below(joining, count, pivot) - count_below(leaving, count, pivot);
+    }
     if constexpr (!Complete)
       size_ += count_below(joining, count, missing_) - count_below(leaving, count, missing_);
     load_then_use(
@@ -109,14 +118,17 @@ class RankSet {
   int8_t* held_;
   uint32_t missing_;
   int size_ = 0;
-  uint32_t pivot_ = 0;  ///< the start of the 64 ranks in which the last search ended
-  int below_ = 0;       ///< how many of the window's ranks lie below it
+  struct Finder {
+    uint32_t pivot = 0;  ///< the start of the 64 ranks in which the last search ended
+    int below = 0;       ///< how many of the window's ranks lie below it
+  };
+  std::array<Finder, Finders> finders_{};
 };
 
 template <bool Complete>
 HWY_FLATTEN void slide_ranks(const SortedPatch& sorted, const Walk& walk, const Rect& rect,
                              double q, const Sink& sink, const Worker& worker, int8_t* held) {
-  RankSet<Complete> set(held, sorted.label_count());
+  RankSet<Complete, 1> set(held, sorted.label_count());
   walk.over(rect, sorted.labels(), worker, set, [&](int x, int y) {
     if (sink.policy_decides(x, y)) return;
     if (set.size() == 0) return sink.store_invalid(x, y);
@@ -127,10 +139,27 @@ HWY_FLATTEN void slide_ranks(const SortedPatch& sorted, const Walk& walk, const 
   });
 }
 
-void slide(const SortedPatch& sorted, const Walk& walk, const Rect& rect, double q,
-           const Sink& sink, const Worker& worker, int8_t* held) {
-  (sorted.complete() ? slide_ranks<true> : slide_ranks<false>)(sorted, walk, rect, q, sink, worker,
-                                                               held);
+HWY_FLATTEN void slide_spread(const SortedPatch& sorted, const Walk& walk, const Rect& rect,
+                              const Output& output, const Worker& worker, int8_t* held) {
+  const Sink& sink = output.sink;
+  RankSet<false, kSpreadFinders> set(held, sorted.label_count());
+  FoundSpread<KeyOrder<double>> found;
+  walk.over(rect, sorted.labels(), worker, set, [&](int x, int y) {
+    if (sink.policy_decides(x, y)) return;
+    if (set.size() == 0) return sink.store_invalid(x, y);
+    found = find_spread<KeyOrder<double>>(
+        sink.centre.codec, set.size(), found.start,
+        [&](int finder, int rank) { return sorted.key_of(set.select(rank, finder)); });
+    found.store(output, x, y);
+  });
+}
+
+void slide(const SortedPatch& sorted, const Walk& walk, const Rect& rect, const Pass& pass,
+           const Output& output, const Worker& worker, int8_t* held) {
+  if (pass.measure == Measure::spread)
+    return slide_spread(sorted, walk, rect, output, worker, held);
+  (sorted.complete() ? slide_ranks<true> : slide_ranks<false>)(sorted, walk, rect, pass.q,
+                                                               output.sink, worker, held);
 }
 
 }  // namespace
@@ -150,11 +179,11 @@ SlidingRank::SlidingRank(const Pass& pass, Size largest, const Worker& worker)
       walk_(pass, sorted_.labels().pitch),
       held_(worker.row<int8_t>(static_cast<int64_t>(sorted_.capacity()))) {}
 
-void SlidingRank::fill(const Patch& patch, const Rect& rect) {
+void SlidingRank::fill(const Patch& patch, const Rect& rect, const Formula& formula) {
   for_each_piece(rect, most_sorted_, [&](const Rect& part) {
     sorted_.sort(patch.source, part, SortedPatch::Ties::differ);
     if (sorted_.label_count() == 0) return store_invalid(patch.sink, part);
-    HWY_DYNAMIC_DISPATCH(slide)(sorted_, walk_, part, pass_.q, patch.sink, worker_, held_);
+    HWY_DYNAMIC_DISPATCH(slide)(sorted_, walk_, part, pass_, {formula, patch.sink}, worker_, held_);
   });
 }
 

@@ -1,4 +1,4 @@
-// Medians and percentiles of any window in any type, at a cost that grows with the window's rim.
+// Percentiles and spreads of any window in any type, at a cost that grows with the window's rim.
 //
 // A patch's cells are sorted once, which gives each a rank of its own. A window is then a set of
 // ranks, and its percentile lies a few of them from the previous window's.
@@ -16,8 +16,8 @@ class SlidingRank {
  public:
   SlidingRank(const Pass& pass, Size largest, const Worker& worker);
 
-  /// Stores the results in `rect`, which is part of the patch.
-  void fill(const Patch& patch, const Rect& rect);
+  /// Stores the results in `rect`, which is part of the patch. Measure::spread needs its formula.
+  void fill(const Patch& patch, const Rect& rect, const Formula& formula = {});
 
  private:
   const Pass& pass_;

@@ -1,10 +1,12 @@
-// Extremes, sums and moments, a row at a time. The widest moments take the GPU's kernels.
+// Extremes, sums and moments, a row at a time. Co-moments and the widest moments take the GPU's
+// kernels.
 #include "core/kernels/reduce.h"
 
 #include <algorithm>
 #include <limits>
 #include <optional>
 
+#include "core/kernels/comoments.h"
 #include "cpu/cells/apply_formulas.h"
 #include "cpu/cells/load.h"
 #include "cpu/cells/patch.h"
@@ -179,12 +181,16 @@ void reduce(const KernelJob& job, const Worker& worker) {
   if (pass.measure == Measure::sums) {
     return sums_fit_int32(pass) ? sums<int32_t>(job, worker) : sums<double>(job, worker);
   }
+  const Machine machine{worker};
+  if (pass.measure == Measure::comoments) {
+    return reduce_steps::apply(machine, PivotedCoMoments<double>{job.beside.at(0)}, job,
+                               worker.arena);
+  }
   if (pass.measure != Measure::moments) {
     return with_storage(pass.source.type, [&](auto key) { extremes<decltype(key)>(job, worker); });
   }
   if (sums_squares_exactly(pass)) return narrow_moments(job, worker);
   if (slides_moments(pass)) return pivoted_moments(job, worker);
-  const Machine machine{worker};
   with_pivoted_moments(pass, [&](const auto& reduction) {
     reduce_steps::apply(machine, reduction, job, worker.arena);
   });

@@ -5,6 +5,7 @@
 
 #include "core/kernels/tally.h"
 #include "cuda/frequency/classes.cuh"
+#include "cuda/frequency/shares.cuh"
 #include "cuda/kernels.h"
 #include "cuda/method.h"
 #include "cuda/rank/patches.cuh"
@@ -20,7 +21,8 @@ template <class Outputs>
 __global__ void __launch_bounds__(kWarp* kWarps)
     histogram_kernel(const __grid_constant__ Classes classes,
                      const __grid_constant__ Outline outline,
-                     const __grid_constant__ Outputs outputs, Measure measure, int rows_per_warp) {
+                     const __grid_constant__ Outputs outputs, Measure measure, int rows_per_warp,
+                     int2 radius) {
   extern __shared__ int histograms[];
   const int lane = static_cast<int>(threadIdx.x);
   const int x = static_cast<int>(blockIdx.x * kWarps + threadIdx.y);
@@ -36,8 +38,14 @@ __global__ void __launch_bounds__(kWarp* kWarps)
 #pragma unroll 4
     for (int bin = lane; bin < classes.count; bin += kWarp) tally.add(measure, bin, counts[bin]);
     // Packed so that the largest number has the best score, and then the smallest value.
-    const uint32_t best = warp_reduce<uint32_t, cooperative_groups::greater>(
+    uint32_t best = warp_reduce<uint32_t, cooperative_groups::greater>(
         tally.best * kMostClasses + (kMostClasses - 1 - tally.winner));
+    if (measure == Measure::commonest_or_centre) {
+      const Bin centre = __ldg(&classes.bins(x + radius.x, top + row + radius.y));
+      if (centre != kNoBin && counts[centre] == best / kMostClasses) {
+        best = counts[centre] * kMostClasses + (kMostClasses - 1 - centre);
+      }
+    }
     const int distinct = warp_reduce(tally.distinct);
     if (lane == row % kWarp)
       own = {best / kMostClasses, kMostClasses - 1 - best % kMostClasses, distinct};
@@ -68,49 +76,95 @@ bool count_by_histogram(const Launcher& launcher, const KernelJob& job, const Ou
       histogram_kernel<Outputs>,
       {blocks_for(job.sink().width, kWarps), blocks_for(job.sink().height, rows_per_warp)},
       {kWarp, kWarps}, sizeof(int) * kWarps * classes.count, classes, outline, outputs,
-      job.pass->measure, rows_per_warp);
+      job.pass->measure, rows_per_warp, int2{window.radius_x(), window.radius_y()});
   return true;
 }
 
+/// What a walk makes of the counts that it meets. `walk(use)` calls `use(key, count)` for each.
 template <class Outputs>
+struct TallyCounts {
+  Outputs outputs;
+  Measure measure;
+
+  template <class Walk>
+  __device__ void finish(const Walk& walk, int x, int y) const {
+    const CellReader& source = outputs.first.sink.centre;
+    const auto centre = source.inside<uint64_t>(x, y);
+    const uint64_t centre_key = source.codec.key(centre.bits);
+    Tally<uint64_t> tally;
+    uint32_t centre_count = 0;
+    walk([&](uint64_t key, uint32_t count) {
+      tally.add(measure, key, count);
+      centre_count += key == centre_key ? count : 0;
+    });
+    if (measure == Measure::commonest_or_centre && centre.valid && centre_count == tally.best) {
+      tally.winner = centre_key;
+    }
+    outputs.finish_undecided(FrequencyFinisher{}, Frequencies{tally.winner, tally.distinct}, x, y);
+  }
+};
+
+struct TotalShares {
+  OneOutput outputs;
+  ShareTable table;
+
+  template <class Walk>
+  __device__ void finish(const Walk& walk, int x, int y) const {
+    uint64_t total = 0;
+    walk([&](uint64_t /*key*/, uint32_t count) { total += __ldg(&table.entries[count]); });
+    outputs.finish_undecided(table, total, x, y);
+  }
+};
+
+template <class Counter>
 __global__ void __launch_bounds__(kWalkSide* kWalkSide)
-    walk_kernel(const __grid_constant__ Patches patches, const __grid_constant__ Outputs outputs,
-                Measure measure) {
+    walk_kernel(const __grid_constant__ Patches patches, const __grid_constant__ Counter counter) {
   const int patch = static_cast<int>(blockIdx.x);
   const int column = static_cast<int>(blockIdx.y * kWalkSide + threadIdx.x);
   const int row = static_cast<int>(blockIdx.z * kWalkSide + threadIdx.y);
   const int x = patches.left(patch) + column;
   const int y = patches.top(patch) + row;
-  if (x >= outputs.first.sink.width || y >= outputs.first.sink.height ||
-      outputs.policy_decides(x, y))
-    return;
+  const Sink& sink = counter.outputs.first.sink;
+  if (x >= sink.width || y >= sink.height || counter.outputs.policy_decides(x, y)) return;
 
-  Tally<uint64_t> tally;
-  uint64_t value = 0;
-  uint32_t count = 0;
+  const auto walk = [&](const auto& use) {
+    uint64_t value = 0;
+    uint32_t count = 0;
 #pragma unroll 4
-  for (int64_t i = patches.start(patch); i < patches.start(patch + 1); ++i) {
-    if (const uint64_t key = patches.key(i); key != value) {
-      tally.add(measure, value, count);
-      value = key;
-      count = 0;
+    for (int64_t i = patches.start(patch); i < patches.start(patch + 1); ++i) {
+      if (const uint64_t key = patches.key(i); key != value) {
+        use(value, count);
+        value = key;
+        count = 0;
+      }
+      count += patches.holds(column, row, patches.places[i]) ? 1 : 0;
     }
-    count += patches.holds(column, row, patches.places[i]) ? 1 : 0;
-  }
-  tally.add(measure, value, count);
-  outputs.finish_undecided(FrequencyFinisher{}, Frequencies{tally.winner, tally.distinct}, x, y);
+    use(value, count);
+  };
+  counter.finish(walk, x, y);
+}
+
+template <class Counter>
+void count_by_walk(const Launcher& launcher, const KernelJob& job, const Counter& counter,
+                   Arena& arena) {
+  const Patches patches = sort_patches(launcher, job, arena);
+  const unsigned blocks = blocks_for(patches.side, kWalkSide);
+  launcher.launch(walk_kernel<Counter>, {static_cast<unsigned>(patches.count), blocks, blocks},
+                  {kWalkSide, kWalkSide}, 0, patches, counter);
 }
 
 }  // namespace
 
 void StreamKernels::frequency(const KernelJob& job, Arena& arena) {
   const Launcher launcher(stream_, arena);
+  if (job.pass->measure == Measure::shares) {
+    const auto table = ShareTable::place(launcher, job, arena);
+    if (slide_shares(launcher, job, table, arena)) return;
+    return count_by_walk(launcher, job, TotalShares{{job.outputs.front()}, table}, arena);
+  }
   with_outputs(launcher, job.outputs, arena, [&]<class Outputs>(const Outputs& outputs) {
     if (count_by_histogram(launcher, job, outputs, arena)) return;
-    const Patches patches = sort_patches(launcher, job, arena);
-    const unsigned blocks = blocks_for(patches.side, kWalkSide);
-    launcher.launch(walk_kernel<Outputs>, {static_cast<unsigned>(patches.count), blocks, blocks},
-                    {kWalkSide, kWalkSide}, 0, patches, outputs, job.pass->measure);
+    count_by_walk(launcher, job, TallyCounts<Outputs>{outputs, job.pass->measure}, arena);
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "core/kernels/median_network.h"
 #include "core/run/execute.h"
 #include "cuda/launcher.cuh"
 
@@ -21,12 +22,8 @@ struct KeyPair {
   static __device__ Value max(Value a, Value b) { return __vmaxu2(a, b); }
 };
 
-struct OneKey {
-  using Value = uint32_t;
+struct OneKey : OneValue<uint32_t> {
   static constexpr int kCount = 1;
-
-  static __device__ Value min(Value a, Value b) { return ::min(a, b); }
-  static __device__ Value max(Value a, Value b) { return ::max(a, b); }
 };
 
 /// Returns one flag a patch, set where it was skipped because its windows miss a cell.

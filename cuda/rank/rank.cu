@@ -1,9 +1,10 @@
-// Sends a median or percentile to its methods.
+// Sends a percentile or a spread to its methods.
 #include "cuda/kernels.h"
 #include "cuda/method.h"
 #include "cuda/rank/bit_planes.cuh"
 #include "cuda/rank/network.cuh"
 #include "cuda/rank/ranked_patches.cuh"
+#include "cuda/rank/sorted_spread.cuh"
 
 namespace gpufilter::cuda {
 namespace {
@@ -33,6 +34,7 @@ void rank_by_sorted_patches(const Launcher& launcher, const KernelJob& job,
                              place_outline(launcher, *job.pass, patches.width, arena), percentile};
   launcher.fill(ranked.granules, cells, kNoBin & 0xff);
   launcher.each(patches.cells(), patches.count, NumberGranules{ranked});
+  if (job.pass->measure == Measure::spread) return rank_by_buckets(launcher, job, ranked);
   rank_by_buckets(launcher, job, ranked, rank_by_pivots(launcher, job, ranked, arena));
 }
 
@@ -41,6 +43,7 @@ void rank_by_sorted_patches(const Launcher& launcher, const KernelJob& job,
 void StreamKernels::rank(const KernelJob& job, Arena& arena) {
   const Launcher launcher(stream_, arena);
   const Method method = method_for(*job.pass);
+  if (method == Method::sorted_window) return spread_by_network(launcher, job, arena);
   if (method == Method::median_network && job.sink().keeps_bits) {
     return median_by_padded_network(launcher, job, median_by_network(launcher, job, arena));
   }

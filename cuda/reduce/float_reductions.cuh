@@ -11,13 +11,6 @@
 
 namespace gpufilter::cuda {
 
-/// `unfinished` is null if doubles have already stored the result.
-__device__ __forceinline__ void give_up(int* unfinished, const Output& output, int x, int y) {
-  if (unfinished == nullptr) return;
-  *unfinished = 1;
-  output.sink.store_invalid(x, y);
-}
-
 /// A sum in two floats, the second of which collects what the first loses to rounding.
 struct FloatSum {
   using Monoid = FloatSum;

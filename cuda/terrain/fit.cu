@@ -1,8 +1,8 @@
 // Primitive::fit on the GPU. The sums are in floats wherever those can be trusted.
 #include "core/kernels/terrain/fit.h"
 #include "cuda/kernels.h"
+#include "cuda/lane_launcher.cuh"
 #include "cuda/terrain/horn.cuh"
-#include "cuda/terrain/lane_launcher.cuh"
 
 namespace gpufilter::cuda {
 namespace {

@@ -3,8 +3,8 @@
 #include "core/filters/all.h"
 #include "core/kernels/terrain/horn.h"
 #include "cuda/cells/store_plainly.cuh"
+#include "cuda/lane_launcher.cuh"
 #include "cuda/terrain/horn.cuh"
-#include "cuda/terrain/lane_launcher.cuh"
 
 namespace gpufilter::cuda {
 namespace {

@@ -1,7 +1,7 @@
 // Primitive::rays on the GPU.
 #include "core/kernels/terrain/walk_rays.h"
 #include "cuda/kernels.h"
-#include "cuda/terrain/lane_launcher.cuh"
+#include "cuda/lane_launcher.cuh"
 
 namespace gpufilter::cuda {
 

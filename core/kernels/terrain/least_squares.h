@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "core/kernels/lanes.h"
 #include "core/kernels/terrain/axes.h"
-#include "core/kernels/terrain/lanes.h"
 
 namespace gpufilter {
 

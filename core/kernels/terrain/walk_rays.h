@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "core/filters/all.h"
+#include "core/kernels/lanes.h"
 #include "core/kernels/terrain/axes.h"
-#include "core/kernels/terrain/lanes.h"
 
 namespace gpufilter::ray_steps {
 

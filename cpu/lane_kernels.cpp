@@ -1,17 +1,17 @@
-// The kernels of core/kernels/terrain, compiled for each kind of vector.
+// The kernels that are loops over lanes, compiled for each kind of vector.
 #include <algorithm>
 #include <vector>
 
 #include "core/kernels/terrain/fit.h"
-#include "core/kernels/terrain/visit.h"
 #include "core/kernels/terrain/walk_rays.h"
+#include "core/kernels/visit.h"
 #include "cpu/cells/load.h"
 #include "cpu/cells/store.h"
 #include "cpu/kernels.h"
 #include "cpu/reduce/machine.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/terrain/lane_kernels.cpp"
+#define HWY_TARGET_INCLUDE "cpu/lane_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -28,12 +28,20 @@ struct Lanes {
   int y;
 
   template <class Real>
+  void load(const CellReader& source, int width, std::array<Real, kCount>& values) const {
+    if (width - x < kCount) values.fill(0);
+    load_values(source, {x, y, std::min(kCount, width - x)}, kMissing<Real>, values.data());
+  }
+
+  template <class Real>
   void store(const Sink& sink, const std::array<Real, kCount>& values) const {
     store_values(sink, {x, y, std::min(kCount, sink.width - x)}, values.data());
   }
 };
 
 struct LaneMachine : Machine {
+  static constexpr bool kQuickDoubles = true;
+
   template <class T>
   [[nodiscard]] Matrix<T> matrix(int width, int height, Arena& /*arena*/) const {
     const auto made = worker.matrix<T>(width, height);

@@ -1,7 +1,7 @@
 // Primitive::visit on the GPU.
-#include "core/kernels/terrain/visit.h"
+#include "core/kernels/visit.h"
 #include "cuda/kernels.h"
-#include "cuda/terrain/lane_launcher.cuh"
+#include "cuda/lane_launcher.cuh"
 
 namespace gpufilter::cuda {
 

@@ -1,4 +1,4 @@
-// The GPU's Machine for the kernels of core/kernels/terrain/lanes.h.
+// The GPU's Machine for the kernels of core/kernels/lanes.h.
 #pragma once
 
 #include <array>
@@ -26,16 +26,24 @@ struct Lanes {
   int y;
 
   template <class Real>
+  __device__ void load(const CellReader& source, int /*width*/,
+                       std::array<Real, Count>& values) const {
+    values = read_values<Real, Count>(source, x, y, [](int i) { return int2{i * kStride, 0}; });
+  }
+
+  template <class Real>
   __device__ void store(const Sink& sink, const std::array<Real, Count>& values) const {
     const CellReader& centre = sink.centre;
-    const bool plain = sink.plain_float && sink.policy == NodataPolicy::ignore &&
+    const bool fills = sink.policy == NodataPolicy::fill;
+    const bool plain = sink.plain_float && (fills || sink.policy == NodataPolicy::ignore) &&
                        centre.codec.bytes <= 4 && sink.validity.data == nullptr;
 #pragma unroll
     for (int lane = 0; lane < Count; ++lane) {
       const int column = x + lane * kStride;
       if (column >= sink.width) return;
       if (plain) {
-        const bool valid = centre.inside<uint32_t>(column, y).valid && !isnan(values[lane]);
+        const bool valid =
+            (fills || centre.inside<uint32_t>(column, y).valid) && !isnan(values[lane]);
         sink.row<float>(y)[column] = valid ? static_cast<float>(values[lane]) : kMissing<float>;
       } else {
         store_by_sink(sink, column, y, values[lane]);
@@ -58,6 +66,8 @@ __global__ void __launch_bounds__(kWarp* kLaneRows<Kernel>, kBlocksOf<Kernel>)
 
 class LaneLauncher : public Launcher {
  public:
+  static constexpr bool kQuickDoubles = false;
+
   /// `most_lanes` is the largest `kGpuLanes` of the kernels that will read what it pads.
   LaneLauncher(cudaStream_t stream, const Arena& arena, int most_lanes)
       : Launcher(stream, arena), overhang_((most_lanes - 1) * kWarp) {}

@@ -2,12 +2,14 @@
 // vectorise, and on a GPU one thread has them all and shares its other work among them.
 //
 // Beside what reduce.h lists, the Machine for these has:
+//   kQuickDoubles                     whether doubles cost little more than floats
 //   matrix<T>(w, h, arena)            scratch, with room for lanes that overhang its rows
 //   padded<Real>(source, job, arena)  the stored values under the job's windows, NaN if missing
 //   lanes(w, h, kernel)               calls kernel(lanes) until they have covered the grid
 //
 // A Lanes has `kCount` of them, `kStride` columns apart from `x` in row `y`. Its `store(sink,
-// values)` stores those within the sink, as the nodata policy allows. A kernel names the count that
+// values)` stores those within the sink, as the nodata policy allows, and its `load(reader,
+// width, values)` gives the stored values of those left of `width`. A kernel names the count that
 // suits a GPU as `kGpuLanes`.
 #pragma once
 
@@ -32,14 +34,6 @@ GPUFILTER_HD void for_lanes(const Visit& visit) {
 #pragma GCC ivdep
 #endif
   for (int lane = 0; lane < Lanes::kCount; ++lane) visit(lane, lane * Lanes::kStride);
-}
-
-/// `element(i)` for each index.
-template <class Real, int Size, class Element>
-GPUFILTER_HD std::array<Real, Size> array_of(const Element& element) {
-  std::array<Real, Size> all{};
-  unrolled<Size>([&](auto i) { all[i] = element(i); });
-  return all;
 }
 
 /// An array for each lane, held element by element so that vectors can load them.
