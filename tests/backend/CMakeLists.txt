@@ -1,6 +1,6 @@
 find_package(hwy REQUIRED)
 
-add_library(gpufilter_backend_test_support OBJECT fixture.cpp samples.cpp)
+add_library(gpufilter_backend_test_support OBJECT fixture.cpp plans.cpp samples.cpp)
 target_link_libraries(gpufilter_backend_test_support PUBLIC gpufilter_reference gpufilter_cpu
                                                             gpufilter_cuda GTest::gtest_main)
 

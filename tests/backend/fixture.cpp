@@ -62,7 +62,7 @@ std::string device_name(const testing::TestParamInfo<Device>& info) {
 
 }  // namespace
 
-std::vector<Raster> run_all(Backend& backend, const Plan& plan, const std::vector<Raster>& bands,
+std::vector<Raster> run_all(Backend& backend, const Plan& plan, const Bands& bands,
                             const Rect& rect) {
   const Rect needed = plan.source_rect(rect);
   std::deque<Raster> inputs;
@@ -91,7 +91,8 @@ Raster run(Backend& backend, const Plan& plan, const Raster& source, const Rect&
 }
 
 Raster run(Backend& backend, const std::vector<Filter>& chain, const Raster& source) {
-  return run(backend, Plan(chain, source.encoding(), source.rect().size()), source, source.rect());
+  const Bands bands = bands_for(chain, source);
+  return run_all(backend, chained(chain, bands), bands, source.rect()).front();
 }
 
 std::string describe(const std::vector<Filter>& chain, const Raster& source) {
@@ -124,25 +125,33 @@ void BackendTest::check(const Filter& filter, const Raster& source) const {
   check(filter, source, source.rect());
 }
 
+void BackendTest::check(const Filter& filter, const Bands& bands) const {
+  check(filter, bands, bands[0].rect());
+}
+
 void BackendTest::check(const Filter& filter, const Raster& source, const Rect& part) const {
+  check(filter, bands_for({filter}, source), part);
+}
+
+void BackendTest::check(const Filter& filter, const Bands& bands, const Rect& part) const {
   if (failed_enough()) return;
-  const Size size = source.rect().size();
+  const Raster& source = bands[0];
   try {
-    const Plan plan(std::vector{filter}, source.encoding(), size);
-    const Raster result = run(*backend_, plan, source, part);
+    const Plan plan = chained({filter}, bands);
+    const Raster result = run_all(*backend_, plan, bands, part).front();
     const int64_t visits = reference::visits_per_result(filter);
     const int64_t cells = std::max<int64_t>(kVisitsPerCheck / visits, 12);
-    const std::string report = reference::mismatches(
-        filter, {source.encoding(), size, source.view()}, result.view(), cells);
+    const std::string report = faults_in(result, filter, bands, cells);
     if (!report.empty()) {
       ADD_FAILURE() << report;
       return;
     }
 
     // A sample can miss a race on the GPU. Where results are exact, the CPU's fill the gaps.
+    const Name name = filter.info->name;
     const bool exact = filter.info->result == Quantity::count ||
-                       (filter.info->result == Quantity::source_value &&
-                        filter.info->name != "percentile" && filter.info->name != "fill_voids");
+                       (filter.info->result == Quantity::source_value && name != "percentile" &&
+                        name != "fill_voids" && name != "despike");
     if (GetParam() == Device::cpu || cells >= part.area() || !exact) return;
     const Raster on_cpu = run(*cpu::open_backend(), plan, source, part);
     EXPECT_EQ(reference::differences(on_cpu.view(), result.view()), "")
@@ -152,13 +161,24 @@ void BackendTest::check(const Filter& filter, const Raster& source, const Rect& 
   }
 }
 
+void BackendTest::check_together(const std::vector<Filter>& filters, const Raster& source) const {
+  const Bands bands = bands_for(filters, source);
+  const std::vector<Raster> results =
+      run_all(*backend_, side_by_side(filters, bands), bands, source.rect());
+  for (size_t i = 0; i < filters.size(); ++i) {
+    const int64_t cells = kVisitsPerCheck / reference::visits_per_result(filters[i]);
+    ASSERT_EQ(faults_in(results[i], filters[i], bands, std::clamp<int64_t>(cells, 12, 150)), "");
+  }
+}
+
 void BackendTest::check_random_cases(Name name) {
   constexpr int kRounds = 24;
   for (int round = 0; round < kRounds; ++round) {
     const int most_radius = random_.pick({1, 2, 3, 3, 5, 8});
     for (const DataType type : kDataTypes) {
       const Filter filter = random_filter(random_, name, type, most_radius);
-      check(filter, random_raster(random_, type, {45, 24}));
+      const Raster source = random_raster(random_, type, {45, 24});
+      check(suited(random_, filter, source), source);
     }
   }
 }
@@ -173,12 +193,17 @@ void BackendTest::check_chain(const std::vector<Filter>& chain, const Raster& so
 }
 
 void BackendTest::check_tiles(const std::vector<Filter>& chain, const Raster& source) {
+  check_tiles(chain, bands_for(chain, source));
+}
+
+void BackendTest::check_tiles(const std::vector<Filter>& chain, const Bands& bands) {
   if (failed_enough()) return;
-  const Plan plan(chain, source.encoding(), source.rect().size());
-  const Raster whole = run(*backend_, plan, source, source.rect());
+  const Plan plan = chained(chain, bands);
+  const Rect& rect = bands[0].rect();
+  const Raster whole = run_all(*backend_, plan, bands, rect).front();
   for (int round = 0; round < 4; ++round) {
-    const Raster part = run(*backend_, plan, source, random_part(random_, source.rect()));
-    ASSERT_EQ(reference::differences(whole.view(), part.view()), "") << describe(chain, source);
+    const Raster part = run_all(*backend_, plan, bands, random_part(random_, rect)).front();
+    ASSERT_EQ(reference::differences(whole.view(), part.view()), "") << describe(chain, bands[0]);
   }
 }
 

@@ -3,7 +3,6 @@
 
 #include "core/filters/result_encoding.h"
 #include "core/plan/planner.h"
-#include "core/text/stack.h"
 #include "tests/backend/fixture.h"
 #include "tests/reference/check.h"
 
@@ -12,22 +11,13 @@ namespace {
 
 using reference::differences;
 
-Plan side_by_side(const std::vector<Filter>& filters, const Raster& source) {
-  Planner planner;
-  const PlaneId input = planner.source(1, source.encoding());
-  std::vector<PlaneId> results;
-  results.reserve(filters.size());
-  for (const Filter& filter : filters) results.push_back(planner.apply(filter, input));
-  return std::move(planner).finish(source.rect().size(), results);
-}
-
 /// Every filter that can have the window and policies of `model`, with that filter's own type.
 std::vector<Filter> all_like(Random& random, const Filter& model, DataType type) {
   std::vector<Filter> filters;
   const bool fills = model.nodata == NodataPolicy::fill || model.nodata == NodataPolicy::holes;
   for (const Name name : all_filters()) {
     const FilterInfo& info = find_filter(name);
-    if (info.window.options != WindowOptions::all || (fills && info.needs_centre)) continue;
+    if (info.option("size") == nullptr || (fills && info.needs_centre)) continue;
     Filter filter = make_filter(name, model.window, model.nodata, model.edge);
     filter.type = random_filter(random, name, type, 1).type;
     filters.push_back(filter);
@@ -35,30 +25,13 @@ std::vector<Filter> all_like(Random& random, const Filter& model, DataType type)
   return filters;
 }
 
-void check_together(Backend& backend, const std::vector<Filter>& filters, const Raster& source) {
-  const std::vector<Raster> results =
-      run_all(backend, side_by_side(filters, source), {source}, source.rect());
-  for (size_t i = 0; i < filters.size(); ++i) {
-    ASSERT_EQ(
-        reference::mismatches(filters[i], {source.encoding(), source.rect().size(), source.view()},
-                              results[i].view(), 150),
-        "");
-  }
-}
-
-std::vector<Filter> stack_of(std::string_view text, const Ground& ground) {
-  const Stack stack = Stack::parse(text);
-  std::vector<Filter> filters;
-  for (const FilterSpec& spec : stack.filters()) filters.push_back(filter_of(spec.text(), ground));
-  return filters;
-}
-
 void check_each_without_the_others(Backend& backend, const std::vector<Filter>& filters,
                                    const Raster& source, const Rect& rect) {
-  const Plan plan = side_by_side(filters, source);
-  const std::vector<Raster> all = run_all(backend, plan, {source}, source.rect());
+  const Bands bands = bands_for(filters, source);
+  const Plan plan = side_by_side(filters, bands);
+  const std::vector<Raster> all = run_all(backend, plan, bands, source.rect());
   for (int index = 0; index < std::ssize(all); ++index) {
-    const Raster part = run(backend, plan.only({&index, 1}), source, rect);
+    const Raster part = run_all(backend, plan.only({&index, 1}), bands, rect)[0];
     EXPECT_EQ(differences(all[index].view(), part.view()), "")
         << describe({filters[index]}, source);
   }
@@ -69,7 +42,7 @@ TEST_P(BackendTest, FiltersThatShareTheirPassesMatchTheReference) {
     const DataType type = kDataTypes.at(round % kDataTypes.size());
     const Filter model = random_filter(random(), "max", type, 4);
 
-    check_together(backend(), all_like(random(), model, type),
+    check_together(all_like(random(), model, type),
                    random_raster(random(), type, {60, 30}));
   }
 }
@@ -89,10 +62,9 @@ TEST_P(BackendTest, EveryKernelServesSeveralResults) {
       if (window.height < 301) {
         for (const Name name : {"mode", "variety"}) filters.push_back(make_filter(name, window));
       }
-      check_together(backend(), filters, source);
+      check_together(filters, source);
     }
     check_together(
-        backend(),
         stack_of("slope,size=[3,7]; aspect,size=[3,7]; curvature,size=5,measure=[mean,plan]; "
                  "sky_view,radius=3; openness,radius=3,measure=[positive,negative]",
                  Ground::projected(10, 10)),
@@ -118,7 +90,7 @@ TEST_P(BackendTest, AMeanBesideASpreadKeepsItsInfinities) {
   for (const Window& window : {square(5), circle(3)}) {
     const std::vector filters{make_filter("mean", window), make_filter("stddev", window)};
     const Raster mean =
-        run_all(backend(), side_by_side(filters, source), {source}, source.rect())[0];
+        run_all(backend(), side_by_side(filters, {source}), {source}, source.rect())[0];
     EXPECT_EQ(mean.value(15, 7), reference::kInfinity);
     EXPECT_EQ(reference::mismatches(filters[0], {source.encoding(), {40, 24}, source.view()},
                                     mean.view()),
@@ -155,7 +127,7 @@ TEST_P(BackendTest, TerrainStacksEqualTheirFiltersAlone) {
             "geomorphons,radius=4; geomorphons,radius=4,flat=5; fill_voids,radius=4",
             "smooth_terrain,size=5; smooth_terrain,size=5,iterations=1; "
             "smooth_terrain,size=5,angle=3; vrm,size=[3,5]"}) {
-        check_together(backend(), stack_of(text, ground), source);
+        check_together(stack_of(text, ground), source);
         check_each_without_the_others(backend(), stack_of(text, ground), source, {21, 5, 29, 13});
       }
     }
@@ -168,7 +140,7 @@ TEST_P(BackendTest, SumsThatShareAPassHaveTheSameBitsWithoutEachOther) {
   for (const auto& [first, second] : {std::pair{"mean", "tpi"}, {"gaussian", "unsharp"}}) {
     for (const int side : {3, 7}) {
       const Plan plan = side_by_side(
-          {make_filter(first, square(side)), make_filter(second, square(side))}, source);
+          {make_filter(first, square(side)), make_filter(second, square(side))}, {source});
       const std::vector<Raster> both = run_all(backend(), plan, {source}, source.rect());
       for (const int index : {0, 1}) {
         const Raster alone = run(backend(), plan.only({&index, 1}), source, source.rect());

@@ -33,6 +33,7 @@ Filter random_in_metres(Random& random, Name name, DataType type, const Ground& 
   const Filter model = random_filter(random, name, type, 1);
   Filter filter = filter_of(info.example() + random.pick(extents), ground);
   filter.numbers = model.numbers;
+  filter.classes = model.classes;
   filter.nodata = model.nodata;
   filter.edge = model.edge;
   filter.type = model.type;
@@ -51,7 +52,7 @@ TEST_P(BackendTest, EveryFilterTakesEachRowsOwnWindowWithoutSeams) {
     for (const DataType type : kOneOfEachWidth) {
       const Filter filter = random_in_metres(random(), name, type, random_region(random()));
       const Raster source = random_land(random(), type, kRegion);
-      check(filter, source);
+      check(suited(random(), filter, source), source);
       check_tiles({filter}, source);
     }
   }

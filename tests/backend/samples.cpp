@@ -53,6 +53,32 @@ Window rays_like(const Window& window, const Filter& usual) {
   return rays;
 }
 
+Window nearest_allowed(const Window& window, const Filter& usual) {
+  const WindowOptions options = usual.info->window.options;
+  if (options == WindowOptions::none) return usual.window;
+  if (options == WindowOptions::radius_only) return rays_like(window, usual);
+  if (usual.info->name == "texture") {
+    return rectangle(window.height == 1 ? std::max(window.width, 3) : window.width, window.height);
+  }
+  if (usual.info->name == "lee_sigma" && std::min(window.width, window.height) < 3) {
+    return rectangle(std::max(window.width, 3), std::max(window.height, 3));
+  }
+  return window;
+}
+
+/// Up to 16 of the finite ones, unscaled and in order.
+std::vector<double> some_values(Random& random, const Raster& source) {
+  std::vector<double> values;
+  for (int tries = 0; tries < 16; ++tries) {
+    const Rect cell = random_part(random, source.rect());
+    const auto stored = static_cast<double>(source.value(cell.x, cell.y));
+    const double value = stored * source.encoding().scale + source.encoding().offset;
+    if (std::isfinite(value)) values.push_back(value);
+  }
+  std::ranges::sort(values);
+  return values;
+}
+
 /// High enough that a narrower type, or a sum of squares, would lose the relief.
 Real terrain_base(DataType type) {
   if (type == DataType::float16) return 200;
@@ -169,12 +195,16 @@ Filter filter_of(std::string_view text, const Ground& ground) {
   return FilterSpec::parse(text).resolve(DataType::float32, ground);
 }
 
+Filter with_window(std::string_view text, const Window& window) {
+  Filter filter = filter_of(text);
+  filter.window = window;
+  return filter;
+}
+
 Filter make_filter(Name name, const Window& window, NodataPolicy nodata, EdgePolicy edge) {
   Filter filter = filter_of(find_filter(name).example());
-  const WindowOptions options = filter.info->window.options;
-  if (options != WindowOptions::none) {
-    filter.window = options == WindowOptions::radius_only ? rays_like(window, filter) : window;
-  }
+  filter.window = nearest_allowed(window, filter);
+  if (name == "texture") filter.numbers.insert({{"low", 0}, {"high", 128}});
   for (double& weight : filter.window.weights) {
     if (!filter.info->weighted()) weight = weight != 0 ? 1 : 0;
   }
@@ -215,13 +245,50 @@ Filter random_filter(Random& random, Name name, DataType source, int most_radius
                                                            {"flat", {0, 1, 10}},
                                                            {"angle", {5, 15, 60}},
                                                            {"iterations", {1, 2, 3}},
-                                                           {"max_change", {0.1, 0.5, 100}}};
+                                                           {"max_change", {0.1, 0.5, 100}},
+      {"levels", {2, 8, 32, 32, 100, 256}},
+      {"low", {0, -100, 10.5}},
+      {"high", {60, 256, 40000}},
+      {"distance", {1, 1, 2}},
+      {"k", {3, 1, 0.5}},
+      {"threshold", {0, 0, 1, 31}},
+      {"epsilon", {1e-3, 1, 400, 1e6}},
+      {"with", {2, 3}}};
+  if (name == "guided" && random.chance(0.6)) filter.numbers["with"] = 2;
   for (auto& [key, value] : filter.numbers) {
     const int64_t words = std::ssize(filter.info->option(key)->choices);
     value = words > 0 ? static_cast<double>(random.between(0, words - 1))
                       : random.pick(choices.at(key));
   }
   if (name == "sum" || name == "count") filter.gain = random.pick({1.0, 1.0, 2.25});
+  if (name == "fraction") filter.classes = random.pick<std::vector<double>>({{42}, {0, 11, 2.5}});
+  if (name == "lee_sigma" && random.chance(0.5)) filter.numbers["bright"] = 11;
+  // Most rasters would overflow as decibels.
+  if (filter.numbers.contains("values")) filter.numbers["values"] = random.pick({0, 0, 1});
+  return filter;
+}
+
+Filter suited(Random& random, Filter filter, const Raster& source) {
+  const std::vector<double> values = some_values(random, source);
+  if (values.empty()) return filter;
+  const double least = values.front();
+  const double most = values.back();
+  auto& numbers = filter.numbers;
+  if (numbers.contains("low") && least < most) {
+    numbers["low"] = least;
+    numbers["high"] = most;
+  }
+  if (source.encoding().type == DataType::uint8 && random.chance(0.5)) {
+    numbers.erase("low");
+    numbers.erase("high");
+  }
+  for (double& one : filter.classes) one = random.pick(values);
+  std::ranges::sort(filter.classes);
+  filter.classes.erase(std::ranges::unique(filter.classes).begin(), filter.classes.end());
+  if (numbers.contains("bright")) numbers["bright"] = values[values.size() / 3];
+  if (numbers.contains("values") && least > -200 && most < 200 && random.chance(0.4)) {
+    numbers["values"] = 2;
+  }
   return filter;
 }
 
@@ -266,6 +333,11 @@ Raster raster_of(const Encoding& encoding, int64_t width, const std::vector<Real
     }
   }
   return raster;
+}
+
+Raster jumble(DataType type, int base) {
+  return drawn({type}, {21, 21},
+               [&](int64_t x, int64_t y) { return (3 * x * x + 7 * y + x * y) % 11 + base; });
 }
 
 Rect random_part(Random& random, const Rect& whole) {

@@ -63,8 +63,10 @@ class Random {
 [[nodiscard]] Filter filter_of(std::string_view text,
                                const Ground& ground = Ground::projected(10, 10));
 
-/// With the sigma that the window implies, on cells of 10 m. `sobel` and `laplacian` bring their
-/// own windows, and rays reach about as far as the window.
+[[nodiscard]] Filter with_window(std::string_view text, const Window& window);
+
+/// With the sigma that the window implies, on cells of 10 m. A filter that can't have the
+/// window takes its own, or the nearest that it can have. `texture` gets a `low` and a `high`.
 [[nodiscard]] Filter make_filter(Name name, const Window& window,
                                  NodataPolicy nodata = NodataPolicy::ignore,
                                  EdgePolicy edge = EdgePolicy::ignore);
@@ -74,6 +76,9 @@ class Random {
 /// Any shape, ground, parameters and policies that the filter accepts, and now and then another
 /// type.
 [[nodiscard]] Filter random_filter(Random& random, Name name, DataType source, int most_radius);
+
+/// With the options that stand for values, such as `classes` and `high`, drawn from the source's.
+[[nodiscard]] Filter suited(Random& random, Filter filter, const Raster& source);
 
 /// With or without nodata, a mask and a scale.
 [[nodiscard]] Encoding random_encoding(Random& random, DataType type);
@@ -101,14 +106,22 @@ enum class Voids : uint8_t { none, specks, scattered, most, collar };
 [[nodiscard]] Raster raster_of(const Encoding& encoding, int64_t width,
                                const std::vector<Real>& values);
 
-/// Float32, with `value(x, y)` called for each cell, row by row.
+/// With `value(x, y)` called for each cell, row by row.
+template <class Value>
+[[nodiscard]] Raster drawn(const Encoding& encoding, Size size, const Value& value) {
+  std::vector<Real> values;
+  for_each_piece(whole(size), {1, 1},
+                 [&](const Rect& cell) { values.push_back(value(cell.x, cell.y)); });
+  return raster_of(encoding, size.width, values);
+}
+
 template <class Value>
 [[nodiscard]] Raster floats_of(Size size, const Value& value) {
-  Raster raster({DataType::float32}, whole(size));
-  for_each_piece(whole(size), {1, 1},
-                 [&](const Rect& cell) { raster.set(cell.x, cell.y, value(cell.x, cell.y)); });
-  return raster;
+  return drawn({DataType::float32}, size, value);
 }
+
+/// (3x² + 7y + xy) mod 11, plus `base`, on 21 by 21 cells. Other tools' results are known for it.
+[[nodiscard]] Raster jumble(DataType type, int base);
 
 [[nodiscard]] Rect random_part(Random& random, const Rect& whole);
 

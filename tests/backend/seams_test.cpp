@@ -30,7 +30,8 @@ TEST_P(BackendTest, AnyTileEqualsTheSameCropOfTheWhole) {
       if (failed_enough()) return;
       const DataType type = random().pick(kDataTypes);
       const Filter filter = random_filter(random(), name, type, most_radius);
-      check_tiles({filter}, random_raster(random(), type, {150, 50}));
+      const Raster source = random_raster(random(), type, {150, 50});
+      check_tiles({suited(random(), filter, source)}, source);
     }
   }
 }
@@ -44,11 +45,12 @@ TEST_P(BackendTest, TilesFarFromVoidsAndEdgesEqualTheWhole) {
       if (failed_enough()) return;
       const Window window = name == "convolve" ? random_kernel(random(), 3, 5)
                                                : random().pick({square(3), square(7), circle(2)});
-      const std::vector chain{make_filter(name, window)};
-      const Plan plan(chain, source.encoding(), source.rect().size());
-      const Raster whole = run(backend(), plan, source, source.rect());
+      const std::vector chain{suited(random(), make_filter(name, window), source)};
+      const Bands bands = bands_for(chain, source);
+      const Plan plan = chained(chain, bands);
+      const Raster whole = run_all(backend(), plan, bands, source.rect())[0];
       for (const Rect part : {Rect{13, 9, 270, 70}, {250, 31, 131, 47}}) {
-        EXPECT_EQ(differences(whole.view(), run(backend(), plan, source, part).view()), "")
+        EXPECT_EQ(differences(whole.view(), run_all(backend(), plan, bands, part)[0].view()), "")
             << describe(chain, source);
       }
     }
@@ -75,13 +77,11 @@ TEST_P(BackendTest, TilesPastTwoBillionCellsAreRight) {
     for (const Name name : all_filters()) {
       Filter filter = random_filter(random(), name, DataType::uint16, 3);
       if (filter.edge == EdgePolicy::wrap) filter.edge = EdgePolicy::ignore;
-      const Plan plan(std::vector{filter}, with_nodata(DataType::uint16), size);
-      const Raster source = make_raster(random(), plan.source().encoding, plan.source_rect(corner),
-                                        Pattern::speckle, Voids::scattered);
-      const Raster result = run(backend(), plan, source, corner);
-      ASSERT_EQ(reference::mismatches(filter, {plan.source().encoding, size, source.view()},
-                                      result.view()),
-                "");
+      const Rect held = corner.grown(12, 12).clipped(whole(size));
+      const Bands bands = bands_for({filter}, make_raster(random(), with_nodata(DataType::uint16), held,
+                                        Pattern::speckle, Voids::scattered));
+      const Raster result = run_all(backend(), chained({filter}, bands, size), bands, corner)[0];
+      ASSERT_EQ(faults_in(result, filter, bands, corner.area(), size), "");
     }
   }
 }
@@ -118,6 +118,9 @@ TEST_P(CudaTest, ATinyMemoryLimitChangesNoBit) {
         {make_filter("highpass", square(51))},
         {make_filter("mean", square(31), NodataPolicy::fill, EdgePolicy::wrap)},
         {make_filter("stddev", circle(6))},
+        {filter_of("texture,measure=entropy,low=0,high=50000")},
+        {make_filter("entropy", square(5)), filter_of("guided,epsilon=1,with=2")},
+        {filter_of("despike,size=5"), filter_of("quegan,values=amplitude")},
         {make_filter("tophat", square(9)), make_filter("gaussian", square(7))}};
     for (const auto& chain : chains) {
       EXPECT_EQ(

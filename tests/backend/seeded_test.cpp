@@ -43,7 +43,8 @@ TEST_P(BackendTest, MiddlingWindowsOfEveryShapeMatchTheReference) {
     for (int round = 0; round < 4; ++round) {
       const DataType type = random().pick(kDataTypes);
       const Filter filter = random_filter(random(), name, type, 24);
-      check(filter, random_raster(random(), type, {140, 70}));
+      const Raster source = random_raster(random(), type, {140, 70});
+      check(suited(random(), filter, source), source);
     }
   }
 }

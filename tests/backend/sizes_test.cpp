@@ -319,5 +319,23 @@ TEST_P(BackendTest, EveryKernelOfTerrainAtAwkwardSizes) {
   }
 }
 
+// As small again.
+TEST_P(BackendTest, EveryKernelOfTextureClassesAndSpeckleAtAwkwardSizes) {
+  for (const DataType type : kOneOfEachWidth) {
+    const Raster source =
+        make_raster(random(), with_nodata(type), {0, 0, 67, 19}, Pattern::speckle, Voids::collar);
+    for (const char* text :
+         {"texture,low=0,high=90", "texture,low=0,high=90,measure=all",
+          "texture,low=0,high=90,size=17,levels=256,measure=[asm,variance]", "entropy; simpson",
+          "entropy,radius=10,shape=circle", "fraction,classes=[3,4]", "mode,ties=centre",
+          "mad,size=[3,5,7,9]", "despike,size=[3,5,7,9]", "correlation,with=2,size=[5,65x3]",
+          "correlation,with=3,radius=3,shape=circle", "guided,epsilon=9,with=2,size=[5,3x65]",
+          "guided,epsilon=9", "refined_lee", "lee_sigma,bright=11", "lee,values=db",
+          "quegan,values=amplitude"}) {
+      check_together(stack_of(text), source);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace gpufilter::test

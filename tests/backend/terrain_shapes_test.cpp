@@ -210,9 +210,7 @@ TEST_P(ShapeTest, HorizonsReachTheirRadiusAndGeomorphonsStopShortOfIt) {
 }
 
 TEST_P(ShapeTest, HorizonsHaveTheReliefVisualizationToolboxsValues) {
-  const Land land{Ground::projected(10, 10), floats_of(kField.size(), [](int64_t x, int64_t y) {
-                    return (3 * x * x + 7 * y + x * y) % 11;
-                  })};
+  const Land land{Ground::projected(10, 10), jumble(DataType::float32, 0)};
   expect("sky_view", land, 0.96882, 1e-5, kMiddle);
   expect("openness", land, 88.21303, 1e-4, kMiddle);
   expect("openness,measure=negative", land, 64.37803, 1e-4, kMiddle);

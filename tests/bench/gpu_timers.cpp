@@ -41,24 +41,24 @@ double with_run(cuda::Gpu& device, const Plan& plan, const Tiles& tiles, const U
 
 }  // namespace
 
-double time_on_gpu(const Plan& plan, const ConstTile& source, const Tile& result) {
+double time_on_gpu(const Plan& plan, const Tiles& tiles) {
   cuda::Gpu& device = *gpu();
-  pin(source);
-  pin(result.as_const());
-  return with_run(device, plan, {{source}, {result}}, median_seconds);
+  for (const ConstTile& source : tiles.sources) pin(source);
+  for (const Tile& result : tiles.results) pin(result.as_const());
+  return with_run(device, plan, tiles, median_seconds);
 }
 
-double once_on_gpu(const Plan& plan, const ConstTile& source, const Tile& result) {
+double once_on_gpu(const Plan& plan, const Tiles& tiles) {
   cuda::Gpu own(0);
-  return with_run(own, plan, {{source}, {result}}, [](const auto& run) { return run(); });
+  return with_run(own, plan, tiles, [](const auto& run) { return run(); });
 }
 
-double longest_piece_on_gpu(const Plan& plan, const ConstTile& source, const Tile& result) {
+double longest_piece_on_gpu(const Plan& plan, const Tiles& tiles) {
   // The first run loads the kernels, which is time that the GPU spends idle.
   for (int run = 0; run < 2; ++run) {
     (void)gpu()->take_longest_run();
     Offload offload(gpu(), std::chrono::milliseconds(1));
-    offload.run(plan, {{source}, {run == 0 ? result.crop({0, 0, 1, 1}) : result}},
+    offload.run(plan, run == 0 ? tiles.crop(plan, {0, 0, 1, 1}) : tiles,
                 MemoryLimit{}.on_device_of(gpu()->total_bytes()), {});
   }
   return gpu()->take_longest_run();

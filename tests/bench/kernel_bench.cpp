@@ -3,6 +3,9 @@
 // Reads lines of `TIMER SIDE TYPE DATA FILTER`, and answers each with a line of seconds. TIMER is
 // `gpu`, `gpu-once`, `gpu-piece`, or `cpu:THREADS`. With any argument, it lists each filter's name
 // and largest side.
+//
+// FILTER may be a stack, whose time is that of all its results. `with=N` is another raster of the
+// same type and data. `quegan` gets four such dates, and its time is that of all four results.
 #include <algorithm>
 #include <atomic>
 #include <barrier>
@@ -16,9 +19,9 @@
 #include <vector>
 
 #include "core/filters/catalogue.h"
-#include "core/plan/pass.h"
+#include "core/plan/planner.h"
 #include "core/system/error.h"
-#include "core/text/filter_spec.h"
+#include "core/text/stack.h"
 #include "cpu/cpu_backend.h"
 #include "tests/bench/synthetic.h"
 #include "tests/bench/timers.h"
@@ -38,10 +41,10 @@ double median_seconds(const std::function<double()>& measure) {
 namespace {
 
 /// Like the pipeline's workers, the threads share out tiles of a megapixel and outlast a run.
-double time_on_cpu(int threads, const Plan& plan, const ConstTile& source, const Tile& result) {
+double time_on_cpu(int threads, const Plan& plan, const Tiles& whole) {
   const auto backend = cpu::open_backend();
   std::vector<Rect> tiles;
-  for_each_piece(result.rect, {2048, 512}, [&](const Rect& tile) { tiles.push_back(tile); });
+  for_each_piece(whole.rect(), {2048, 512}, [&](const Rect& tile) { tiles.push_back(tile); });
   std::atomic<size_t> next = 0;
   std::barrier everyone(threads);
   std::atomic_flag failed;
@@ -49,7 +52,7 @@ double time_on_cpu(int threads, const Plan& plan, const ConstTile& source, const
   const auto work = [&] {
     try {
       for (size_t i = next++; i < tiles.size(); i = next++) {
-        backend->run(plan, {{source}, {result.crop(tiles[i])}}, {});
+        backend->run(plan, whole.crop(plan, tiles[i]), {});
       }
     } catch (...) {
       // The others wait for this thread, so it can't leave yet.
@@ -87,36 +90,99 @@ Timer timer_named(const std::string& name) {
   return std::bind_front(time_on_cpu, std::stoi(name.substr(4)));
 }
 
-const reference::Raster& raster_of(int side, const std::string& type, const std::string& data) {
-  static std::map<std::tuple<int, std::string, std::string>, reference::Raster> made;
-  const Synthetic synthetic(type, data, {side, side});
-  const auto [entry, is_new] =
-      made.try_emplace({side, type, data}, synthetic.encoding(), Rect{0, 0, side, side});
-  if (is_new) synthetic.fill(entry->second.tile());
-  return entry->second;
+/// Square rasters of one kind, as the bands of a source.
+struct Scene {
+  int side = 0;
+  std::string type;
+  std::string data;
+
+  auto operator<=>(const Scene&) const = default;
+
+  /// Counted from 1. Its cells last until the benchmark ends.
+  [[nodiscard]] reference::Band band(int number) const {
+    static std::map<std::pair<Scene, int>, reference::Raster> made;
+    const Synthetic synthetic(type, data, {side, side}, number);
+    const auto [entry, is_new] =
+        made.try_emplace({*this, number}, synthetic.encoding(), Rect{0, 0, side, side});
+    if (is_new) synthetic.fill(entry->second.tile());
+    return {synthetic.encoding(), {side, side}, entry->second.view()};
+  }
+};
+
+/// Room for a plan's result, with nothing left of the one before.
+Tile poisoned(const Plan& plan, size_t index) {
+  static std::map<std::tuple<int64_t, DataType, bool, size_t>, reference::Raster> made;
+  const Encoding& encoding = plan.result(index).encoding;
+  const Rect rect = whole(plan.raster());
+  const Tile tile = made.try_emplace({rect.width, encoding.type, encoding.masked, index}, encoding, rect)
+                        .first->second.tile();
+  std::fill_n(tile.cells, rect.area() * bytes_of(encoding.type), std::byte{0xff});
+  return tile;
 }
 
-/// Room for a result, with nothing left of the one before.
-reference::Raster& poisoned(const Encoding& encoding, const Rect& rect) {
-  static std::map<std::tuple<int64_t, DataType, bool>, reference::Raster> made;
-  auto& raster =
-      made.try_emplace({rect.width, encoding.type, encoding.masked}, encoding, rect).first->second;
-  std::fill_n(raster.tile().cells, rect.area() * bytes_of(encoding.type), std::byte{0xff});
-  return raster;
+/// One result: a filter, and the bands that it reads.
+struct Job {
+  Filter filter;
+  int band = 1;
+  std::vector<int> others;
+};
+
+std::vector<Job> jobs_of(const std::string& text, DataType type) {
+  const std::vector dates{1, 2, 3, 4};
+  const Stack stack = Stack::parse(text);
+  std::vector<Job> jobs;
+  for (const FilterSpec& spec : stack.filters()) {
+    const Filter filter = spec.resolve(type, Ground::projected(10, 10));
+    if (spec.info().inputs == Inputs::all_bands) {
+      for (const int date : dates) jobs.push_back({filter, date, dates});
+    } else if (spec.second_band() != 0) {
+      jobs.push_back({filter, 1, {spec.second_band()}});
+    } else {
+      jobs.push_back({filter});
+    }
+  }
+  return jobs;
 }
 
-double measure(const Timer& timer, const reference::Raster& source, const std::string& text) {
-  const std::vector chain{
-      FilterSpec::parse(text).resolve(source.encoding().type, Ground::projected(10, 10))};
-  const Plan plan(chain, source.encoding(), source.rect().size());
-  reference::Raster& result = poisoned(plan.result().encoding, source.rect());
-  const double seconds = timer(plan, source.view(), result.tile());
+Plan plan_of(const std::vector<Job>& jobs, const Scene& scene) {
+  Planner planner;
+  const auto source = [&](int band) { return planner.source(band, scene.band(band).encoding); };
+  std::vector<PlaneId> results;
+  for (const Job& job : jobs) {
+    std::vector<PlaneId> others(job.others.size());
+    std::ranges::transform(job.others, others.begin(), source);
+    results.push_back(planner.apply(job.filter, source(job.band), others));
+  }
+  return std::move(planner).finish({scene.side, scene.side}, results);
+}
 
-  const int64_t samples =
-      std::clamp<int64_t>(100'000 / reference::visits_per_result(chain[0]), 2, 1000);
-  const std::string wrong = reference::mismatches(
-      chain[0], {source.encoding(), source.rect().size(), source.view()}, result.view(), samples);
+void check(const Job& job, const Scene& scene, const ConstTile& result) {
+  // Each cell of a guided filter's window has a window. This is about 130 cells a side.
+  constexpr int64_t kMostVisits = 300'000'000;
+  const int64_t visits = reference::visits_per_result(job.filter);
+  if (visits > kMostVisits && job.filter.info->name == "guided") {
+    std::cerr << reference::describe(job.filter) << ": too large for the reference to check\n";
+    return;
+  }
+  std::vector<reference::Band> others(job.others.size());
+  std::ranges::transform(job.others, others.begin(), [&](int band) { return scene.band(band); });
+  const int64_t least = visits < 1'000'000 ? 8 : 2;  // the first four are the corners
+  const std::string wrong =
+      reference::mismatches(job.filter, scene.band(job.band), result,
+                            std::clamp<int64_t>(400'000 / visits, least, 1000), others);
   if (!wrong.empty()) throw Error(wrong);
+}
+
+double measure(const Timer& timer, const Scene& scene, const std::string& text) {
+  const std::vector<Job> jobs = jobs_of(text, scene.band(1).encoding.type);
+  const Plan plan = plan_of(jobs, scene);
+  Tiles tiles;
+  for (size_t i = 0; i < plan.sources().size(); ++i) {
+    tiles.sources.push_back(scene.band(plan.source(i).band).tile);
+  }
+  for (size_t i = 0; i < jobs.size(); ++i) tiles.results.push_back(poisoned(plan, i));
+  const double seconds = timer(plan, tiles);
+  for (size_t i = 0; i < jobs.size(); ++i) check(jobs[i], scene, tiles.results[i].as_const());
   return seconds;
 }
 
@@ -130,7 +196,7 @@ int answer_cases() {
   std::string filter;
   for (int side = 0; std::cin >> timer >> side >> type >> data >> filter;) {
     try {
-      std::cout << measure(timer_named(timer), raster_of(side, type, data), filter) << '\n';
+      std::cout << measure(timer_named(timer), {side, type, data}, filter) << '\n';
     } catch (const std::exception& error) {
       std::cerr << filter << " on " << type << ' ' << data << ": " << error.what() << '\n';
       std::cout << "nan" << '\n';

@@ -27,11 +27,21 @@ double ridges(int64_t position) {
   return 0.7 * std::sin(t / 811) + 0.25 * std::sin(t / 97) + 0.05 * std::sin(t / 13);
 }
 
+/// Patches are about 24 cells across, with zigzag borders.
+double land_cover(int64_t x, int64_t y, uint64_t noise) {
+  constexpr std::array kClasses{11, 21, 41, 42, 43, 71, 82, 90};
+  const int64_t column = (x + std::abs(y % 34 - 17)) / 24;
+  const int64_t row = (y + std::abs(x % 26 - 13)) / 24;
+  const uint64_t pick = noise % 20 == 0 ? noise >> 32U : scramble((row << 32U) + column + 1);
+  return kClasses.at(pick % kClasses.size());
+}
+
 }  // namespace
 
-Synthetic::Synthetic(std::string_view type, std::string_view data, Size size) : size_(size) {
-  constexpr std::array<std::string_view, 7> kData{"random", "terrain", "voids",  "specks",
-                                                  "collar", "classes", "stripes"};
+Synthetic::Synthetic(std::string_view type, std::string_view data, Size size, int band)
+    : size_(size), seed_((static_cast<uint64_t>(band - 1) << 48U) + 1) {
+  constexpr std::array<std::string_view, 8> kData{"random", "terrain", "voids",  "specks",
+                                                  "collar", "classes", "belts", "stripes"};
   const auto* named_type = std::ranges::find(kDataTypes, type, name_of);
   const auto* named_data = std::ranges::find(kData, data);
   if (named_type == kDataTypes.end() || named_data == kData.end()) {
@@ -70,12 +80,13 @@ void Synthetic::fill_rows(const Tile& tile) const {
     const double down = ridges(y + 5000);
     for (int64_t column = 0; column < tile.rect.width; ++column) {
       const int64_t x = tile.rect.x + column;
-      const uint64_t noise = scramble(y * size_.width + x + 1);
+      const uint64_t noise = scramble(y * size_.width + x + seed_);
       const double unit = static_cast<double>(noise >> 11U) * 0x1p-53;
       const double hills = 0.5 + (across[column] + down + across[column] * down) / 7;
       double value = 1 + unit * (top - 1);
       if (data_ == Data::terrain) value = hills * relief + 6 * unit;
-      if (data_ == Data::classes) value = std::floor(hills * 40 + 3 * unit);
+      if (data_ == Data::classes) value = land_cover(x, y, noise);
+      if (data_ == Data::belts) value = std::floor(hills * 40 + 3 * unit);
       if (data_ == Data::stripes && x % 256 >= 64) value = y % 2 == 0 ? 1 : top;
       const uint64_t bits = is_void(x, y, noise) ? 0 : codec.nearest(value);
       std::memcpy(tile.cells + (row * tile.pitch + column) * codec.bytes, &bits, codec.bytes);

@@ -1,4 +1,4 @@
-// Rasters for the benchmark. Each cell depends only on its position.
+// Rasters for the benchmark. Each cell depends only on its position and band.
 #pragma once
 
 #include <string_view>
@@ -15,17 +15,19 @@ namespace gpufilter::bench {
 ///   voids    random, with 5% of cells nodata
 ///   specks   random, with 0.1% of cells nodata
 ///   collar   random within a tilted square, as a satellite scene lies, and nodata around it
-///   classes  about 40 whole numbers, in bands that fray into each other
+///   classes  land cover: patches of 8 classes (11, 21, 41, 42, 43, 71, 82, 90), with 5% noise
+///   belts    about 40 whole numbers, in bands that fray into each other
 ///   stripes  random bands between bands of rows that are in turn least and greatest
 class Synthetic {
  public:
-  Synthetic(std::string_view type, std::string_view data, Size size);
+  /// Bands differ in their noise.
+  Synthetic(std::string_view type, std::string_view data, Size size, int band = 1);
 
   [[nodiscard]] const Encoding& encoding() const { return encoding_; }
   void fill(const Tile& tile) const;
 
  private:
-  enum class Data : uint8_t { random, terrain, voids, specks, collar, classes, stripes };
+  enum class Data : uint8_t { random, terrain, voids, specks, collar, classes, belts, stripes };
 
   void fill_rows(const Tile& tile) const;
   [[nodiscard]] bool is_void(int64_t x, int64_t y, uint64_t noise) const;
@@ -33,6 +35,7 @@ class Synthetic {
   Encoding encoding_;
   Data data_;
   Size size_;
+  uint64_t seed_;
 };
 
 }  // namespace gpufilter::bench

@@ -1,6 +1,5 @@
-add_library(
-  gpufilter_reference STATIC cells.cpp check.cpp fit.cpp formulas.cpp normals.cpp raster.cpp
-                             reference.cpp sightlines.cpp surface.cpp surroundings.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(gpufilter_reference STATIC ${sources})
 target_link_libraries(gpufilter_reference PUBLIC gpufilter_core)
 # Under a sanitizer the brute force would take far longer than the code under test.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=")

@@ -83,12 +83,12 @@ std::vector<std::pair<int64_t, int64_t>> sample_of(const Rect& rect, int64_t mos
 }  // namespace
 
 std::string mismatches(const Filter& filter, const Band& source, const ConstTile& result,
-                       int64_t most_cells) {
+                       int64_t most_cells, std::span<const Band> others) {
   const Encoding encoding = result_encoding(filter, source.encoding);
   if (result.type != encoding.type || (result.mask != nullptr) != encoding.masked) {
     return "the result should be " + describe(encoding);
   }
-  Reference reference(filter, source);
+  Reference reference(filter, source, others);
   std::ostringstream out;
   out << std::setprecision(kAllDigits);
   int wrong = 0;
@@ -103,7 +103,9 @@ std::string mismatches(const Filter& filter, const Band& source, const ConstTile
     if (++wrong == kMostReported) break;
   }
   if (wrong == 0) return {};
-  return describe(filter) + "\n  on " + describe(source.encoding) + ", " +
+  std::string inputs = describe(source.encoding);
+  for (const Band& other : others) inputs += " with " + describe(other.encoding);
+  return describe(filter) + "\n  on " + inputs + ", " +
          describe(Rect{0, 0, source.raster.width, source.raster.height}) + ", giving " +
          describe(encoding) + out.str();
 }
@@ -155,6 +157,7 @@ std::string describe(const Filter& filter) {
   }
   if (filter.sigma != Ellipse{}) out << " sigma=" << filter.sigma.x << "," << filter.sigma.y;
   for (const auto& [key, value] : filter.numbers) out << " " << key << "=" << value;
+  for (const double one : filter.classes) out << " class=" << one;
   if (filter.gain != 1) out << " gain=" << filter.gain;
   if (filter.by_row) out << " by row";
   if (filter.ground != Ground{}) {

@@ -30,6 +30,15 @@ struct Expected {
   [[nodiscard]] static Expected within(const Interval& range) {
     return {range.value, range.low, range.high};
   }
+
+  /// With `change(Interval)` applied to each range that is right.
+  template <class Change>
+  [[nodiscard]] Expected each(const Change& change) const {
+    Expected changed = within(change(Interval{value, low, high}));
+    changed.undefined = undefined;
+    for (const Interval& other : others) changed.others.push_back(change(other));
+    return changed;
+  }
 };
 
 }  // namespace gpufilter::reference

@@ -6,20 +6,12 @@
 #include <stdexcept>
 
 #include "core/filters/result_encoding.h"
+#include "tests/reference/outliers.h"
+#include "tests/reference/shares.h"
+#include "tests/reference/surroundings.h"
 
 namespace gpufilter::reference {
 namespace {
-
-constexpr Real kSpreadAccuracy = 1e-4;
-/// A few roundings in double precision, for results that are exact but for the last step.
-constexpr Real kRounding = 0x1p-50;
-/// Weights that add up to less than this have underflowed in Float32.
-constexpr Real kLeastWeight = 1e-30;
-
-Real accuracy_of(DataType source, DataType result) {
-  const bool single = is_float(result) ? result != DataType::float64 : fits_float32(source);
-  return single ? 2e-6 : 1e-12;
-}
 
 std::vector<Real> bell(int radius, Real sigma) {
   std::vector<Real> weights;
@@ -28,9 +20,9 @@ std::vector<Real> bell(int radius, Real sigma) {
 }
 
 Expected mapped(const Expected& from, Real factor, Real shift) {
-  const Real one = from.low * factor + shift;
-  const Real other = from.high * factor + shift;
-  return {from.value * factor + shift, std::min(one, other), std::max(one, other), from.undefined};
+  return from.each([&](const Interval& range) {
+    return range.through([&](Real value) { return value * factor + shift; });
+  });
 }
 
 }  // namespace
@@ -58,15 +50,9 @@ Expected Formulas::difference(Real stored, Real other) const {
       Expected::near(value, std::abs(value) * (source_.scale == 1 ? kRounding : accuracy_)));
 }
 
-/// Where an offset cancels the stored value, the magnitude is that of the larger term.
 Real Formulas::tolerance(const std::vector<Sample>& cells, Real centre) const {
-  Real largest = 0;
-  const auto take = [&](Real stored) {
-    if (!std::isfinite(stored)) return;
-    largest = std::max({largest, std::abs(stored * source_.scale), std::abs(unscaled(stored))});
-  };
-  for (const Sample& cell : cells) take(cell.stored);
-  take(centre);
+  Real largest = magnitude_of(centre, source_);
+  for (const Sample& cell : cells) largest = std::max(largest, magnitude_of(cell.stored, source_));
   return accuracy_ * largest;
 }
 
@@ -81,7 +67,7 @@ Formulas::Moments Formulas::moments(const std::vector<Sample>& cells, Real centr
   for (const Sample& cell : cells) {
     squares += (cell.stored - origin - mean) * (cell.stored - origin - mean);
   }
-  return {n, unscaled(origin + mean), squares / n * source_.scale * source_.scale,
+  return {squares / n * source_.scale * source_.scale,
           (centre - origin - mean) * source_.scale};
 }
 
@@ -158,7 +144,7 @@ Expected Formulas::percentile(std::vector<Sample>& cells, Real q) const {
   return {whole(part), whole(part - slack), whole(part + slack)};
 }
 
-Expected Formulas::by_frequency(std::vector<Sample>& cells) const {
+Expected Formulas::by_frequency(std::vector<Sample>& cells, Real centre) const {
   std::ranges::sort(cells, [&](Real a, Real b) { return below(a, b); }, &Sample::stored);
   Real best = kNan;
   int64_t best_count = 0;
@@ -167,7 +153,9 @@ Expected Formulas::by_frequency(std::vector<Sample>& cells) const {
     const auto end = std::find_if(run, cells.end(),
                                   [&](const Sample& cell) { return cell.stored != run->stored; });
     const int64_t count = end - run;
-    if (best_count == 0 || (is("mode") ? count > best_count : count < best_count)) {
+    const bool wins_tie = count == best_count && run->stored == centre && is("mode") &&
+                          chosen(filter_, "ties") == "centre";
+    if (best_count == 0 || wins_tie || (is("mode") ? count > best_count : count < best_count)) {
       best = run->stored;
       best_count = count;
     }
@@ -176,54 +164,14 @@ Expected Formulas::by_frequency(std::vector<Sample>& cells) const {
   return {is("variety") ? distinct : best};
 }
 
-Expected Formulas::despeckled(const std::vector<Sample>& cells, Real c, Real m, Real s2,
-                              Real tolerance) const {
-  if (cells.size() < 2 || m == 0 || s2 == 0) return Expected::near(m, tolerance);
-
-  const Real ci2 = s2 / (m * m);
-
-  if (is("frost")) {
-    const Real decay = number("damping") * ci2;
-    return weighted_mean(cells, tolerance, [&](const Sample& cell) {
-      return std::exp(-static_cast<double>(decay) * std::hypot(cell.dx, cell.dy));
-    });
-  }
-  const Real looks = number("looks");
-  const Real cu2 = 1 / looks;
-  if (ci2 <= cu2) return Expected::near(m, tolerance);
-  const Real w = 1 - cu2 / ci2;
-  if (is("lee")) return Expected::near(m + w * (c - m), tolerance);
-  if (is("kuan")) return Expected::near(m + w / (1 + cu2) * (c - m), tolerance);
-  if (ci2 >= 2 * cu2) return Expected::near(c, tolerance);
-  const Real a = (1 + cu2) / (ci2 - cu2);
-  const Real b = a - looks - 1;
-  const Real square = std::max<Real>(b * b * m * m + 4 * a * looks * m * c, 0);
-  return Expected::near((b * m + std::sqrt(square)) / (2 * a), tolerance);
-}
-
-/// The formulas jump at m = 0 and at their thresholds, so a window within rounding of a jump may
-/// take either side.
-Expected Formulas::speckle(const std::vector<Sample>& cells, Real centre) const {
-  const Moments window = moments(cells, centre);
-  const Real s2 = window.variance * window.count / (window.count - 1);
-  const Real c = unscaled(centre);
-  const Real allowed = tolerance(cells, centre);
-  Expected result = despeckled(cells, c, window.mean, s2, allowed);
-  const auto admit = [&](Real mean, Real variance) {
-    const Expected other = despeckled(cells, c, mean, variance, allowed);
-    result.undefined |= other.undefined || std::isnan(other.value) != std::isnan(result.value);
-    result.low = std::min(result.low, other.low);
-    result.high = std::max(result.high, other.high);
-  };
-  if (is("gamma_map")) {
-    admit(window.mean, s2 * (1 - accuracy_));
-    admit(window.mean, s2 * (1 + accuracy_));
-  }
-  if (const Real rounding = allowed / accuracy_ * kRounding; std::abs(window.mean) < rounding) {
-    admit(0, s2);
-    admit(rounding, s2);
-  }
-  return result;
+Expected Formulas::despiked(std::vector<Sample>& cells, Real centre) const {
+  using enum Deviations::Verdict;
+  const auto verdict = Deviations(cells, source_).judge(centre, number("k"), number("threshold"));
+  if (verdict == ordinary) return {centre};
+  Expected median = percentile(cells, 50);
+  if (verdict == either) median.others.push_back({centre});
+  median.undefined = std::isnan(median.value);
+  return median;
 }
 
 Expected Formulas::arithmetic(const std::vector<Sample>& cells, Real centre) const {
@@ -291,7 +239,10 @@ Expected Formulas::arithmetic(const std::vector<Sample>& cells, Real centre) con
       return gaussian_weight(cell) * std::exp(static_cast<double>(-apart * apart / 2));
     });
   }
-  if (is("lee") || is("kuan") || is("gamma_map") || is("frost")) return speckle(cells, centre);
+  if (is("mad")) return Deviations(cells, source_).mad();
+  if (is("entropy")) return entropy_of(cells);
+  if (is("simpson")) return simpson_of(cells);
+  if (is("fraction")) return fraction_of(cells, source_, filter_.classes, accuracy_);
   throw std::logic_error("this filter is not arithmetic on one window");
 }
 
@@ -307,7 +258,8 @@ Expected Formulas::apply(std::vector<Sample>& cells, Real centre) const {
   if (is("min")) return percentile(cells, 0);
   if (is("max")) return percentile(cells, 100);
   if (is("range")) return difference(percentile(cells, 100).value, percentile(cells, 0).value);
-  if (is("mode") || is("minority") || is("variety")) return by_frequency(cells);
+  if (is("mode") || is("minority") || is("variety")) return by_frequency(cells, centre);
+  if (is("despike")) return despiked(cells, centre);
   return to_result(arithmetic(cells, centre));
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/filters/filter.h"
 #include "core/raster/encoding.h"
+#include "tests/reference/accuracy.h"
 #include "tests/reference/expected.h"
 
 namespace gpufilter::reference {
@@ -34,15 +35,13 @@ class Formulas {
 
  private:
   struct Moments {
-    Real count = 0;
-    Real mean = 0;
     Real variance = 0;
     Real deviation = 0;  ///< the centre less the mean
   };
 
   [[nodiscard]] bool is(std::string_view name) const { return filter_.info->name == name; }
   [[nodiscard]] Real number(const char* key) const { return filter_.numbers.at(key); }
-  [[nodiscard]] Real unscaled(Real stored) const { return stored * source_.scale + source_.offset; }
+  [[nodiscard]] Real unscaled(Real stored) const { return unscaled_value(stored, source_); }
   [[nodiscard]] Real tolerance(const std::vector<Sample>& cells, Real centre) const;
   [[nodiscard]] Moments moments(const std::vector<Sample>& cells, Real centre) const;
   [[nodiscard]] Real gaussian_weight(const Sample& cell) const;
@@ -55,10 +54,8 @@ class Formulas {
                                  const Weight& weight) const;
 
   [[nodiscard]] Expected percentile(std::vector<Sample>& cells, Real q) const;
-  [[nodiscard]] Expected by_frequency(std::vector<Sample>& cells) const;
-  [[nodiscard]] Expected speckle(const std::vector<Sample>& cells, Real centre) const;
-  [[nodiscard]] Expected despeckled(const std::vector<Sample>& cells, Real c, Real m, Real s2,
-                                    Real tolerance) const;
+  [[nodiscard]] Expected by_frequency(std::vector<Sample>& cells, Real centre) const;
+  [[nodiscard]] Expected despiked(std::vector<Sample>& cells, Real centre) const;
   [[nodiscard]] Expected arithmetic(const std::vector<Sample>& cells, Real centre) const;
 
   Filter filter_;

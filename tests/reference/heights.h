@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "core/raster/ground.h"
+#include "tests/reference/accuracy.h"
 #include "tests/reference/interval.h"
 
 namespace gpufilter::reference {
@@ -15,9 +16,6 @@ inline constexpr Real kDegree = std::numbers::pi_v<Real> / 180;
 // The promised accuracy.
 inline constexpr Real kAngleAccuracy = 0.01;  ///< in degrees
 inline constexpr Real kUnitAccuracy = 2e-6;   ///< of `vrm` and `sky_view`
-
-/// Several roundings in single precision.
-inline constexpr Real kFloatRounding = 1e-6;
 
 /// Whether heights lie too far apart for anything to be promised.
 inline bool overflows(Real least, Real most) {

@@ -3,7 +3,22 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tests/reference/speckle.h"
+#include "tests/reference/texture.h"
+
 namespace gpufilter::reference {
+namespace {
+
+std::vector<Surroundings> surroundings_of(const Filter& filter, std::span<const Band> bands) {
+  std::vector<Surroundings> all;
+  for (const Band& band : bands) all.emplace_back(filter, band);
+  return all;
+}
+
+}  // namespace
+
+Reference::Reference(const Filter& filter, const Band& source, std::span<const Band> others)
+    : around_(filter, source), others_(surroundings_of(filter, others)) {}
 
 const Formulas& Reference::formulas_at(int64_t row) {
   if (!around_.filter().by_row) row = 0;
@@ -36,16 +51,23 @@ Expected Reference::at(int64_t x, int64_t y) {
   const Place place{x, y};
   const Real centre = around_.stored(place);
   const Formulas& formulas = formulas_at(y);
-  if (around_.filter().nodata == NodataPolicy::holes && !std::isnan(centre)) {
-    return formulas.kept(centre);
-  }
   const auto is = [&](auto... names) { return (around_.is(names) || ...); };
+  const bool valid = !std::isnan(is("correlation") ? regression_.where_both(place) : centre);
+  if (around_.filter().nodata == NodataPolicy::holes && valid) return formulas.kept(centre);
+
   if (is("open", "close", "tophat", "blackhat")) return two_passes(place);
   if (is("slope", "aspect", "hillshade", "curvature")) return surface_.at(place);
   if (is("sky_view", "openness", "geomorphons", "fill_voids")) return sightlines_.at(place);
   if (is("vrm")) return normals_.ruggedness(place);
   if (is("smooth_terrain")) return formulas.to_result(normals_.smoothed_height(place));
-  return around_.gather(place, cells_) ? formulas.apply(cells_, centre) : Expected{};
+  if (is("correlation")) return formulas.to_result(regression_.correlation(place));
+  if (is("guided")) return formulas.to_result(regression_.guided(place));
+  if (is("lee", "kuan", "gamma_map", "frost", "refined_lee", "lee_sigma", "quegan")) {
+    return formulas.to_result(despeckled(around_, others_, place));
+  }
+  if (!around_.gather(place, cells_)) return {};
+  if (is("texture")) return formulas.to_result(texture_of(around_, cells_));
+  return formulas.apply(cells_, centre);
 }
 
 int64_t visits_per_result(const Filter& filter) {
@@ -57,11 +79,15 @@ int64_t visits_per_result(const Filter& filter) {
   if (filter.info->window.options == WindowOptions::radius_only) {
     return number("directions", 8) * std::max(window.width, window.height);
   }
+  const int64_t cells = int64_t{window.width} * window.height;
+  const std::string_view name = filter.info->name;
+  if (name == "guided") return cells * cells;
+  if (name == "texture" || name == "refined_lee" || name == "quegan") return 8 * cells;
   // Each iteration reaches a cell further for smoothed gradients, and a gradient is dear.
   const int64_t reached = 2 * number("iterations", 0) + 1;
   const int64_t per_cell = filter.info->on_ground ? 4 : 1;
-  const int64_t gradients = filter.info->name == "vrm" ? 4 : 1;
-  return int64_t{window.width} * window.height * reached * reached * per_cell * gradients;
+  const int64_t gradients = name == "vrm" ? 4 : 1;
+  return cells * reached * reached * per_cell * gradients;
 }
 
 }  // namespace gpufilter::reference

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "tests/reference/formulas.h"
 #include "tests/reference/normals.h"
+#include "tests/reference/regression.h"
 #include "tests/reference/sightlines.h"
 #include "tests/reference/surface.h"
 #include "tests/reference/surroundings.h"
@@ -15,7 +17,8 @@ namespace gpufilter::reference {
 
 class Reference {
  public:
-  Reference(const Filter& filter, const Band& source) : around_(filter, source) {}
+  /// `others` are the second input, or all the dates with `source` among them.
+  Reference(const Filter& filter, const Band& source, std::span<const Band> others = {});
   Reference(const Reference&) = delete;
   Reference& operator=(const Reference&) = delete;
 
@@ -33,6 +36,8 @@ class Reference {
   [[nodiscard]] Expected two_passes(Place centre);
 
   Surroundings around_;
+  std::vector<Surroundings> others_;
+  Regression regression_{around_, others_.empty() ? around_ : others_.front()};
   Surface surface_{around_};
   Normals normals_{around_};
   Sightlines sightlines_{around_};

@@ -27,12 +27,16 @@ std::optional<int64_t> resolve(int64_t at, int64_t length, EdgePolicy edge) {
 
 }  // namespace
 
+std::string_view chosen(const Filter& filter, const char* key) {
+  return filter.info->option(key)->choices.at(static_cast<size_t>(filter.numbers.at(key)));
+}
+
 Surroundings::Surroundings(Filter filter, const Band& source)
     : filter_(std::move(filter)), source_(source) {}
 
-bool Surroundings::measures(std::string_view choice) const {
-  const auto place = static_cast<size_t>(number("measure"));
-  return filter_.info->option("measure")->choices.at(place) == choice;
+std::optional<double> Surroundings::given(const char* key) const {
+  const auto entry = filter_.numbers.find(key);
+  return entry != filter_.numbers.end() ? std::optional(entry->second) : std::nullopt;
 }
 
 const Filter& Surroundings::filter_at(int64_t row) {

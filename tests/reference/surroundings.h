@@ -44,6 +44,9 @@ class LazyPlane {
   std::unordered_map<int64_t, Cell> cells_;
 };
 
+/// The word that one of a filter's own options is set to.
+[[nodiscard]] std::string_view chosen(const Filter& filter, const char* key);
+
 class Surroundings {
  public:
   Surroundings(Filter filter, const Band& source);
@@ -52,7 +55,12 @@ class Surroundings {
   [[nodiscard]] const Encoding& encoding() const { return source_.encoding; }
   [[nodiscard]] bool is(std::string_view name) const { return filter_.info->name == name; }
   [[nodiscard]] Real number(const char* key) const { return filter_.numbers.at(key); }
-  [[nodiscard]] bool measures(std::string_view choice) const;
+  /// For an option that has no default.
+  [[nodiscard]] std::optional<double> given(const char* key) const;
+  [[nodiscard]] bool chooses(const char* key, std::string_view choice) const {
+    return chosen(filter_, key) == choice;
+  }
+  [[nodiscard]] bool measures(std::string_view choice) const { return chooses("measure", choice); }
   [[nodiscard]] bool propagates() const { return filter_.nodata == NodataPolicy::propagate; }
 
   /// With the window and sigma of one row's results.
