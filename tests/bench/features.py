@@ -30,7 +30,7 @@ GPU_CASES = [
     ("guided,size=9,epsilon=1e6,with=2", "Float32", 10),
     ("correlation,size=9,with=2", "Float32", 10),
     ("lee,size=7,values=amplitude", "Float32", None),
-    ("quegan,size=7", "Float32", None),
+    ("quegan,size=7", "Float32", None),  # of four dates at once
 ]
 FRACTION_WINDOWS = ("size=15", "radius=50,shape=circle")
 
@@ -61,7 +61,7 @@ def on_gpu(options, report):
         report.add(case, speed(text, kind, "random"), least=least, **others)
     for window in FRACTION_WINDOWS:
         mean = speed(f"mean,{window}", "Byte", "classes")
-        fraction = speed(f"fraction,{window},classes=[18,20,21]", "Byte", "classes")
+        fraction = speed(f"fraction,{window},classes=[41,42,43]", "Byte", "classes")
         report.add(f"fraction,{window}, Byte classes", fraction, least=mean, mean=mean)
 
 
@@ -83,7 +83,7 @@ def beside_r_texture(files, kernels, report):
         "texture-cpu",
         "Texture 7 at 32 levels, all measures, one thread, file to file, Mpixel/s of CPU time",
     )
-    for data, high in (("random", 256), ("classes", 48)):
+    for data, high in (("random", 256), ("belts", 48)):
         label, peer = "r.texture, recorded", R_TEXTURE_RECORDED
         if shutil.which("grass"):
             seconds = R_TEXTURE(in_32_levels(files, data, high, R_TEXTURE_SIDE), files.output)

@@ -36,7 +36,7 @@ OPTIONS = {
     "percentile": ",q=90",
     "bilateral": ",sigma_value=5000",
     "texture": ",low=0,high=65536",
-    "fraction": ",classes=[18,20,21]",
+    "fraction": ",classes=[41,42,43]",
     "correlation": ",with=2",
     "guided": ",epsilon=1e6",
     **dict.fromkeys(["lee", "kuan", "gamma_map", "lee_sigma"], ",looks=4.4"),
@@ -64,7 +64,7 @@ VARIANTS = [
     ("guided", 63, ",with=2", "specks"),
     ("lee_sigma", 7, ",bright=60000", "specks"),
     # Random values would overflow as decibels.
-    *((name, 7, ",values=db", "classes") for name in ("gamma_map", "refined_lee", "quegan")),
+    *((name, 7, ",values=db", "belts") for name in ("gamma_map", "refined_lee", "quegan")),
 ]
 
 

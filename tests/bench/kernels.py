@@ -111,7 +111,7 @@ def on_gpu(options, report):
     by_case = {row["case"]: row for row in report.rows if row["section"] == "gpu"}
     report.add("mode 15 on Byte", by_case["mode,size=15"]["Byte"], least=BYTE_MODE_TARGET)
     for text in ("mode,size=15", "mode,size=101"):
-        speed = kernels.gigapixels("gpu", 2048, "UInt16", "classes", text)
+        speed = kernels.gigapixels("gpu", 2048, "UInt16", "belts", text)
         report.add(f"{text}, 40 classes", speed)
     medians = [f"median,size={size}" for size in (3, 5, 7, 9, 15, 31, 33, 61, 101)]
     slowest = min(by_case[text]["voids"] for text in medians)
