@@ -10,13 +10,14 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from osgeo import gdal, gdal_array
 from PIL import Image
+from scipy import ndimage
 
 from terrain import terrain, with_spikes
 
 SIDE = 160
 CELL_METRES = 10
 CLASS_COLOURS = ListedColormap(["#4a7fb5", "#e3d081", "#9bc26b", "#2f6b45", "#b5a397"])
-Cells = NDArray[np.float32]
+Cells = NDArray[np.float32 | np.uint8]
 
 # Each picture's source and filters, and how to draw each: see `draw`.
 PICTURES = {
@@ -29,8 +30,14 @@ PICTURES = {
     "classes": [
         ("classes", "classes"),
         ("mode,size=5", "classes"),
-        ("minority,size=3", "classes"),
-        ("variety,size=5", "amount"),
+        ("fraction,classes=3,size=15", "amount"),
+        ("entropy,size=9", "amount"),
+    ],
+    "texture": [
+        ("grains", "grey"),
+        ("texture,measure=contrast", "amount"),
+        ("texture,measure=homogeneity", "amount"),
+        ("texture,measure=entropy", "amount"),
     ],
     "statistics": [
         ("hills", "relief"),
@@ -71,8 +78,8 @@ PICTURES = {
     "speckle": [
         ("radar", "radar"),
         ("lee,size=7,looks=3", "radar"),
-        ("gamma_map,size=7,looks=3", "radar"),
-        ("frost,size=7,damping=1", "radar"),
+        ("refined_lee", "radar"),
+        ("lee_sigma,looks=3", "radar"),
     ],
 }
 
@@ -84,6 +91,15 @@ def earthworks() -> Cells:
     banks = [x - y + 45, x + y - 225]
     raised = sum(np.exp(-((distance / 1.5) ** 2)) for distance in banks)
     return np.asarray(4 * (raised - np.exp(-(((from_centre - 24) / 1.5) ** 2))), np.float32)
+
+
+def grains(classes: NDArray[np.intp], rng: np.random.Generator) -> Cells:
+    """Classes that are equally bright, and differ only in their grain."""
+    noise = rng.normal(size=classes.shape)
+    clumps = ndimage.gaussian_filter(noise, 1.5)
+    rows = np.sin(np.arange(SIDE) * np.pi / 2) + 0.1 * noise
+    grain = np.choose(classes, [2 * noise, 30 * rows, 10 * noise, 200 * clumps, 35 * noise])
+    return np.asarray(np.clip(124 + grain, 0, 255), np.uint8)
 
 
 def sources() -> dict[str, Cells]:
@@ -104,7 +120,8 @@ def sources() -> dict[str, Cells]:
         "classes": np.where(strays, rng.integers(0, 5, hills.shape), classes),
         "radar": backscatter * rng.gamma(3, 1 / 3, hills.shape),
     }
-    return {name: np.asarray(cells, np.float32) for name, cells in made.items()}
+    floats = {name: np.asarray(cells, np.float32) for name, cells in made.items()}
+    return {**floats, "grains": grains(classes, rng)}
 
 
 def filtered(cells: Cells, text: str) -> Cells:

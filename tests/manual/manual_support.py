@@ -30,14 +30,15 @@ def shell(commands):
 
 
 def write(path, cells, left=0, top=0, **profile):
-    """One band in UTM, whose corner is that many cells from a fixed origin."""
+    """One band or several in UTM, whose corner is that many cells from a fixed origin."""
     origin = rasterio.Affine(CELL_METRES, 0, 500000, 0, -CELL_METRES, 5200000)
     placed = {"crs": "EPSG:32632", "transform": origin @ rasterio.Affine.translation(left, top)}
-    height, width = cells.shape
+    bands = cells.reshape(-1, *cells.shape[-2:])
+    count, height, width = bands.shape
     with rasterio.open(
-        path, "w", "GTiff", width, height, 1, dtype=cells.dtype, **(placed | profile)
+        path, "w", "GTiff", width, height, count, dtype=cells.dtype, **(placed | profile)
     ) as dataset:
-        dataset.write(cells, 1)
+        dataset.write(bands)
 
 
 def read(name, band=1):

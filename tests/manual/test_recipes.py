@@ -9,7 +9,7 @@ from manual_support import CELL_METRES, code, hills, read, sections, shell, writ
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 from osgeo import gdal
-from scipy import ndimage, signal
+from scipy import ndimage, signal, stats
 
 gdal.UseExceptions()
 pytestmark = pytest.mark.filterwarnings(
@@ -39,21 +39,44 @@ def test_the_page_has_no_recipe_without_a_test():
     assert [title for title in sections("recipes.md") if f'recipe("{title}"' not in tests] == []
 
 
+def speckled(intensity, seed):
+    """In decibels, with 4.4 looks."""
+    speckle = np.random.default_rng(seed).gamma(4.4, 1 / 4.4, intensity.shape)
+    return (10 * np.log10(intensity * speckle)).astype(np.float32)
+
+
 @pytest.mark.parametrize("declared", [True, False], ids=["nodata", "undeclared zeros"])
-def test_despeckling_gives_lee_in_decibels_and_keeps_the_border_out(declared):
-    looks = 4.4
-    sar = (0.05 * np.random.default_rng(2).gamma(looks, 1 / looks, (60, 80))).astype(np.float32)
-    sar[:, 40:] *= 8
+def test_despeckling_smooths_fields_and_keeps_their_edge_a_ship_and_the_border(declared):
+    fields = np.where(np.indices((120, 80))[1] < 40, 0.02, 0.16)
+    sar = speckled(fields, 2)
+    ship = np.s_[110:113, 20:23]
+    sar[ship] += 25
     sar[:, :6] = 0
     write("sar.tif", sar, nodata=0 if declared else None)
     commands = recipe("Despeckle SAR")
     shell(commands if declared else commands.replace("sar.tif", "'vrt://sar.tif?a_nodata=0'"))
 
-    centre = np.where(sar == 0, np.nan, sar)
-    mean = np.nanmean(windows(centre, 7), axis=2)
-    variation = np.nanvar(windows(centre, 7), axis=2, ddof=1) / mean**2
-    lee = mean + np.maximum(1 - 1 / looks / variation, 0) * (centre - mean)
-    assert_allclose(read("decibels.tif"), 10 * np.log10(lee), atol=1e-3)
+    for name in ("refined.tif", "sigma.tif"):
+        assert_array_equal(np.isnan(read(name)), sar == 0)
+        error = (read(name) - 10 * np.log10(fields))[:100, 6:]
+        assert error.std() < 0.5 * sar[:100, 6:40].std()
+        assert np.abs(error.mean(axis=0)).max() < 1.5
+    assert_allclose(read("sigma.tif")[ship], sar[ship], atol=1e-4)
+
+
+def test_a_time_series_keeps_each_dates_brightness_and_a_thin_road():
+    ground = np.full((60, 40), 0.1)
+    ground[:, 20] = 0.01
+    gains = [1, 2, 0.5, 1, 1.5, 0.7]
+    Path("dates").mkdir()
+    for date, gain in enumerate(gains):
+        write(f"dates/{date}.tif", speckled(gain * ground, date))
+    shell(recipe("Despeckle a SAR time series"))
+
+    for date, gain in enumerate(gains):
+        error = read("series.tif", date + 1) - 10 * np.log10(gain * ground)
+        assert error.std() < 0.5 * read(f"dates/{date}.tif")[:, :20].std()
+        assert np.abs(error.mean(axis=0)).max() < 0.7
 
 
 def test_voids_close_and_the_coast_and_measured_heights_stay():
@@ -142,12 +165,55 @@ def test_land_cover_loses_stray_cells_and_keeps_its_legend():
     shell(recipe("Clean up land cover"))
 
     votes = [ndimage.correlate(1.0 * (cover == c), disc(2), mode="constant") for c in codes]
+    own = np.take_along_axis(np.array(votes), np.searchsorted(codes, cover)[None], axis=0)[0]
+    smallest = np.where(cover, codes[np.argmax(votes, axis=0)], 0)
+    expected = np.where(own == np.max(votes, axis=0), cover, smallest)
+    assert (expected != smallest).any()
     with gdal.Open("clean.tif") as dataset:
         band = dataset.GetRasterBand(1)
-        assert_array_equal(band.ReadAsArray(), np.where(cover, codes[np.argmax(votes, axis=0)], 0))
+        assert_array_equal(band.ReadAsArray(), expected)
         assert (band.DataType, band.GetNoDataValue()) == (gdal.GDT_Byte, 0)
         assert band.GetColorTable().GetColorEntry(42) == (28, 99, 48, 255)
         assert band.GetCategoryNames() == names
+
+
+def test_forest_cover_and_diversity_are_of_the_valid_cells_within_300_m():
+    codes = np.array([11, 41, 42, 43, 82], np.uint8)
+    cover = np.kron(np.random.default_rng(3).choice(codes, (6, 8)), np.ones((7, 7), np.uint8))
+    cover[:5, :9] = 0
+    write("landcover.tif", cover, nodata=0)
+    shell(recipe("Forest cover and diversity"))
+
+    circle = disc(300 // CELL_METRES)
+    counts = [ndimage.correlate(1.0 * (cover == c), circle, mode="constant") for c in codes]
+    shares = np.where(cover, counts / np.sum(counts, axis=0), np.nan)
+    assert_allclose(read("landscape.tif", 1), shares[1:4].sum(axis=0), atol=1e-5)
+    assert_allclose(read("landscape.tif", 2), stats.entropy(shares), atol=1e-5)
+    with rasterio.open("landscape.tif") as dataset:
+        assert dataset.descriptions == ("fraction_300m", "entropy_300m")
+
+
+def test_the_feature_stack_is_a_cog_whose_bands_hold_what_their_names_say():
+    scene = np.random.default_rng(4).integers(1, 6000, (2, 30, 40), np.uint16)
+    scene[1, :, 20:] = np.where(np.arange(20) % 2, 100, 2000)  # stripes of the levels 0 and 10
+    scene[:, :4, :4] = 0
+    write("scene.tif", scene, nodata=0)
+    with rasterio.open("scene.tif", "r+") as dataset:
+        dataset.descriptions = "red", "nir"
+    shell(recipe("A feature stack for a classifier"))
+
+    with rasterio.open("features.tif") as cog:
+        assert cog.tags(ns="IMAGE_STRUCTURE")["LAYOUT"] == "COG"
+        assert set(cog.dtypes) == {"float32"}
+        features = dict(zip(cog.descriptions, cog.read(), strict=True))
+    names = ["mean_1", "mean_7", "stddev_7", "texture_contrast_7", "texture_entropy_7"]
+    assert list(features) == [f"{band}_{name}" for name in names for band in ("red", "nir")]
+    red = read("scene.tif")
+    assert all((np.isnan(feature) == np.isnan(red)).all() for feature in features.values())
+    assert_array_equal(features["red_mean_1"], red)
+    assert_allclose(features["red_stddev_7"], np.nanstd(windows(red, 7), axis=2) + 0 * red, 1e-4)
+    # Three of the four directions cross the stripes.
+    assert_allclose(features["nir_texture_contrast_7"][:, 23:], 0.75 * 10**2, 1e-5)
 
 
 def test_a_mosaic_with_a_gap_becomes_a_cog_without_seams():
@@ -180,3 +246,30 @@ def test_python_reads_a_window_and_the_whole():
     median = np.nanmedian(windows(dem, 5), axis=2) + void
     assert_array_equal(names["smooth"], median.astype(np.float32))
     assert names["device"] == "cpu"
+
+
+def test_rasterio_saves_copies_with_their_voids_and_georeferencing():
+    dem = hills(70, 120)
+    dem[30, 50] = -9999
+    write("dem.tif", dem, nodata=-9999)
+    exec(recipe("Save a copy with rasterio", "python"), {})
+
+    heights = read("dem.tif")
+    median = np.nanmedian(windows(heights, 5), axis=2) + 0 * heights
+    assert_allclose(read("median.tif"), median, rtol=1e-6)
+    assert_allclose(read("feet.tif"), median / 0.3048, rtol=1e-6)
+    with rasterio.open("dem.tif") as source, rasterio.open("feet.tif") as copy:
+        assert (copy.crs, copy.transform) == (source.crs, source.transform)
+
+
+@pytest.mark.parametrize("as_integers", [False, True])
+def test_an_array_loses_its_spike_and_keeps_its_mask(as_integers):
+    script = recipe("Filter an array", "python")
+    if as_integers:
+        declared = "heights.filled(-9999))\nsource.GetRasterBand(1).SetNoDataValue(-9999)"
+        script = script.replace('heights.astype("float32").filled(np.nan))', declared)
+    names = {}
+    exec(script, names)
+
+    missing = -9999 if as_integers else None
+    assert names["clean"].tolist() == [[3, 4, 5, 6], [4, 5, missing, 7], [5, 6, 7, 8]]
