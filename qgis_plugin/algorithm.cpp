@@ -8,6 +8,7 @@
 #include <qgsrasterlayer.h>
 
 #include "core/system/error.h"
+#include "gdal_plugin/command/open_values.h"
 #include "qgis_plugin/algorithm_run.h"
 #include "qgis_plugin/gdal_calls.h"
 #include "qgis_plugin/names.h"
@@ -103,9 +104,13 @@ class Algorithm : public QgsProcessingAlgorithm {
     job.chain.back() = with_overviews(job.chain.back(), values);
     check_gdal_plugin();
     apply_settings();
-    const QgsRasterLayer* layer = parameterAsRasterLayer(parameters, kInput, context);
-    if (layer == nullptr) throw Error(invalidRasterError(parameters, kInput).toStdString());
-    job.input = LayerSource::of(*layer);
+    const auto source_of = [&](const char* name) {
+      const QgsRasterLayer* layer = parameterAsRasterLayer(parameters, name, context);
+      if (layer == nullptr) throw Error(invalidRasterError(parameters, name).toStdString());
+      return LayerSource::of(*layer);
+    };
+    job.input = source_of(kInput);
+    if (parameterDefinition(kWith) != nullptr && values.has(kWith)) job.with = source_of(kWith);
     job.output = QgsProcessingParameters::parameterAsOutputLayer(
         parameterDefinition(kOutput), parameters.value(kOutput), context, /*testOnly=*/true);
     if (job.output.isEmpty()) throw Error("OUTPUT must name a file, such as filtered.vrt");
@@ -160,7 +165,7 @@ class FilterAlgorithm final : public Algorithm {
     return filter_parameters(filter_);
   }
   [[nodiscard]] Chain read_chain(const Values& values) const override {
-    return {Stack(read_filter(filter_, values))};
+    return {read_filter(filter_, values)};
   }
 
  private:
@@ -201,10 +206,13 @@ class ChainAlgorithm final : public Algorithm {
     filters->setGuiDefaultValueOverride("median,size=5\ngaussian,sigma=2");
     std::vector<Parameter> parameters;
     parameters.push_back(std::move(filters));
+    parameters.push_back(second_layer_parameter());
     return parameters;
   }
   [[nodiscard]] Chain read_chain(const Values& values) const override {
-    return parse_chain(values.text(kFilters).toStdString());
+    const std::string text = values.text(kFilters).toStdString();
+    return parse_chain(values.has(kWith) ? plugin::awaiting_second(text, LineEnds::end_links, kWith)
+                                         : text);
   }
 
  private:

@@ -30,16 +30,24 @@ void refuse_overwriting(const QString& input, const QString& output) {
   }
 }
 
-DatasetName filtered_name(const AlgorithmRun& job, const QgsProcessingContext& context) {
+/// The layer's own name, or that of a temporary VRT with its overrides.
+std::string name_for_gdal(const LayerSource& layer, const QgsProcessingContext& context) {
+  if (!layer.has_overrides()) return layer.name.toStdString();
+  const QString vrt = QgsProcessingUtils::generateTempFilename("layer.vrt", &context);
+  write_overrides(layer, vrt);
+  return vrt.toStdString();
+}
+
+/// `scan` is as for `completed`.
+DatasetName filtered_name(const AlgorithmRun& job, const QgsProcessingContext& context,
+                          const Progress& scan) {
   refuse_overwriting(job.input.name, job.output);
-  if (job.input.has_overrides()) {
-    const QString vrt = QgsProcessingUtils::generateTempFilename("layer.vrt", &context);
-    write_overrides(job.input, vrt);
-    return chained(job.chain, vrt.toStdString());
-  }
-  DatasetName name = inlined(job.chain, job.input.name);
+  if (job.with) refuse_overwriting(job.with->name, job.output);
+  const DatasetName name = job.input.has_overrides()
+                               ? chained(job.chain, name_for_gdal(job.input, context))
+                               : inlined(job.chain, job.input.name);
   refuse_overwriting(QString::fromStdString(name.source), job.output);
-  return name;
+  return completed(name, job.with ? name_for_gdal(*job.with, context) : "", scan);
 }
 
 void log_chain(const DatasetName& name, QgsProcessingFeedback& feedback) {
@@ -63,7 +71,7 @@ void warn_of_band_masks(const DatasetName& name, QgsProcessingFeedback& feedback
 }  // namespace
 
 void AlgorithmRun::check(const QgsProcessingContext& context) const {
-  static_cast<void>(open_raster(filtered_name(*this, context).text()));
+  static_cast<void>(open_raster(filtered_name(*this, context, nullptr).text()));
 }
 
 void AlgorithmRun::run(const QgsProcessingContext& context, QgsProcessingFeedback& feedback) const {
@@ -72,7 +80,7 @@ void AlgorithmRun::run(const QgsProcessingContext& context, QgsProcessingFeedbac
     feedback.setProgress(100 * done);
     return !feedback.isCanceled();
   };
-  DatasetName name = filtered_name(*this, context);
+  DatasetName name = filtered_name(*this, context, going_on);
   log_chain(name, feedback);
   warn_of_band_masks(name, feedback);
 

@@ -4,6 +4,7 @@
 
 #include <QString>
 #include <QStringList>
+#include <optional>
 #include <vector>
 
 #include "core/text/stack.h"
@@ -17,6 +18,7 @@ namespace gpufilter::qgis {
 /// It holds nothing of the layer's, so it can run on any thread. Both functions throw Error.
 struct AlgorithmRun {
   LayerSource input;
+  std::optional<LayerSource> with;  ///< for the filters that await a second raster
   Chain chain;
   QString output;
   QStringList creation_options;

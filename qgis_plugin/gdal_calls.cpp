@@ -6,10 +6,13 @@
 #include <gdal_priv.h>
 
 #include <QSaveFile>
+#include <algorithm>
 #include <string_view>
 
 #include "core/system/error.h"
 #include "gdal_plugin/command/job_interface.h"
+#include "gdal_plugin/command/open_values.h"
+#include "gdal_plugin/support/source_names.h"
 
 namespace gpufilter::qgis {
 namespace {
@@ -43,6 +46,28 @@ CPLStringList gdal_list(const QStringList& texts) {
   CPLStringList list;
   for (const QString& text : texts) list.AddString(qUtf8Printable(text));
   return list;
+}
+
+/// Fills in the rest of the request, and returns the text that `call` gives for it.
+template <class Call>
+std::string ask_plugin(const DatasetName& name, plugin::JobRequest request,
+                       const GdalMessages& messages, Progress& progress, const Call& call) {
+  CPLStringList filters;
+  for (const auto& link : name.chain) filters.AddString(link.text().c_str());
+  const std::string input = plugin::openable(name.source);
+  request.input = input.c_str();
+  request.filters = filters.List();
+  request.progress = progress ? report_progress : nullptr;
+  request.progress_data = &progress;
+  const std::unique_ptr<char, decltype(&VSIFree)> text(call(&request), VSIFree);
+  if (!text) messages.fail("can't filter " + input);
+  return text.get();
+}
+
+bool has_speckle_filter(const Stack& link) {
+  return std::ranges::any_of(link.filters(), [](const FilterSpec& filter) {
+    return filter.info().option("values") != nullptr;
+  });
 }
 
 }  // namespace
@@ -107,8 +132,12 @@ QString try_filter(const DatasetName& name, const GdalMessages& messages, Progre
   INIT_RASTERIO_EXTRA_ARG(extra);
   extra.pfnProgress = report_progress;
   extra.pProgressData = &progress;
+  // A radar scene's corners are often empty, and would not show that it is in decibels.
+  const bool in_middle = std::ranges::any_of(name.chain, has_speckle_filter);
+  const int x = in_middle ? GDALGetRasterXSize(filtered.get()) / 2 : 0;
+  const int y = in_middle ? GDALGetRasterYSize(filtered.get()) / 2 : 0;
   double cell = 0;
-  if (GDALRasterIOEx(GDALGetRasterBand(filtered.get(), 1), GF_Read, 0, 0, 1, 1, &cell, 1, 1,
+  if (GDALRasterIOEx(GDALGetRasterBand(filtered.get(), 1), GF_Read, x, y, 1, 1, &cell, 1, 1,
                      GDT_Float64, 0, 0, &extra) != CE_None) {
     messages.fail("can't read " + name.source);
   }
@@ -121,20 +150,21 @@ QString try_filter(const DatasetName& name, const GdalMessages& messages, Progre
 QString write_filtered(const DatasetName& name, const QString& output,
                        const QStringList& creation_options, const GdalMessages& messages,
                        Progress progress) {
-  CPLStringList filters;
-  for (const auto& link : name.chain) filters.AddString(link.text().c_str());
   const std::string path = output.toStdString();
   const CPLStringList options = gdal_list(creation_options);
-  const plugin::JobRequest request{.input = name.source.c_str(),
-                                   .filters = filters.List(),
-                                   .output = path.c_str(),
-                                   .creation_options = options.List(),
-                                   .progress = report_progress,
-                                   .progress_data = &progress};
-  const std::unique_ptr<char, decltype(&VSIFree)> device(find_job_interface().run(&request),
-                                                         VSIFree);
-  if (!device) messages.fail("can't write " + path);
-  return QString::fromUtf8(device.get());
+  return QString::fromStdString(
+      ask_plugin(name, {.with = "", .output = path.c_str(), .creation_options = options.List()},
+                 messages, progress, find_job_interface().run));
+}
+
+DatasetName completed(const DatasetName& name, const std::string& with, Progress scan) {
+  if (std::ranges::none_of(name.chain, plugin::has_open_values)) return name;
+  const GdalMessages messages;
+  return DatasetName::parse(ask_plugin(name, {.with = with.c_str(), .output = ""}, messages, scan,
+                                       [&](const plugin::JobRequest* request) {
+                                         return find_job_interface().complete(request,
+                                                                              scan != nullptr);
+                                       }));
 }
 
 }  // namespace gpufilter::qgis

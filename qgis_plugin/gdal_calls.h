@@ -56,7 +56,12 @@ void check_gdal_plugin();
 /// Writes the whole file or none of it. Throws Error.
 void save_text(const std::string& text, const QString& path);
 
-/// Computes the first cell, so that a device that doesn't work fails the run instead of giving a
+/// The name with the second raster `with` in it, and with the ranges that its filters lack. Those
+/// take a scan of their input; if `scan` is null they are stand-ins, and no cell is read.
+[[nodiscard]] DatasetName completed(const DatasetName& name, const std::string& with,
+                                    Progress scan);
+
+/// Computes one cell, so that a device that doesn't work fails the run instead of giving a
 /// blank layer. Returns the device that was used, and why.
 QString try_filter(const DatasetName& name, const GdalMessages& messages, Progress progress);
 

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "core/system/error.h"
+#include "gdal_plugin/support/source_names.h"
 #include "gdal_plugin/support/xml.h"
 #include "qgis_plugin/names.h"
 
@@ -28,6 +29,18 @@ bool is_kept_copy(const QString& path) {
 /// GDAL ignores relativeToVRT for these kinds of name.
 bool needs_absolute_path(const QString& name) {
   return name.contains("vrt://", Qt::CaseInsensitive) || name.contains("DERIVED_SUBDATASET:");
+}
+
+/// The name, with its other rasters' paths relative where those are copies too.
+QString with_copies_relative(const QString& name) {
+  auto names = plugin::SourceNames::parse(name.toStdString());
+  const QDir folder = QFileInfo(path_in(name)).dir();
+  for (std::string& other : names.others) {
+    const QString text = QString::fromStdString(other);
+    if (!is_kept_copy(path_in(text))) continue;
+    other = with_path(text, folder.relativeFilePath(path_in(text))).toStdString();
+  }
+  return QString::fromStdString(names.text());
 }
 
 }  // namespace
@@ -52,6 +65,21 @@ bool KeptSources::is_temporary(const QString& path) const {
 }
 
 QString KeptSources::keep(const QString& name) {
+  auto names = plugin::SourceNames::parse(name.toStdString());
+  if (names.others.empty()) return keep_one(name);
+  names.others = names.placed();
+  for (std::string& other : names.others) {
+    QString text = QString::fromStdString(other);
+    if (const QFileInfo file(path_in(text)); file.exists()) {
+      text = with_path(text, QDir::cleanPath(file.filePath()));
+    }
+    other = keep(text).toStdString();
+  }
+  names.first = keep(QString::fromStdString(names.first)).toStdString();
+  return QString::fromStdString(names.text());
+}
+
+QString KeptSources::keep_one(const QString& name) {
   const QString path = path_in(name);
   if (is_temporary(output_) || !(is_temporary(path) || is_kept_copy(path))) return name;
   if (!copies_.contains(path)) {
@@ -85,8 +113,9 @@ void KeptSources::copy_vrt(const QString& path, const QString& copy) {
   for (plugin::SourceElement& source : plugin::source_elements(tree.get())) {
     const QString name = resolved_name(source, path);
     const QString kept = keep(name);
-    const QString near = with_path(kept, QFileInfo(copy).dir().relativeFilePath(path_in(kept)));
-    const bool relative = kept != name && !needs_absolute_path(kept);
+    const QString near = with_path(with_copies_relative(kept),
+                                   QFileInfo(copy).dir().relativeFilePath(path_in(kept)));
+    const bool relative = path_in(kept) != path_in(name) && !needs_absolute_path(kept);
     source.set((relative ? near : kept).toStdString(), relative);
   }
   save_text(plugin::serialized(tree.get()), copy);

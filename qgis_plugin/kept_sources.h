@@ -31,6 +31,7 @@ class KeptSources {
 
  private:
   [[nodiscard]] bool is_temporary(const QString& path) const;
+  [[nodiscard]] QString keep_one(const QString& name);
   [[nodiscard]] QString new_path_for(const QString& path);
   void copy_vrt(const QString& path, const QString& copy);
   void copy_cells(const QString& path, const QString& copy);

@@ -6,24 +6,20 @@
 #include <QFileInfo>
 #include <array>
 
+#include "gdal_plugin/support/source_names.h"
 #include "qgis_plugin/gdal_calls.h"
 
 namespace gpufilter::qgis {
 
 QString path_in(const QString& name) {
-  // Behind GPUFILTER:source: the name goes to our driver, which also knows forms such as vrt://.
-  const DatasetName ours{.pass_through = true, .source = name.toStdString()};
-  const std::unique_ptr<GDALSubdatasetInfo, decltype(&GDALDestroySubdatasetInfo)> info(
-      GDALGetSubdatasetInfo(ours.text().c_str()), GDALDestroySubdatasetInfo);
-  if (!info) return name;
-  const std::unique_ptr<char, decltype(&VSIFree)> path(
-      GDALSubdatasetInfoGetPathComponent(info.get()), VSIFree);
-  return QString::fromUtf8(path.get());
+  const std::string path = plugin::file_in(name.toStdString());
+  return path.empty() ? name : QString::fromStdString(path);
 }
 
 QString with_path(const QString& name, const QString& path) {
   const std::string text = name.toStdString();
-  const QString links = QString::fromStdString(text.substr(0, source_offset(text)));
+  const QString links =
+      QString::fromStdString(text.substr(0, plugin::SourceNames::offset_in(text)));
   const QString old = path_in(name);
   const int start = name.indexOf(old, links.size());
   return start < 0 ? name : QString(name).replace(start, old.size(), path);

@@ -8,10 +8,12 @@
 #include <qgsvariantutils.h>
 
 #include <QFile>
+#include <limits>
 
 #include "core/system/error.h"
 #include "core/text/kernel_file.h"
 #include "core/text/text.h"
+#include "gdal_plugin/command/open_values.h"
 #include "qgis_plugin/distance.h"
 #include "qgis_plugin/kernel_editor.h"
 
@@ -24,6 +26,7 @@ using NumberType = Qgis::ProcessingNumberParameterType;
 constexpr const char* kHeight = "SIZE_Y";
 constexpr const char* kUnits = "RADIUS_UNITS";
 constexpr const char* kKernelFile = "KERNEL_FILE";
+constexpr const char* kWithBand = "WITH_BAND";
 constexpr const char* kOverviews = "OVERVIEWS";
 constexpr const char* kCreationOptions = "CREATION_OPTIONS";
 
@@ -107,17 +110,52 @@ void add_number(const OptionInfo& option, Parameters& list) {
       QString::fromStdString(option.label),
       option.numbers == Numbers::whole ? NumberType::Integer : NumberType::Double,
       usual ? *usual : QVariant(), !usual && !option.required, option.min, option.max);
+  // A spin box would be as wide as its longest number. These are QGIS's marks for no limit.
+  if (option.min < -1e9) {
+    number.setMinimum(std::numeric_limits<double>::lowest() + 1);
+    number.setMaximum(std::numeric_limits<double>::max());
+  }
   if (option.required) number.setGuiDefaultValueOverride(*parse_number(option.example));
 }
 
-void add_choice(const OptionInfo& option, Parameters& list) {
+/// The layer takes the option's own name.
+void add_second_input(Parameters& list) {
+  list.all.push_back(second_layer_parameter());
+  list.add<QgsProcessingParameterBand>(
+      "A band of the input layer to be the second input. It then gives no result, unless it is "
+      "among the bands to filter.",
+      false, kWithBand, "Band of the input, in place of the second layer", QVariant(), kInput,
+      true);
+}
+
+void add_numbers(const OptionInfo& option, Parameters& list) {
+  list.add<QgsProcessingParameterString>(
+      QString::fromStdString(option.help) + " Put commas between them, as in 41,42,43.",
+      option.advanced, name_of(option), QString::fromStdString(option.label), QVariant(), false,
+      !option.required);
+}
+
+/// Only texture's measures can be ticked together: other filters' choices are single in the models
+/// that users have stored.
+bool offers_several(const FilterInfo& filter, const OptionInfo& option) {
+  return option.takes_list && filter.name == "texture";
+}
+
+std::vector<std::string> choices_of(const OptionInfo& option, bool several) {
+  std::vector<std::string> choices = option.choices;
+  if (several) choices.emplace_back("all");
+  return choices;
+}
+
+void add_choice(const OptionInfo& option, bool several, Parameters& list) {
   QStringList choices;
-  for (const std::string& choice : option.choices) choices.append(QString::fromStdString(choice));
+  for (const std::string& choice : choices_of(option, several))
+    choices.append(QString::fromStdString(choice));
   const bool unset = option.default_value.empty();
   // By name, so that stored models don't depend on the order of the choices.
   list.add<QgsProcessingParameterEnum>(
       QString::fromStdString(option.help), option.advanced, name_of(option),
-      QString::fromStdString(option.label), choices, false,
+      QString::fromStdString(option.label), choices, several,
       unset ? QVariant() : QString::fromStdString(option.default_value), unset, true);
 }
 
@@ -152,6 +190,39 @@ std::string by_name(const QString& text, const std::vector<std::string>& choices
                                                               : text.toStdString();
 }
 
+/// From a list, or from text with commas or, as QGIS writes a list, semicolons.
+QStringList items_in(QString text) {
+  if (text.startsWith('[') && text.endsWith(']')) text = text.mid(1, text.size() - 2);
+  return text.replace(';', ',').split(',');
+}
+
+QString as_list(const QString& text) {
+  return text.isEmpty() ? text : '[' + items_in(text).join(',') + ']';
+}
+
+QString read_choices(const OptionInfo& option, const QString& text) {
+  QStringList items = items_in(text);
+  for (QString& item : items) {
+    item = QString::fromStdString(by_name(item.trimmed(), choices_of(option, true)));
+  }
+  if (items.contains("all", Qt::CaseInsensitive)) return "all";
+  return items.size() == 1 ? items.front() : as_list(items.join(','));
+}
+
+QString read_second_input(const FilterInfo& filter, const OptionInfo& option,
+                          const Values& values) {
+  QString band = values.text(kWithBand);
+  if (band == "-1") band.clear();  // a dialog's "Not set"
+  if (!values.has(kWith)) {
+    if (!band.isEmpty() || !option.required) return band;
+    throw Error(filter.name +
+                " needs a second input; give WITH, a layer on the same grid, or WITH_BAND, a band "
+                "of the input");
+  }
+  if (!band.isEmpty()) throw Error("WITH and WITH_BAND are given; give only one of them");
+  return QString::fromStdString(plugin::awaited_band(filter));
+}
+
 bool in_metres(const Values& values) {
   const std::string units = to_lower(by_name(values.text(kUnits), {"cells", "metres"}));
   if (units == "metres" || units == "meters") return true;
@@ -159,7 +230,8 @@ bool in_metres(const Values& values) {
   throw Error(std::string(kUnits) + " must be cells or metres, not " + quote(units));
 }
 
-QString read_option(const OptionInfo& option, const Values& values) {
+QString read_option(const FilterInfo& filter, const OptionInfo& option, const Values& values) {
+  if (name_of(option) == kWith) return read_second_input(filter, option, values);
   QString text = values.text(name_of(option));
   switch (option.type) {
     case OptionType::size: {
@@ -175,9 +247,10 @@ QString read_option(const OptionInfo& option, const Values& values) {
     case OptionType::kernel:
       return read_kernel(text, values.text(kKernelFile));
     case OptionType::bands:
-      // QGIS writes a list of bands as 1;3.
-      return text.isEmpty() || text.startsWith('[') ? text : '[' + text.replace(';', ',') + ']';
+    case OptionType::numbers:
+      return as_list(text);
     case OptionType::choice:
+      if (offers_several(filter, option)) return read_choices(option, text);
       return QString::fromStdString(by_name(text, option.choices));
     case OptionType::number:
       break;
@@ -200,6 +273,22 @@ QString Values::text(const QString& name) const {
   return text_of(property.value(context.expressionContext()), name);
 }
 
+bool Values::has(const QString& name) const {
+  const QVariant value = parameters.value(name);
+  const bool has_text =
+      value.userType() == QMetaType::QString || value.userType() == qMetaTypeId<QgsProperty>();
+  return has_text ? !text(name).isEmpty() : !QgsVariantUtils::isNull(value);
+}
+
+Parameter second_layer_parameter() {
+  auto layer =
+      std::make_unique<QgsProcessingParameterRasterLayer>(kWith, "Second layer", QVariant(), true);
+  layer->setHelp(
+      "A layer on the same grid as the input. Its first band is the second input of a correlation, "
+      "or the guide of a guided filter.");
+  return layer;
+}
+
 std::vector<Parameter> filter_parameters(const FilterInfo& filter) {
   Parameters list;
   for (const OptionInfo& option : filter.options) {
@@ -212,10 +301,17 @@ std::vector<Parameter> filter_parameters(const FilterInfo& filter) {
         add_distance(option, list);
         break;
       case OptionType::number:
-        add_number(option, list);
+        if (name_of(option) == kWith) {
+          add_second_input(list);
+        } else {
+          add_number(option, list);
+        }
+        break;
+      case OptionType::numbers:
+        add_numbers(option, list);
         break;
       case OptionType::choice:
-        add_choice(option, list);
+        add_choice(option, offers_several(filter, option), list);
         break;
       case OptionType::kernel:
         add_kernel(option, list);
@@ -230,17 +326,17 @@ std::vector<Parameter> filter_parameters(const FilterInfo& filter) {
   return std::move(list.all);
 }
 
-FilterSpec read_filter(const FilterInfo& filter, const Values& values) {
+Stack read_filter(const FilterInfo& filter, const Values& values) {
   OptionTexts options;
   for (const OptionInfo& option : filter.options) {
     if (name_of(option) == kOverviews) continue;
-    std::string text = read_option(option, values).toStdString();
+    std::string text = read_option(filter, option, values).toStdString();
     // A dialog sends every default, and its size of 3 must give way to a radius or a kernel.
     if (!text.empty() && text != option.default_value) {
       options.emplace_back(option.key, std::move(text));
     }
   }
-  return FilterSpec::from_options(filter.name, options);
+  return Stack::from_options(filter.name, options);
 }
 
 std::vector<Parameter> output_parameters() {

@@ -16,6 +16,7 @@ namespace gpufilter::qgis {
 using Parameter = std::unique_ptr<QgsProcessingParameterDefinition>;
 
 inline constexpr const char* kInput = "INPUT";
+inline constexpr const char* kWith = "WITH";
 inline constexpr const char* kOutput = "OUTPUT";
 
 /// The values of one run.
@@ -26,13 +27,18 @@ struct Values {
   /// As it would stand in a filter text; empty if it is not set. QGIS's own readers would turn a
   /// bad value into the default without a word. Throws Error for one that has no text.
   [[nodiscard]] QString text(const QString& name) const;
+
+  /// Whether it is set, to a value of any kind.
+  [[nodiscard]] bool has(const QString& name) const;
 };
 
 /// Those that differ from filter to filter.
 [[nodiscard]] std::vector<Parameter> filter_parameters(const FilterInfo& filter);
 
+[[nodiscard]] Parameter second_layer_parameter();
+
 /// Throws Error, with the message that a filter text would get.
-[[nodiscard]] FilterSpec read_filter(const FilterInfo& filter, const Values& values);
+[[nodiscard]] Stack read_filter(const FilterInfo& filter, const Values& values);
 
 /// OVERVIEWS and CREATION_OPTIONS.
 [[nodiscard]] std::vector<Parameter> output_parameters();

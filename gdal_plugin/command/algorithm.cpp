@@ -13,6 +13,7 @@
 #include "gdal_plugin/command/listing.h"
 #include "gdal_plugin/command/output_job.h"
 #include "gdal_plugin/support/errors.h"
+#include "gdal_plugin/support/source_names.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -67,6 +68,8 @@ class Command final : public GDALAlgorithm {
         .SetAutoCompleteFunction([](const std::string&) { return filter_names(); });
     AddArg("kernel-file", 0, "Text file of weights, for the filter that lacks a kernel",
            &kernel_file_);
+    AddArg("with", 0, "Raster on the same grid, for the filters that lack a second input", &with_)
+        .SetMetaVar("FILE");
     AddArg("vrt-form", 0, "How a VRT output calls the filter", &vrt_form_)
         .SetChoices("source", "pixel-function", "processed")
         .SetDefault("source");
@@ -97,7 +100,8 @@ class Command final : public GDALAlgorithm {
       kernel_ = kernel_file_.empty() ? "" : read_kernel_file(job_.kernel_file);
       kernel_source_ = kernel_file_;
     }
-    job_.chain = read_chain(filters_, kernel_);
+    job_.chain = read_chain(filters_, kernel_, !with_.empty());
+    job_.with = from_folder(GetReferencePathForRelativePaths(), with_);
   }
 
   [[nodiscard]] std::string kernel_path() const {
@@ -139,6 +143,7 @@ class Command final : public GDALAlgorithm {
   std::string kernel_file_;
   std::string kernel_source_;  ///< the file that `kernel_` was read from
   std::string kernel_;
+  std::string with_;
   std::string vrt_form_;
   bool list_ = false;
   bool devices_ = false;

@@ -11,6 +11,7 @@
 #include "core/system/error.h"
 #include "core/text/kernel_file.h"
 #include "core/text/text.h"
+#include "gdal_plugin/command/open_values.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -19,24 +20,17 @@ namespace {
 enum class Need : uint8_t { none, optional, required };
 
 Need need_of(std::string_view text) {
-  std::optional<std::string_view> rest = text;
-  const OptionInfo* kernel = find_filter(take_part(rest, ",")).option("kernel");
+  const OptionInfo* kernel = filter_named_in(text).option("kernel");
   if (kernel == nullptr) return Need::none;
-  while (rest) {
-    const std::string_view part = take_part(rest, ",");
-    const std::string key = to_lower(trim(part.substr(0, part.find('='))));
-    if (key == "size" || key == "radius" || key == "kernel") return Need::none;
+  for (const char* key : {"size", "radius", "kernel"}) {
+    if (gives_option(text, key)) return Need::none;
   }
   return kernel->required ? Need::required : Need::optional;
 }
 
 /// The one of the chain's filters that the kernel is for, as a part of `chain`.
 std::string_view taker_of_kernel(std::string_view chain) {
-  std::vector<std::string_view> filters;
-  for (std::optional<std::string_view> rest = chain; rest;) {
-    if (const std::string_view text = trim(take_part(rest, "|;")); !text.empty())
-      filters.push_back(text);
-  }
+  const std::vector<std::string_view> filters = filter_texts(chain);
   const auto taker = std::ranges::max_element(filters, {}, need_of);
   const Need need = filters.empty() ? Need::none : need_of(*taker);
   if (need == Need::none) {
@@ -68,7 +62,7 @@ std::string read_kernel_file(const std::string& path) {
   });
 }
 
-Chain read_chain(std::span<const std::string> filters, const std::string& kernel) {
+Chain read_chain(std::span<const std::string> filters, const std::string& kernel, bool has_second) {
   std::string text;
   for (const std::string& filter : filters) {
     if (trim(filter).empty()) throw Error("--filter is empty; write one such as median,size=5");
@@ -79,6 +73,7 @@ Chain read_chain(std::span<const std::string> filters, const std::string& kernel
     text.insert(taker.data() - text.data() + taker.size(), ",kernel=" + kernel);
   }
   text.pop_back();
+  if (has_second) text = awaiting_second(text, LineEnds::are_spaces, "--with");
   return parse_chain(text, LineEnds::are_spaces);
 }
 

@@ -6,6 +6,7 @@
 
 #include "gdal_plugin/command/stored_source.h"
 #include "gdal_plugin/dataset/filtered_dataset.h"
+#include "gdal_plugin/support/source_names.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -25,13 +26,20 @@ std::string argument(const std::string& flag, const std::string& value) {
 }  // namespace
 
 std::string gdalg_text(const OutputJob& job) {
-  const StoredSource source = stored_source(job);
-  static_cast<void>(wrap_filtered(*job.input, job.chain));  // fail now, not in the file's readers
+  StoredSource source = stored_source(job);
+  // Fail now, not in the file's readers.
+  static_cast<void>(wrap_filtered(*job.input, job.chain, job.with));
 
-  std::string line = "gdal raster gpufilter" + argument("--input", source.stored);
-  for (const std::string& format : job.input_formats) line += argument("--input-format", format);
-  for (const char* option : CPLStringList(CSLConstList{job.input->GetOpenOptions()})) {
-    line += argument("--open-option", option);
+  std::string line = "gdal raster gpufilter";
+  if (SourceNames::parse(source.stored).others.empty()) {
+    line += argument("--input", source.stored);
+    for (const std::string& format : job.input_formats) line += argument("--input-format", format);
+    for (const char* option : CPLStringList(CSLConstList{job.input->GetOpenOptions()})) {
+      line += argument("--open-option", option);
+    }
+  } else {
+    source = with_open_options(source, job);
+    line += argument("--input", as_ours(source.stored));
   }
   for (const Stack& filter : source.name.chain) line += argument("--filter", filter.text());
   line += " --output-format stream --output streamed_dataset";

@@ -8,7 +8,8 @@
 
 #include "core/system/error.h"
 #include "gdal_plugin/command/chain_arguments.h"
-#include "gdal_plugin/command/output_job.h"
+#include "gdal_plugin/command/job_input.h"
+#include "gdal_plugin/command/stored_source.h"
 #include "gdal_plugin/support/errors.h"
 #include "gdal_plugin/support/string_list.h"
 
@@ -50,27 +51,41 @@ GDALDatasetUniquePtr open_job_input(const std::string& name) {
   return input;
 }
 
-char* run_request(const JobRequest* request) noexcept {
-  char* device = nullptr;
+/// Returns the text that `work` makes of the request's job, or null.
+template <class Work>
+char* answer(const JobRequest& request, const Work& work) noexcept {
+  char* text = nullptr;
   guarded([&] {
-    OutputJob job{.chain = read_chain(strings_of(request->filters), /*kernel=*/""),
-                  .output = request->output,
-                  .creation_options = creation_options_of(request->creation_options),
+    OutputJob job{.chain = read_chain(strings_of(request.filters), /*kernel=*/""),
+                  .with = request.with,
+                  .output = request.output,
+                  .creation_options = creation_options_of(request.creation_options),
                   .overwrite = true,
-                  .progress = request->progress,
-                  .progress_data = request->progress_data};
+                  .progress = request.progress,
+                  .progress_data = request.progress_data};
     if (job.chain.empty()) throw Error("no filter is given");
-    const GDALDatasetUniquePtr input = open_job_input(request->input);
+    const GDALDatasetUniquePtr input = open_job_input(request.input);
     job.input = input.get();
-    device = CPLStrdup(run_job(job).device.c_str());
+    text = CPLStrdup(work(job).c_str());
   });
-  return device;
+  return text;
+}
+
+char* run_request(const JobRequest* request) noexcept {
+  return answer(*request, [](const OutputJob& job) { return run_job(job).device; });
+}
+
+char* complete_request(const JobRequest* request, bool scans) noexcept {
+  return answer(*request, [&](const OutputJob& job) {
+    const Progress progress(job.progress, job.progress_data);
+    return job_name(completed(job, scans ? std::optional(progress) : std::nullopt)).text();
+  });
 }
 
 }  // namespace
 
 JobInterface* job_interface() {
-  static JobInterface entry{kJobInterfaceVersion, GPUFILTER_VERSION, run_request};
+  static JobInterface entry{kJobInterfaceVersion, GPUFILTER_VERSION, run_request, complete_request};
   return &entry;
 }
 

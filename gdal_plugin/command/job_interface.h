@@ -8,12 +8,13 @@
 namespace gpufilter::plugin {
 
 /// To be raised with any change to the types below, or to what their members mean.
-inline constexpr int kJobInterfaceVersion = 1;
+inline constexpr int kJobInterfaceVersion = 2;
 
 /// Text is UTF-8. A list ends with a null pointer, and a null list is empty.
 struct JobRequest {
   const char* input;           ///< any name that GDAL opens
   const char* const* filters;  ///< each as for --filter, in the order in which they run
+  const char* with;            ///< a second raster for the filters that await it, or empty
   const char* output;          ///< its extension chooses the format
   const char* const* creation_options;
   GDALProgressFunc progress;  ///< may be null
@@ -29,6 +30,10 @@ struct JobInterface {
   /// last cells and why, as text to be freed with VSIFree; it is empty for a virtual output.
   /// A failure is reported with CPLError, and returns null.
   char* (*run)(const JobRequest* request) noexcept;
+
+  /// Writes nothing. Returns, in the same way, the GPUFILTER: name of the result, with the values
+  /// of open_values.h filled in. Unless it `scans`, it reads no cell and those are stand-ins.
+  char* (*complete)(const JobRequest* request, bool scans) noexcept;
 };
 
 /// For the driver to publish. Only the GDAL plugin defines it.

@@ -44,6 +44,14 @@ std::string describe_filter(const FilterInfo& filter) {
   return entry(name, filter.summary) + entry("", keys);
 }
 
+/// Whether another filter has an option of the same key that means something else.
+bool is_shared(const OptionInfo& option) {
+  return option.own && std::ranges::any_of(catalogue(), [&](const FilterInfo& filter) {
+           const OptionInfo* other = filter.option(option.key);
+           return other != nullptr && other->help != option.help;
+         });
+}
+
 /// Each option as the first filter that has it describes it, which is with the tightest limits.
 std::string describe_options() {
   std::string text = "Options\n";
@@ -56,12 +64,15 @@ std::string describe_options() {
       seen.push_back(identity);
       const std::string default_value =
           option.default_value.empty() ? "" : " Default: " + option.default_value + ".";
-      text += entry("  " + option.key + "=" +
-                        (option.type == OptionType::kernel ? "[[...]]" : option.example),
-                    (option.key == "measure" ? "For " + filter.name + ". " : "") + option.help +
-                        default_value);
-      if (option.type == OptionType::choice || option.type == OptionType::number) {
-        text += entry("", "Takes " + option.accepts() + ".");
+      text += entry(
+          "  " + option.key + "=" +
+              (option.type == OptionType::kernel ? "[[...]]" : option.example),
+          (is_shared(option) ? "For " + filter.name + ". " : "") + option.help + default_value);
+      if (option.type == OptionType::choice || option.type == OptionType::number ||
+          option.type == OptionType::numbers) {
+        const bool takes_all = option.type == OptionType::choice && option.takes_list;
+        text += entry(
+            "", "Takes " + option.accepts() + (takes_all ? "; a list of them; or all." : "."));
       }
     }
   }
@@ -84,7 +95,9 @@ std::string describe_filter_text() {
                    list_words(filter_names(), "and") +
                    ". Put | between filters that run one after another, and ; between those that "
                    "give bands side by side. A list, as in mean,size=[3,7], does that for one "
-                   "filter.",
+                   "filter. --with gives correlation or guided its second input. texture's low and "
+                   "high, if not given for a type other than Byte, are the band's minimum and "
+                   "maximum.",
                0) +
          "\nExample: gdal raster gpufilter --filter median,size=15 in.tif out.tif";
 }

@@ -3,11 +3,13 @@
 
 #include <gdal_priv.h>
 
+#include <utility>
+
 #include "core/system/error.h"
-#include "core/text/dataset_name.h"
 #include "gdal_plugin/command/copy_setup.h"
 #include "gdal_plugin/command/gdalg_text.h"
 #include "gdal_plugin/command/interrupt.h"
+#include "gdal_plugin/command/job_input.h"
 #include "gdal_plugin/command/staged_output.h"
 #include "gdal_plugin/command/vrt_text.h"
 #include "gdal_plugin/dataset/band_encoding.h"
@@ -36,22 +38,6 @@ GDALDriver& driver_for(const OutputJob& job) {
   return *driver;
 }
 
-/// Whether overviews=preview is honoured. Previews are approximate, so stored outputs drop them.
-enum class Previews : uint8_t { kept, dropped };
-
-/// Reopens the input by name if that gives the same pixels, so that the worker threads need not
-/// share the caller's handle.
-std::unique_ptr<FilteredDataset> filter_input(const OutputJob& job, Previews previews) {
-  const bool by_name =
-      !job.input_is_callers && job.input->GetOpenOptions() == nullptr && job.input_formats.empty();
-  DatasetName name =
-      by_name ? chained(job.chain, job.input->GetDescription()) : DatasetName{.chain = job.chain};
-  if (previews == Previews::dropped) {
-    for (Stack& filter : name.chain) filter = filter.without("overviews");
-  }
-  return by_name ? open_filtered(name) : wrap_filtered(*job.input, name.chain);
-}
-
 /// Refuses a mask for each band in a COG, whose driver would drop the masks without a word.
 void check_masks_fit(GDALDataset& filtered, const std::string& format) {
   if (format != "COG") return;
@@ -74,7 +60,8 @@ class Watch {
     self.cancelled_ = self.cancelled_ || HeldInterrupts::pending();
     if (self.job_.progress != nullptr && !self.cancelled_) {
       self.done_ = done;
-      self.cancelled_ = self.job_.progress(done, message, self.job_.progress_data) == FALSE;
+      self.cancelled_ = self.job_.progress(self.from_ + done * (self.to_ - self.from_), message,
+                                           self.job_.progress_data) == FALSE;
     }
     return self.cancelled_ ? FALSE : TRUE;
   }
@@ -87,21 +74,30 @@ class Watch {
     return {repeat, this};
   }
 
+  /// The job with its open values filled in. A scan for them counts as the first tenth of the work.
+  [[nodiscard]] OutputJob complete() {
+    to_ = 0.1;
+    OutputJob job = completed(job_, Progress(report, this));
+    from_ = std::exchange(done_, 0) * std::exchange(to_, 1);
+    return job;
+  }
+
   void throw_if_cancelled() const {
     if (cancelled_) throw Cancelled();
   }
 
  private:
   const OutputJob& job_;
-  double done_ = 0;
+  double from_ = 0;
+  double to_ = 1;
+  double done_ = 0;  ///< of the work between those
   bool cancelled_ = false;
 };
 
 /// Fails on any file error, since raw formats report a failed write but still return a dataset.
 Dataset copy(FilteredDataset& filtered, GDALDriver& driver, const std::string& path,
-             const OutputJob& job) {
+             const OutputJob& job, Watch& watch) {
   compute_only_once(filtered, driver, job.output);
-  Watch watch(job);
   const DefaultProgress reads(watch.for_reads());
   CPLStringList options(job.creation_options);
   // netCDF's history attribute would name the hidden folder in which the file is first written.
@@ -147,7 +143,8 @@ Dataset read_back(const OutputJob& job) {
 }  // namespace
 
 Outcome run_job(const OutputJob& job) {
-  if (EQUAL(job.format.c_str(), "stream")) return {filter_input(job, Previews::kept)};
+  Watch watch(job);
+  if (EQUAL(job.format.c_str(), "stream")) return {filter_input(watch.complete(), Previews::kept)};
 
   GDALDriver& driver = driver_for(job);
   const std::string format = driver.GetDescription();
@@ -155,27 +152,28 @@ Outcome run_job(const OutputJob& job) {
     throw Error("--vrt-form is for VRT outputs, but the output's format is " + format);
   }
   if (format == "MEM") {
-    const auto filtered = filter_input(job, Previews::dropped);
-    return outcome_of(*filtered, copy(*filtered, driver, job.output, job));
+    const auto filtered = filter_input(watch.complete(), Previews::dropped);
+    return outcome_of(*filtered, copy(*filtered, driver, job.output, job, watch));
   }
   if (format == "VRT" && job.output.empty()) {
-    if (job.vrt_form == VrtForm::source) return {filter_input(job, Previews::kept)};
-    return {Dataset(GDALDataset::Open(vrt_text(job).c_str(), GDAL_OF_VERBOSE_ERROR))};
+    const OutputJob full = watch.complete();
+    if (job.vrt_form == VrtForm::source) return {filter_input(full, Previews::kept)};
+    return {Dataset(GDALDataset::Open(vrt_text(full).c_str(), GDAL_OF_VERBOSE_ERROR))};
   }
 
   const HeldInterrupts interrupts;
   StagedOutput output(job, driver);
+  const OutputJob full = watch.complete();
   Outcome outcome;
   if (format == "VRT" || format == "GDALG") {
-    write_text(format == "VRT" ? vrt_text(job) : gdalg_text(job), output.path(), job.output);
-    Watch watch(job);
+    write_text(format == "VRT" ? vrt_text(full) : gdalg_text(full), output.path(), job.output);
     Watch::report(1, "", &watch);
     watch.throw_if_cancelled();
   } else {
-    const auto filtered = filter_input(job, Previews::dropped);
+    const auto filtered = filter_input(full, Previews::dropped);
     check_masks_fit(*filtered, format);
     const CopySettings settings(filtered->engine(), driver, job);
-    close(copy(*filtered, driver, output.path(), job), job);
+    close(copy(*filtered, driver, output.path(), job, watch), job);
     outcome = outcome_of(*filtered);
   }
   output.commit();

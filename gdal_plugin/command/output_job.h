@@ -16,7 +16,8 @@ namespace gpufilter::plugin {
 enum class VrtForm : uint8_t { source, pixel_function, processed };
 
 struct OutputJob {
-  Chain chain;
+  Chain chain;              ///< it may have the open values of open_values.h
+  std::string with;         ///< the name of a second raster, or empty
   std::string kernel_file;  ///< the file that a kernel came from, which is not to be overwritten
   GDALDataset* input = nullptr;
   /// The caller passed an open dataset. It may have unsaved changes, so it is not reopened by name.

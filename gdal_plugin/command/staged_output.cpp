@@ -131,7 +131,10 @@ void StagedOutput::refuse_if_input(const std::string& path) {
     throw Error("won't overwrite " + path +
                 ", because it is the kernel file; choose another name for the output");
   }
-  if (!inputs_) inputs_.emplace(*job_.input);
+  if (!inputs_) {
+    inputs_.emplace(*job_.input);
+    if (!job_.with.empty()) inputs_->add_quietly(job_.with);
+  }
   if (inputs_->holds(path)) {
     throw Error("won't overwrite " + path +
                 ", because the input is read from it; choose another name for the output");

@@ -12,6 +12,7 @@
 #include "core/system/error.h"
 #include "gdal_plugin/source/source_path.h"
 #include "gdal_plugin/support/paths.h"
+#include "gdal_plugin/support/source_names.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -24,6 +25,7 @@ struct NameParts {
   std::string path;
   std::string after;
   bool rebased = false;  ///< whether GDAL can find the path relative to the output
+  bool in_archive = false;
 };
 
 /// The file in a name such as NETCDF:"sst.nc":sst, or nothing.
@@ -33,23 +35,21 @@ std::string subdataset_path(const std::string& name) {
 }
 
 std::optional<NameParts> split(const std::string& name) {
-  // The driver finds the file in more kinds of name than GDAL does, such as vrt://in.tif?bands=1.
-  const std::string path =
-      exists(name) ? name
-                   : subdataset_path(DatasetName{.pass_through = true, .source = name}.text());
+  const std::string path = exists(name) ? name : file_in(name);
   if (path.empty() || path.find("://") != std::string::npos || !exists(path)) return std::nullopt;
-  size_t start = path == name ? 0 : name.find(path, name.find(':'));
+  size_t start =
+      path == name ? 0 : name.find(path, std::max(name.find(':'), SourceNames::offset_in(name)));
   if (start == std::string::npos) return std::nullopt;
   const size_t end = start + path.size();
-  bool rebased = path == name || subdataset_path(name) == path;
+  bool in_archive = false;
   for (const std::string_view archive : kArchivePrefixes) {
     if (!path.starts_with(archive)) continue;
     start += archive.size() + (path[archive.size()] == '{' ? 1 : 0);
     if (name.compare(start, 3, "vsi") == 0) return std::nullopt;
-    rebased = false;
+    in_archive = true;
   }
   return NameParts{name.substr(0, start), name.substr(start, end - start), name.substr(end),
-                   rebased};
+                   !in_archive && (path == name || subdataset_path(name) == path), in_archive};
 }
 
 /// Keeps links as they are, unless a `..` steps out of one.
@@ -72,7 +72,31 @@ std::optional<fs::path> relative_path(const fs::path& file, const fs::path& fold
   return unambiguous && share_a_folder ? std::optional(relative) : std::nullopt;
 }
 
+std::string absolute_name(const std::string& name) {
+  const std::optional<NameParts> parts = split(name);
+  return parts ? parts->before + absolute_path(parts->path).string() + parts->after : name;
+}
+
+std::optional<std::string> relative_name(const std::optional<NameParts>& parts,
+                                         const fs::path& folder) {
+  if (!parts || parts->in_archive) return std::nullopt;
+  const auto relative = relative_path(absolute_path(parts->path), folder);
+  if (!relative) return std::nullopt;
+  // GDAL would take a first folder such as C: for a drive, and sst: for a driver's prefix.
+  const bool marked = relative->generic_string().find_first_of(":\\") != std::string::npos;
+  return parts->before + (marked ? "./" : "") + relative->generic_string() + parts->after;
+}
+
 }  // namespace
+
+DatasetName job_name(const OutputJob& job) {
+  DatasetName name = chained(job.chain, job.input->GetDescription());
+  if (job.with.empty()) return name;
+  SourceNames names = SourceNames::parse(name.source);
+  names.others.push_back(absolute_name(job.with));
+  name.source = names.text();
+  return name;
+}
 
 StoredSource stored_source(const OutputJob& job) {
   const std::string description = job.input->GetDescription();
@@ -83,26 +107,45 @@ StoredSource stored_source(const OutputJob& job) {
         "file first, or choose a format that holds pixels, such as GTiff or MEM");
   }
 
-  StoredSource result{.name = chained(job.chain, description)};
-  result.stored = result.name.source;
-  const std::optional<NameParts> parts = split(result.name.source);
-  if (!parts) return result;
-
-  const fs::path file = absolute_path(parts->path);
-  result.name.source = result.stored = parts->before + file.string() + parts->after;
+  StoredSource result{.name = job_name(job)};
+  SourceNames names = SourceNames::parse(result.name.source);
+  const std::optional<NameParts> parts = split(names.first);
+  names.others = names.placed();
+  for (std::string& other : names.others) other = absolute_name(other);
+  names.first = absolute_name(names.first);
+  result.name.source = result.stored = names.text();
   // A file behind a link can be opened from two folders.
-  if (job.absolute_path || !parts->rebased || job.output.empty() ||
+  if (!parts || job.absolute_path || !parts->rebased || job.output.empty() ||
       behind_links(job.output) != job.output) {
     return result;
   }
-  if (const auto relative = relative_path(file, absolute_path(job.output).parent_path())) {
-    // GDAL would take a first folder such as C: for a drive, and sst: for a driver's prefix.
-    const bool marked = relative->generic_string().find_first_of(":\\") != std::string::npos;
-    result.stored =
-        parts->before + (marked ? "./" : "") + relative->generic_string() + parts->after;
-    result.relative = true;
+  const auto first = relative_name(parts, absolute_path(job.output).parent_path());
+  if (!first) return result;
+  names.first = *first;
+  for (std::string& other : names.others) {
+    other = relative_name(split(other), absolute_path(parts->path).parent_path()).value_or(other);
   }
+  result.stored = names.text();
+  result.relative = true;
   return result;
+}
+
+StoredSource with_open_options(StoredSource source, const OutputJob& job) {
+  const std::vector<std::string> options(CPLStringList(CSLConstList{job.input->GetOpenOptions()}));
+  if (options.empty()) return source;
+  SourceNames names = SourceNames::parse(source.name.source);
+  const auto name = name_with_open_options(names.first, options);
+  if (!name) {
+    throw Error(
+        std::string(
+            "a VRT can't hold open options with , or & in them, nor any for a name with ?; ") +
+        (names.others.empty() ? "write a .gdalg.json instead"
+                              : "nor can a .gdalg.json with a second raster"));
+  }
+  names.first = *name;
+  source.stored = source.name.source = names.text();
+  source.relative = false;
+  return source;
 }
 
 }  // namespace gpufilter::plugin

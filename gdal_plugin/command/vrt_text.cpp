@@ -22,20 +22,6 @@
 namespace gpufilter::plugin {
 namespace {
 
-StoredSource with_open_options(StoredSource source, const OutputJob& job) {
-  const std::vector<std::string> options(CPLStringList(CSLConstList{job.input->GetOpenOptions()}));
-  if (options.empty()) return source;
-  const auto name = name_with_open_options(source.name.source, options);
-  if (!name) {
-    throw Error(
-        "a VRT can't hold open options with , or & in them, nor any for a name with ?; write a "
-        ".gdalg.json instead");
-  }
-  source.stored = source.name.source = *name;
-  source.relative = false;
-  return source;
-}
-
 CPLXMLTreeCloser describe(GDALDataset& filtered, const OutputJob& job) {
   CPLXMLTreeCloser tree(nullptr);
   checked(
@@ -57,16 +43,6 @@ void set_source(CPLXMLNode* parent, DatasetName links, const StoredSource& sourc
   CPLSetXMLValue(parent, "SourceFilename", links.text().c_str());
 }
 
-/// The bands of `dataset` that `filter` reads, in the order of its results.
-std::vector<int> bands_read(const FilterSpec& filter, GDALDataset& dataset) {
-  std::vector<int> bands = filter.bands();
-  if (bands.empty()) {
-    for (int band = 1; band <= dataset.GetRasterCount(); ++band) bands.push_back(band);
-  }
-  std::erase(bands, alpha_band_of(dataset));
-  return bands;
-}
-
 /// The filters of the last link become functions, and the others its source. Masks and alpha bands,
 /// which a function can't give, go on reading the filtered dataset.
 void use_pixel_function(CPLXMLNode* root, const StoredSource& source, GDALDataset& filtered) {
@@ -84,7 +60,7 @@ void use_pixel_function(CPLXMLNode* root, const StoredSource& source, GDALDatase
       [&] { return "can't open " + before.source; });
   std::vector<std::pair<const FilterSpec*, int>> read;
   for (const FilterSpec& filter : last.filters()) {
-    for (const int band : bands_read(filter, *inputs)) read.emplace_back(&filter, band);
+    for (const int band : bands_filtered(filter, *inputs)) read.emplace_back(&filter, band);
   }
 
   auto next = read.begin();
@@ -101,7 +77,7 @@ void use_pixel_function(CPLXMLNode* root, const StoredSource& source, GDALDatase
     // Else GDAL converts the source's cells to the result's type, only for them to be ignored.
     CPLSetXMLValue(band, "SourceTransferType", GDALGetDataTypeName(cells.GetRasterDataType()));
     CPLSetXMLValue(band, "PixelFunctionType", ("gpu_" + filter.info().name).c_str());
-    for (const auto& [key, value] : filter.without("bands").options()) {
+    for (const auto& [key, value] : for_one_band(filter).options()) {
       CPLSetXMLValue(band, ("PixelFunctionArguments.#" + key).c_str(), value.c_str());
     }
     // A stack's nodata value may not be the one that the filter has alone.

@@ -3,7 +3,9 @@
 #include <gdal_priv.h>
 
 #include <algorithm>
+#include <format>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "core/filters/result_encoding.h"
@@ -16,13 +18,10 @@
 namespace gpufilter::plugin {
 namespace {
 
-bool has_own_mask(GDALRasterBand& band) {
-  const int flags = band.GetMaskFlags();
-  return flags != GMF_NODATA && (flags & (GMF_ALL_VALID | GMF_ALPHA)) == 0;
-}
+using Paths = std::vector<BandPath>;
 
 /// The numbers, from 1, of the paths that the filter takes.
-std::vector<int> chosen_by(const FilterSpec& filter, const std::vector<BandPath>& paths) {
+std::vector<int> chosen_by(const FilterSpec& filter, const Paths& paths) {
   std::vector<int> numbers = filter.bands();
   for (const int number : numbers) {
     if (std::cmp_greater(number, paths.size())) {
@@ -30,26 +29,94 @@ std::vector<int> chosen_by(const FilterSpec& filter, const std::vector<BandPath>
                   std::to_string(paths.size()));
     }
   }
-  if (numbers.empty()) {
-    for (int number = 1; number <= std::ssize(paths); ++number) numbers.push_back(number);
+  const bool listed = !numbers.empty();
+  for (int number = 1; !listed && number <= std::ssize(paths); ++number) {
+    if (number != filter.second_band()) numbers.push_back(number);
   }
   if (std::ranges::all_of(numbers, [&](int number) { return paths[number - 1].alpha; })) {
-    throw Error("bands: alpha is never filtered; name at least one other band");
+    if (listed) throw Error("bands: alpha is never filtered; name at least one other band");
+    throw Error(std::format(
+        "{}: with={} leaves no band to filter; give it an input of several bands, or another "
+        "raster with the command's --with or QGIS's WITH",
+        filter.info().name, filter.second_band()));
   }
   return numbers;
 }
 
 /// Left until a filter takes the band, as one that none takes may be of a type that can't be.
-void read_encoding(BandPath& path, GDALDataset& source, bool has_alpha, bool among_others) {
-  GDALRasterBand& band = *source.GetRasterBand(path.source_band);
-  path.reads_mask = has_own_mask(band);
-  path.source = encoding_of(band);
-  path.source.masked = path.reads_mask || has_alpha;
+BandPath with_encoding(BandPath path, GDALDataset& source, bool among_others) {
+  if (!path.links.empty()) return path;
+  const int number = std::max(path.source_band, 1);
+  path.masking = Masking::of(source, number);
+  path.source = encoding_of(*source.GetRasterBand(number));
+  path.source.masked = path.masking.any();
   // A NaN is invalid in its own band alone, so the bands can't go on sharing the mask.
-  if (path.reads_mask && among_others && is_float(path.source.type)) {
+  if (path.masking.own && among_others && is_float(path.source.type)) {
     path.source.nodata = path.source.nodata.value_or(quiet_nan_bits(path.source.type));
   }
+  return path;
 }
+
+/// What the filter reads besides each band's own path. The other rasters count on from the bands.
+std::shared_ptr<const Paths> other_inputs(const FilterSpec& filter, const Paths& paths,
+                                          SourceHandles& handles, bool among_others) {
+  Paths others;
+  const auto add = [&](int number) {
+    others.push_back(with_encoding(paths[number - 1], *handles.primary(), among_others));
+  };
+  const int second = filter.second_band();
+  const int beyond = second - static_cast<int>(paths.size());
+  if (filter.info().inputs == Inputs::all_bands) {
+    for (const int number : chosen_by(filter, paths)) {
+      if (!paths[number - 1].alpha) add(number);
+    }
+  } else if (second == 0) {
+    return nullptr;
+  } else if (beyond > std::ssize(handles.others())) {
+    throw Error(std::format(
+        "{}: with: there is no band {}, as its input has {}; for another raster, use the command's "
+        "--with or QGIS's WITH",
+        filter.info().name, second, paths.size()));
+  } else if (beyond > 0) {
+    others.push_back(
+        with_encoding({.source_band = -beyond}, *handles.others()[beyond - 1]->primary(), false));
+  } else if (paths[second - 1].alpha) {
+    throw Error(std::format("{}: with: band {} is alpha, which only masks the others; name another",
+                            filter.info().name, second));
+  } else {
+    add(second);
+  }
+  return std::make_shared<const Paths>(std::move(others));
+}
+
+/// A range that is one band's own is not needed to tell its result from the others.
+std::vector<std::string> labels_of(const Stack& stack, const Ground& ground) {
+  const bool by_band = std::ranges::all_of(stack.filters(), [](const FilterSpec& filter) {
+    return filter.info().option("low") == nullptr || filter.bands().size() == 1;
+  });
+  return band_labels(by_band ? stack.without("low").without("high") : stack, ground);
+}
+
+/// Plans the paths that links share only once.
+struct PathPlanner {
+  const std::function<Filter(const Filter&)>& adapt;
+  Planner planner;
+  std::map<const Paths*, std::vector<PlaneId>> shared;
+
+  PlaneId plane_of(const BandPath& path) {
+    PlaneId plane = planner.source(path.source_band, path.source);
+    for (const auto& [filter, result, others] : path.links) {
+      const auto [planes, is_new] = shared.try_emplace(others.get());
+      if (is_new && others) {
+        for (const BandPath& other : *others) planes->second.push_back(plane_of(other));
+      }
+      plane = adapt ? planner.apply(adapt(filter), plane, planes->second)
+                    : planner.apply(filter, plane, planes->second);
+      plane = planner.convert(plane, result);
+    }
+    return plane;
+  }
+};
 
 /// Most formats hold one type and one nodata value. But where every filter keeps its input's way of
 /// marking invalid cells, the bands differ only as those do, and may go on so.
@@ -83,13 +150,19 @@ void number_equal_names(std::vector<BandPath>& paths) {
 
 }  // namespace
 
-int alpha_band_of(GDALDataset& dataset) {
-  for (int number = dataset.GetRasterCount(); number > 0; --number) {
-    if (dataset.GetRasterBand(number)->GetColorInterpretation() == GCI_AlphaBand) {
-      return dataset.GetRasterCount() > 1 ? number : 0;
-    }
-  }
-  return 0;
+bool BandPath::mixes_bands() const {
+  return std::ranges::any_of(
+      links, [](const Link& link) { return link.filter.info->inputs == Inputs::all_bands; });
+}
+
+std::vector<int> bands_filtered(const FilterSpec& filter, GDALDataset& input) {
+  std::vector<int> numbers = chosen_by(filter, paths_from(input));
+  std::erase(numbers, alpha_band_of(input));
+  return numbers;
+}
+
+FilterSpec for_one_band(const FilterSpec& filter) {
+  return filter.info().inputs == Inputs::all_bands ? filter : filter.without("bands");
 }
 
 std::vector<BandPath> paths_from(GDALDataset& source) {
@@ -104,7 +177,9 @@ std::vector<BandPath> paths_from(GDALDataset& source) {
 }
 
 std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& stack,
-                             GDALDataset& source) {
+                             SourceHandles& handles) {
+  const SourceHandles::Lease lease = handles.primary();
+  GDALDataset& source = *lease;
   const std::vector<FilterSpec>& filters = stack.filters();
   // Reading a CRS takes longer than all else in opening a dataset. A GeoTIFF reads its own to give
   // a band's unit.
@@ -120,21 +195,22 @@ std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& st
     return entry->second;
   };
   const bool stacked = stack.stacked();
-  const auto labels = stacked ? band_labels(stack, ground_for({})) : std::vector<std::string>();
-  const bool has_alpha = alpha_band_of(source) != 0;
+  const auto labels = stacked ? labels_of(stack, ground_for({})) : std::vector<std::string>();
   const bool several = std::ranges::count(paths, false, &BandPath::alpha) > 1;
 
   std::vector<BandPath> longer;
   bool keeps_alpha = true;
   for (size_t index = 0; index < filters.size(); ++index) {
     const FilterSpec& spec = filters[index];
-    const std::string text = spec.without("bands").without("overviews").text();
+    const std::string text = for_one_band(spec).without("overviews").text();
     const std::vector<int> numbers = chosen_by(spec, paths);
+    const bool among_others = stacked || numbers.size() > 1;
+    const auto others = other_inputs(spec, paths, handles, among_others);
     for (const int number : numbers) {
       if (stacked && paths[number - 1].alpha) continue;
       BandPath& path = longer.emplace_back(paths[number - 1]);
       if (path.alpha) continue;
-      if (path.links.empty()) read_encoding(path, source, has_alpha, stacked || numbers.size() > 1);
+      path = with_encoding(std::move(path), source, among_others);
       const std::string unit = unit_of(path);
       Filter filter = spec.resolve(path.result().type, ground_for(unit));
       keeps_alpha = keeps_alpha && keeps_source_type(filter, path.result().type);
@@ -143,7 +219,7 @@ std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& st
       if (filter.info->result != Quantity::source_value || result.type != path.result().type) {
         path.categories = filter.info->categories;
       }
-      path.links.push_back({std::move(filter), result});
+      path.links.push_back({std::move(filter), result, others});
       path.text += (path.text.empty() ? "" : " | ") + text;
       if (!stacked) continue;
       check_stack_bands(longer.size());
@@ -160,18 +236,29 @@ std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& st
   return longer;
 }
 
-Plan plan_of(const std::vector<BandPath>& paths, Size raster) {
-  Planner planner;
+void for_each_path(std::span<const BandPath> paths,
+                   const std::function<void(const BandPath&)>& visit) {
+  std::set<const Paths*> seen{nullptr};
+  for (std::vector pending{paths}; !pending.empty();) {
+    const std::span<const BandPath> next = pending.back();
+    pending.pop_back();
+    for (const BandPath& path : next) {
+      visit(path);
+      for (const BandPath::Link& link : path.links) {
+        if (seen.insert(link.others.get()).second) pending.emplace_back(*link.others);
+      }
+    }
+  }
+}
+
+Plan plan_of(const std::vector<BandPath>& paths, Size raster,
+             const std::function<Filter(const Filter&)>& adapt) {
+  PathPlanner walk{adapt};
   std::vector<PlaneId> results;
   for (const BandPath& path : paths) {
-    if (path.alpha) continue;
-    PlaneId plane = planner.source(path.source_band, path.source);
-    for (const auto& [filter, result] : path.links) {
-      plane = planner.convert(planner.apply(filter, plane), result);
-    }
-    results.push_back(plane);
+    if (!path.alpha) results.push_back(walk.plane_of(path));
   }
-  return std::move(planner).finish(raster, std::move(results));
+  return std::move(walk.planner).finish(raster, std::move(results));
 }
 
 }  // namespace gpufilter::plugin

@@ -1,6 +1,8 @@
 // Follows each band of a source through a chain, in which stacks make several of one.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,8 +10,7 @@
 
 #include "core/plan/plan.h"
 #include "core/text/stack.h"
-
-class GDALDataset;
+#include "gdal_plugin/source/band_tile.h"
 
 namespace gpufilter::plugin {
 
@@ -18,11 +19,13 @@ struct BandPath {
   struct Link {
     Filter filter;
     Encoding result;  ///< the filter's own, or the one that its stack shares
+    /// The second input, or all the dates. Null for a filter of one input.
+    std::shared_ptr<const std::vector<BandPath>> others;
   };
 
-  int source_band = 1;
-  bool alpha = false;       ///< an alpha band passes no filter
-  bool reads_mask = false;  ///< whether the source band's mask says more than nodata and alpha do
+  int source_band = 1;  ///< -1, -2 and so on stand for SourceHandles::others
+  bool alpha = false;   ///< an alpha band passes no filter
+  Masking masking;
   Encoding source;
   std::vector<Link> links;
   std::string name;
@@ -34,19 +37,30 @@ struct BandPath {
   [[nodiscard]] const Encoding& result() const {
     return links.empty() ? source : links.back().result;
   }
+  /// Whether one of its filters takes all the bands together.
+  [[nodiscard]] bool mixes_bands() const;
 };
 
-/// The number of the band that masks the others, or 0.
-[[nodiscard]] int alpha_band_of(GDALDataset& dataset);
+/// The bands of `input` that give the filter's results, in their order. Throws Error.
+[[nodiscard]] std::vector<int> bands_filtered(const FilterSpec& filter, GDALDataset& input);
+
+/// Without `bands`, unless that decides each band's result too.
+[[nodiscard]] FilterSpec for_one_band(const FilterSpec& filter);
 
 /// One for each band, with no filter yet.
 [[nodiscard]] std::vector<BandPath> paths_from(GDALDataset& source);
 
 /// The bands that `stack` makes of those that `paths` lead to. Throws Error.
 [[nodiscard]] std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& stack,
-                                           GDALDataset& source);
+                                           SourceHandles& handles);
 
-/// With a result for each path that is not alpha's. Its sources have the bands' numbers.
-[[nodiscard]] Plan plan_of(const std::vector<BandPath>& paths, Size raster);
+/// Calls `visit` with the paths, and with all that their links refer to.
+void for_each_path(std::span<const BandPath> paths,
+                   const std::function<void(const BandPath&)>& visit);
+
+/// With a result for each path that is not alpha's. Its sources have the bands' numbers. `adapt`,
+/// if given, says what runs in each filter's place.
+[[nodiscard]] Plan plan_of(const std::vector<BandPath>& paths, Size raster,
+                           const std::function<Filter(const Filter&)>& adapt = {});
 
 }  // namespace gpufilter::plugin

@@ -100,7 +100,7 @@ class ComputedBand : public Base {
 };
 
 Likeness likeness_of(const ResultBand& band) {
-  Encoding source = band.plan.source().encoding;
+  Encoding source = band.path.source;
   source.masked = band.plan.result().encoding.masked;
   return {.encoding = source == band.plan.result().encoding,
           .values = band.keeps_values,

@@ -15,17 +15,12 @@ namespace gpufilter::plugin {
 namespace {
 
 bool warns_of_cut(const ResultLayout& layout) {
-  for (const ResultBand& band : layout.bands) {
-    for (const auto& [filter, result] : band.path.links) {
-      if (!filter.is_cut || !filter.by_row) continue;
-      warn(std::format(
-          "{}{}: towards the pole the window would be wider than the limit of {} cells, and is cut "
-          "to it; for whole windows, reproject the raster",
-          kMessagePrefix, filter.info->name, filter.by_row->max_width()));
-      return true;
-    }
-  }
-  return false;
+  if (!layout.cut) return false;
+  warn(std::format(
+      "{}{}: towards the pole the window would be wider than the limit of {} cells, and is cut to "
+      "it; for whole windows, reproject the raster",
+      kMessagePrefix, layout.cut->info->name, layout.cut->by_row->max_width()));
+  return true;
 }
 
 }  // namespace
@@ -38,8 +33,8 @@ std::unique_ptr<FilteredDataset> FilteredDataset::make(std::shared_ptr<Source> s
   const std::string name = source->handles()->name();
   bool warned = false;
   for (std::shared_ptr<const Engine> engine;;) {
-    ResultLayout layout = ResultLayout::make(*source->handles()->primary(), chain,
-                                             engine ? &engine->layout : nullptr);
+    ResultLayout layout =
+        ResultLayout::make(*source->handles(), chain, engine ? &engine->layout : nullptr);
     chain = chain.subspan(layout.length());
     warned = warned || warns_of_cut(layout);
     engine = std::make_shared<const Engine>(source, device, std::move(layout));
@@ -53,7 +48,8 @@ std::unique_ptr<FilteredDataset> FilteredDataset::make(std::shared_ptr<Source> s
     };
     const bool ahead = source->handles()->allows_reading_ahead();
     source = std::make_shared<Source>(std::make_shared<SourceHandles>(
-        open_stage(), ahead ? SourceHandles::Reopen(open_stage) : nullptr, !ahead));
+        open_stage(), ahead ? SourceHandles::Reopen(open_stage) : nullptr, !ahead, nullptr,
+        source->handles()->others()));
   }
 }
 
@@ -210,16 +206,17 @@ CPLErr FilteredDataset::IRasterIO(GDALRWFlag flag, int x, int y, int width, int 
 
 std::unique_ptr<FilteredDataset> open_filtered(const DatasetName& name) {
   const auto handles = SourceHandles::open(name.source);
-  const auto device = std::make_shared<Device>(*handles->primary());
+  const auto device = std::make_shared<Device>(*handles);
   auto dataset = FilteredDataset::make(std::make_shared<Source>(handles), name.chain, device);
   dataset->SetDescription(name.text().c_str());
   return dataset;
 }
 
-std::unique_ptr<FilteredDataset> wrap_filtered(GDALDataset& source, std::span<const Stack> chain) {
-  const auto device = std::make_shared<Device>(source);
-  return FilteredDataset::make(std::make_shared<Source>(SourceHandles::borrow(source)), chain,
-                               device);
+std::unique_ptr<FilteredDataset> wrap_filtered(GDALDataset& source, std::span<const Stack> chain,
+                                               const std::string& with) {
+  const auto handles = SourceHandles::borrow(source, with);
+  return FilteredDataset::make(std::make_shared<Source>(handles), chain,
+                               std::make_shared<Device>(*handles));
 }
 
 }  // namespace gpufilter::plugin

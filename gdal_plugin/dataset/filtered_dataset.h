@@ -72,8 +72,10 @@ class FilteredDataset final : public InheritingDataset, public PrefersLargeReads
 /// The dataset for a name with at least one filter. Throws Error.
 [[nodiscard]] std::unique_ptr<FilteredDataset> open_filtered(const DatasetName& name);
 
-/// Filters a dataset that is already open, MEM included, and holds a reference to it. Throws Error.
+/// Filters a dataset that is already open, MEM included, and holds a reference to it. `with`
+/// is as for SourceHandles::borrow. Throws Error.
 [[nodiscard]] std::unique_ptr<FilteredDataset> wrap_filtered(GDALDataset& source,
-                                                             std::span<const Stack> chain);
+                                                             std::span<const Stack> chain,
+                                                             const std::string& with = {});
 
 }  // namespace gpufilter::plugin

@@ -111,7 +111,15 @@ const GDAL_GCP* InheritingDataset::GetGCPs() {
   return is_overview() ? nullptr : source_->primary()->GetGCPs();
 }
 
-char** InheritingDataset::GetFileList() { return source_->primary()->GetFileList(); }
+char** InheritingDataset::GetFileList() {
+  CPLStringList files(source_->primary()->GetFileList());
+  for (const auto& other : source_->others()) {
+    for (const char* file : CPLStringList(other->primary()->GetFileList())) {
+      if (CSLFindStringCaseSensitive(files.List(), file) < 0) files.AddString(file);
+    }
+  }
+  return files.StealList();
+}
 
 char** InheritingDataset::GetMetadataDomainList() {
   inherit(kReportDomain);

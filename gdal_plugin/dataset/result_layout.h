@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -17,10 +19,17 @@ enum class MaskKind : uint8_t {
   own
 };
 
+/// A band that the plan reads.
+struct SourceBand {
+  Masking masking;
+  bool is_intensity = false;  ///< whether a speckle filter takes its values for that
+};
+
 struct ResultBand {
   BandPath path;
-  Plan plan;      ///< for this band alone
-  int group = 0;  ///< an index in ResultLayout::groups
+  std::set<int> source_bands;  ///< all that it is made from
+  Plan plan;                   ///< for this band alone
+  int group = 0;               ///< an index in ResultLayout::groups
   MaskKind mask = MaskKind::implied;
   bool keeps_values = false;  ///< so palettes and class names still apply
 };
@@ -31,15 +40,17 @@ struct ResultLayout {
 
   Plan plan;  ///< with a result for each of `bands`
   std::vector<ResultBand> bands;
-  /// Indices in `bands` that are best computed together, as they have the same source band.
+  std::map<int, SourceBand> sources;  ///< by BandPath::source_band
+  /// Indices in `bands` that are best computed together, as they have the same source bands.
   std::vector<std::vector<int>> groups;
   std::vector<int> order;  ///< for each band of the result, its index in `bands`, or kAlpha
   int source_alpha = 0;    ///< the source's alpha band, or 0
   bool same_validity = false;
+  std::optional<Filter> cut;  ///< one whose windows are cut to its limit near a pole
 
   /// For as many links, from the start of `chain`, as can run in one plan. `earlier` is the layout
   /// of a source that is the start of the same chain. Throws Error.
-  [[nodiscard]] static ResultLayout make(GDALDataset& source, std::span<const Stack> chain,
+  [[nodiscard]] static ResultLayout make(SourceHandles& handles, std::span<const Stack> chain,
                                          const ResultLayout* earlier);
 
   /// How many links of the chain it runs.

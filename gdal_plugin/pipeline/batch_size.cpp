@@ -16,13 +16,14 @@ int64_t row_bytes(const ResultLayout& layout) {
 }
 
 /// The source chunks that a batch of this size and its halo may touch, in bytes.
-int64_t chunk_bytes_under(Size batch, Size halo, const ChunkGrid& grid, Size raster) {
+int64_t chunk_bytes_under(Size batch, Size halo, const ChunkGrid& grid, const Plan& plan) {
+  const Size raster = plan.raster();
   const auto count = [](int64_t side, int64_t reach, int64_t chunk, int64_t limit) {
     return std::min(divide_up(side, chunk) + 2 * divide_up(reach, chunk), divide_up(limit, chunk));
   };
   return count(batch.width, halo.width, grid.chunk.width, raster.width) *
          count(batch.height, halo.height, grid.chunk.height, raster.height) *
-         static_cast<int64_t>(grid.bytes);
+         static_cast<int64_t>(grid.bytes) * (grid.interleaved ? 1 : std::ssize(plan.sources()));
 }
 
 Size full_block(const ResultLayout& layout) {
@@ -36,8 +37,10 @@ Size full_block(const ResultLayout& layout) {
 
 /// For an engine that doesn't sample.
 Size full_batch(const Engine& engine, Size block) {
-  const Plan plan =
-      engine.layout.plan.only(std::ranges::max(engine.layout.groups, {}, &std::vector<int>::size));
+  const auto tiles_of = [&](const std::vector<int>& group) {
+    return group.size() + engine.layout.bands[group.front()].source_bands.size();
+  };
+  const Plan plan = engine.layout.plan.only(std::ranges::max(engine.layout.groups, {}, tiles_of));
   const Size raster = plan.raster();
   const Size halo = engine.layout.plan.halo();
   const ChunkGrid& grid = engine.source->grid();
@@ -77,12 +80,12 @@ Size full_batch(const Engine& engine, Size block) {
     return (wider.area() <= kMegabyte || size.width < 8 * halo.width) &&
            (on_gpu || cpu_seconds(plan, wider.area()) <= kLongestCpuSeconds) &&
            (grid.chunk.width >= raster.width ||
-            chunk_bytes_under(wider, halo, grid, raster) <= cache_share);
+            chunk_bytes_under(wider, halo, grid, plan) <= cache_share);
   });
 
   // Where a batch's strips are too many to keep, each batch of the row decodes them again.
   if (grid.chunk.width >= raster.width && grid.chunk.height < raster.height &&
-      chunk_bytes_under(size, halo, grid, raster) > 2 * cache_share) {
+      chunk_bytes_under(size, halo, grid, plan) > 2 * cache_share) {
     widen([](Size) { return true; });
   }
   return size;

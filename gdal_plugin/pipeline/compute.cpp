@@ -10,37 +10,16 @@
 namespace gpufilter::plugin {
 namespace {
 
-void read_mask(const Engine& engine, const BandPath& band, const Tile& tile,
-               const std::stop_token& stop) {
-  if (band.reads_mask) {
-    engine.source->read({band.source_band, true}, View::mask_of(tile), stop);
-  } else {
-    std::fill_n(tile.mask, tile.rect.area(), 255);
-  }
-  if (engine.layout.source_alpha == 0) return;
-
-  // As Float32, since a conversion to Byte would turn an alpha of 0.3 into 0.
-  constexpr int64_t kRows = 32;
-  std::vector<float> alpha(tile.rect.width * kRows);
-  for_each_piece(tile.rect, {tile.rect.width, kRows}, [&](const Rect& rows) {
-    engine.source->read({engine.layout.source_alpha}, View::packed(rows, GDT_Float32, alpha.data()),
-                        stop);
-    uint8_t* const mask = tile.crop(rows).mask;
-    for (int64_t i = 0; i < rows.area(); ++i) mask[i] = alpha[i] == 0 ? 0 : mask[i];
-  });
-}
-
 OwnedTile read_source(const Engine& engine, Backend& backend, const Plane& plane, const Rect& rect,
                       const std::stop_token& stop) {
-  OwnedTile source = allocate_tile(backend, plane.encoding, rect);
-  engine.source->read({plane.band}, View::cells_of(source.tile), stop);
-  if (source.tile.mask) {
-    const auto band = std::ranges::find(engine.layout.bands, plane.band,
-                                        [](const ResultBand& one) { return one.path.source_band; });
-    read_mask(engine, band->path, source.tile, stop);
+  const SourceBand& band = engine.layout.sources.at(plane.band);
+  Source& source = plane.band > 0 ? *engine.source : engine.source->other(-plane.band - 1);
+  OwnedTile owned = allocate_tile(backend, plane.encoding, rect);
+  read_tile(source, std::max(plane.band, 1), band.masking, plane.codec, owned.tile, stop);
+  if (band.is_intensity) {
+    engine.device->intensity_check().sample(plane.band, plane.codec, owned.tile, source.size());
   }
-  mark_far_nodata(plane.codec, source.tile);
-  return source;
+  return owned;
 }
 
 /// For a `rect` of the source's own grid.

@@ -13,6 +13,7 @@
 #include "cuda/cuda_backend.h"
 #include "gdal_plugin/pipeline/workers.h"
 #include "gdal_plugin/source/input_files.h"
+#include "gdal_plugin/source/source_handles.h"
 #include "gdal_plugin/support/errors.h"
 
 namespace gpufilter::plugin {
@@ -24,10 +25,12 @@ constexpr double kSecondsToStart = 0.4;
 constexpr double kSecondsOfARoundTrip = 1e-3;
 
 /// The sources are looked through only if GDAL is allowed to run Python at all.
-bool runs_python(GDALDataset& source) {
+bool runs_python(SourceHandles& source) {
   const bool allowed = CPLGetConfigOption("GDAL_VRT_ENABLE_PYTHON", nullptr) != nullptr ||
                        CPLGetConfigOption("GDAL_VRT_PYTHON_TRUSTED_MODULES", nullptr) != nullptr;
-  return allowed && InputFiles(source).run_python();
+  return allowed && (InputFiles(*source.primary()).run_python() ||
+                     std::ranges::any_of(source.others(),
+                                         [](const auto& other) { return runs_python(*other); }));
 }
 
 std::string in_words(double seconds) {
@@ -42,7 +45,7 @@ Hardware& hardware() {
   return *calls;
 }
 
-Device::Device(GDALDataset& source)
+Device::Device(SourceHandles& source)
     : choice_(parse_device(CPLGetConfigOption("GPUFILTER_DEVICE", ""))),
       gpu_memory_(parse_gpu_memory(CPLGetConfigOption("GPUFILTER_GPU_MEMORY", ""))),
       threads_(parse_thread_count(CPLGetConfigOption("GDAL_NUM_THREADS", ""), CPLGetNumCPUs())) {

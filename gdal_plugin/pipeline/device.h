@@ -12,11 +12,13 @@
 #include "core/system/process.h"
 #include "core/system/settings.h"
 #include "cuda/card.h"
+#include "gdal_plugin/pipeline/intensity_check.h"
 
 class CPLStringList;
-class GDALDataset;
 
 namespace gpufilter::plugin {
+
+class SourceHandles;
 
 /// The calls through which a Device learns of the machine, and gets a GPU.
 struct Hardware {
@@ -40,7 +42,7 @@ struct Workload {
 class Device {
  public:
   /// From GDAL's configuration options, for a dataset on that source. Throws Error for a bad one.
-  explicit Device(GDALDataset& source);
+  explicit Device(SourceHandles& source);
 
   [[nodiscard]] int threads() const { return threads_; }
 
@@ -56,6 +58,9 @@ class Device {
 
   /// Warns on this thread, once, if the GPU has failed.
   void report_fallback();
+
+  /// It is here because a dataset's stages and overviews share their Device.
+  [[nodiscard]] IntensityCheck& intensity_check() { return intensity_check_; }
 
   void count_computed(int64_t pixels) { pixels_computed_ += pixels; }
 
@@ -77,6 +82,7 @@ class Device {
   MemoryLimit gpu_memory_;
   int threads_;
   std::atomic<int64_t> pixels_computed_ = 0;
+  IntensityCheck intensity_check_;
   PerProcess<State> state_;
 };
 

@@ -123,6 +123,7 @@ void Pipeline::attempt(const std::function<void()>& body) {
     throw;
   }
   engine_->device->report_fallback();
+  engine_->device->intensity_check().report(engine_->source->handles()->name());
 }
 
 void Pipeline::begin(const Rect& request, const std::vector<ResultLayer>& layers) {
@@ -230,9 +231,13 @@ std::vector<int> Pipeline::bands_to_compute(int band, const Rect& rect) {
   // that would have to read the source again if it did.
   const bool goes_by_band =
       std::ranges::count_if(bands, [&](int one) { return last_served_.contains(one); }) > 1;
-  const bool takes_all = !std::ranges::all_of(bands, [&](int one) { return is_read(one); }) &&
-                         forecast().cache_holds_all_bands() &&
-                         (goes_by_band || !forecast().source_stays_decoded());
+  // One date of several takes nearly the work of them all.
+  const bool shares_work = layout.bands[band].path.mixes_bands();
+  const bool has_room = forecast().cache_holds_all_bands() ||
+                        (shares_work && engine_->store && engine_->store->works());
+  const bool takes_all = has_room &&
+                         !std::ranges::all_of(bands, [&](int one) { return is_read(one); }) &&
+                         (shares_work || goes_by_band || !forecast().source_stays_decoded());
   std::erase_if(bands, [&](int other) {
     if (other == band) return false;
     const bool awaited = is_read(other) && !overlap(last_served_.at(other), rect);

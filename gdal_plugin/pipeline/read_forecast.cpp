@@ -26,7 +26,7 @@ class Preload {
     if (source.grid().sequential) return;
     const ResultBand& band = engine.layout.bands[index];
     rect = engine.sampling().under(rect);
-    const int64_t row_bytes = rect.width * bytes_of(band.plan.source().encoding.type);
+    const int64_t row_bytes = rect.width * bytes_of(band.path.source.type);
     rect.height = std::min(rect.height, divide_up(int64_t{32} << 20, row_bytes));
     const auto work = [&source, layer = Layer{band.path.source_band},
                        under = band.plan.source_rect(rect)](const std::stop_token& stop) {
@@ -74,7 +74,9 @@ void ReadForecast::tell_source() const {
   const Rect window = pattern.active() ? pattern.window() : snapped(request, block);
   std::set<int> source_bands;
   for (const ResultLayer layer : layers) {
-    source_bands.insert(engine.layout.bands[layer.band].path.source_band);
+    for (const int band : engine.layout.bands[layer.band].source_bands) {
+      if (band > 0) source_bands.insert(band);
+    }
   }
   engine.source->expect({engine.source_rect(engine.layout.plan, window.clipped(whole(engine.size))),
                          static_cast<int>(source_bands.size())});

@@ -15,6 +15,7 @@
 #include "gdal_plugin/source/source_path.h"
 #include "gdal_plugin/support/errors.h"
 #include "gdal_plugin/support/paths.h"
+#include "gdal_plugin/support/source_names.h"
 #include "gdal_plugin/support/xml.h"
 
 namespace gpufilter::plugin {
@@ -68,6 +69,13 @@ InputFiles::InputFiles(GDALDataset& dataset, size_t most) : most_(most) {
   add(dataset);
 }
 
+void InputFiles::add_quietly(const std::string& name) {
+  const CapturedErrors quiet;
+  // Opened, since only its driver knows a format's side files.
+  const GDALDatasetUniquePtr dataset(GDALDataset::Open(name.c_str(), GDAL_OF_RASTER));
+  if (dataset) add(*dataset);
+}
+
 bool InputFiles::holds(const std::string& path) const {
   namespace fs = std::filesystem;
   return std::ranges::any_of(names_, [&](const std::string& name) {
@@ -114,7 +122,10 @@ void InputFiles::add(GDALDataset& dataset) {
 }
 
 void InputFiles::add(const std::string& name) {
-  const std::string source = name.substr(source_offset(name));
+  const SourceNames names = SourceNames::parse(name);
+  for (const std::string& other : names.placed()) add(as_ours(other));
+  const std::string& source = names.first;
+  if (source != name && is_dataset_name(source)) return add(source);
   if (names_.size() >= most_ || !names_.insert(source).second || depth_ >= kDeepest) return;
   const bool outer = std::exchange(filtered_, filtered_ || source != name);
   ++depth_;

@@ -16,6 +16,9 @@ class InputFiles {
   /// It stops at about `most` names.
   explicit InputFiles(GDALDataset& dataset, size_t most = SIZE_MAX);
 
+  /// Adds those of another dataset.
+  void add_quietly(const std::string& name);
+
   /// Whether `path` is one of them under any name or link, or a folder or archive that holds one.
   [[nodiscard]] bool holds(const std::string& path) const;
 

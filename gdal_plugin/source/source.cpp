@@ -17,11 +17,15 @@ std::atomic<uint64_t> next_id = 0;
 }  // namespace
 
 Source::Source(std::shared_ptr<SourceHandles> handles, std::optional<Size> size)
-    : handles_(std::move(handles)), size_(size.value_or(handles_->size())), id_(next_id++) {}
+    : handles_(std::move(handles)), size_(size.value_or(handles_->size())), id_(next_id++) {
+  for (const auto& other : handles_->others())
+    others_.push_back(std::make_unique<Source>(other, size_));
+}
 
 Source::~Source() { forget(); }
 
 void Source::expect(const Demand& demand) {
+  for (const auto& other : others_) other->expect({demand.window, 1});
   const std::scoped_lock lock(storage().demand_mutex);
   storage().demand = demand;
 }
@@ -44,6 +48,7 @@ void Source::preload(Layer layer, const Rect& rect, const std::stop_token& stop)
 }
 
 void Source::forget(std::optional<int64_t> above) {
+  for (const auto& other : others_) other->forget(above);
   if (storage_.find()) cache().forget(id_, above ? *above - grid().chunk.height + 1 : size_.height);
 }
 
@@ -226,12 +231,22 @@ void Source::decode(Layer layer, const Rect& rect, std::byte* chunk) {
                         : layer.read(*dataset, size_, to, rect.height * to.row_step,
                                      dataset.borrowed());
         },
-        [&] { return "cannot read " + handles_->name(); });
+        [&] { return "cannot read " + handles_->name(); }, FileErrors::pass,
+        [&](const std::string& warning) { pass_on(warning); });
   } catch (const Error&) {
     dataset.spoil();
     if (sequential) state.failure = std::current_exception();
     throw;
   }
+}
+
+/// Where the source is itself filtered, each handle on it would give our warnings again.
+void Source::pass_on(const std::string& warning) {
+  if (warning.starts_with(kMessagePrefix)) {
+    const std::scoped_lock lock(storage().warned_mutex);
+    if (!storage().warned.insert(warning).second) return;
+  }
+  warn(warning);
 }
 
 }  // namespace gpufilter::plugin

@@ -9,7 +9,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <stop_token>
+#include <string>
+#include <vector>
 
 #include "core/system/process.h"
 #include "gdal_plugin/source/chunk_cache.h"
@@ -37,6 +40,10 @@ class Source {
   [[nodiscard]] Size size() const { return size_; }
   [[nodiscard]] const ChunkGrid& grid() { return storage().grid; }
 
+  /// One of SourceHandles::others, at the same size.
+  [[nodiscard]] Source& other(size_t index) { return *others_[index]; }
+
+  /// Here and in `forget`, the others go along.
   void expect(const Demand& demand);
 
   /// Fills `to`. Columns beyond the raster's sides wrap around. Throws Error, naming the source.
@@ -62,6 +69,9 @@ class Source {
     std::mutex demand_mutex;
     Demand demand;
 
+    std::mutex warned_mutex;
+    std::set<std::string> warned;
+
     /// Keep two threads from fetching the same piece of a remote source. Pieces take them in turn.
     std::array<std::mutex, 4> fetching;
 
@@ -86,10 +96,12 @@ class Source {
   ChunkCache::Chunk chunk_in_sequence(Layer layer, const Rect& rect, const std::stop_token& stop);
   void fetch_chunks_near(Layer layer, const Rect& rect);
   void decode(Layer layer, const Rect& rect, std::byte* chunk);
+  void pass_on(const std::string& warning);
 
   std::shared_ptr<SourceHandles> handles_;
   Size size_;
   uint64_t id_;
+  std::vector<std::unique_ptr<Source>> others_;
   PerProcess<Storage> storage_;
 };
 

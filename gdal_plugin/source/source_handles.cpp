@@ -7,7 +7,9 @@
 
 #include "core/system/error.h"
 #include "gdal_plugin/pipeline/workers.h"
+#include "gdal_plugin/source/same_grid.h"
 #include "gdal_plugin/support/errors.h"
+#include "gdal_plugin/support/source_names.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -96,6 +98,14 @@ SourceHandles::Reopen reopen_borrowed(GDALDataset& dataset,
   return same ? reopen : nullptr;
 }
 
+SourceHandles::Others open_others(const std::vector<std::string>& names, GDALDataset& first) {
+  SourceHandles::Others others;
+  for (const std::string& name : names) {
+    check_same_grid(first, *others.emplace_back(SourceHandles::open(name))->primary());
+  }
+  return others;
+}
+
 }  // namespace
 
 SourceHandles::Lease::~Lease() {
@@ -112,27 +122,37 @@ void SourceHandles::Lease::spoil() {
   if (!spare_) owner_.primary_spoiled_ = true;
 }
 
-std::shared_ptr<SourceHandles> SourceHandles::open(const std::string& name) {
+std::shared_ptr<SourceHandles> SourceHandles::open(const std::string& full_name) {
+  const SourceNames names = SourceNames::parse(full_name);
+  const std::string& name = names.links.empty() ? names.first : full_name;
   DatasetRef dataset;
   checked([&] { return (dataset = open_internal(name, nullptr)) != nullptr; },
           [&] { return "cannot open the source " + name; });
   const auto files = std::make_shared<const SourceFiles>(*dataset);
   Reopen reopen = reopen_by_name(name, *dataset, files);
-  return std::make_shared<SourceHandles>(std::move(dataset), std::move(reopen), false, files);
+  Others others = open_others(names.placed(), *dataset);
+  return std::make_shared<SourceHandles>(std::move(dataset), std::move(reopen), false, files,
+                                         std::move(others));
 }
 
-std::shared_ptr<SourceHandles> SourceHandles::borrow(GDALDataset& dataset) {
+std::shared_ptr<SourceHandles> SourceHandles::borrow(GDALDataset& dataset,
+                                                     const std::string& with) {
+  std::vector<std::string> names = SourceNames::parse(dataset.GetDescription()).placed();
+  if (!with.empty()) names.push_back(with);
+  Others others = open_others(names, dataset);
   const auto files = std::make_shared<const SourceFiles>(dataset);
   Reopen reopen = reopen_borrowed(dataset, files);
   dataset.Reference();
-  return std::make_shared<SourceHandles>(DatasetRef(&dataset), std::move(reopen), true, files);
+  return std::make_shared<SourceHandles>(DatasetRef(&dataset), std::move(reopen), true, files,
+                                         std::move(others));
 }
 
 SourceHandles::SourceHandles(DatasetRef primary, Reopen reopen, bool borrowed,
-                             std::shared_ptr<const SourceFiles> files)
+                             std::shared_ptr<const SourceFiles> files, Others others)
     : primary_(std::move(primary)),
       reopen_(std::move(reopen)),
       files_(std::move(files)),
+      others_(std::move(others)),
       reopens_(reopen_ != nullptr),
       borrowed_(borrowed),
       // The caller may use its own handle whenever we have returned. Only MEM doesn't mind.

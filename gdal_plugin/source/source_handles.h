@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "core/raster/geometry.h"
 #include "core/system/process.h"
@@ -53,14 +54,18 @@ class SourceHandles {
     bool spoiled_ = false;
   };
 
-  /// Throws Error if GDAL can't open the name as a raster.
-  [[nodiscard]] static std::shared_ptr<SourceHandles> open(const std::string& name);
+  using Others = std::vector<std::shared_ptr<SourceHandles>>;
 
-  /// Holds a reference to a dataset that the caller opened.
-  [[nodiscard]] static std::shared_ptr<SourceHandles> borrow(GDALDataset& dataset);
+  /// Throws Error if GDAL can't open the name as a raster. It may list others, as SourceNames.
+  [[nodiscard]] static std::shared_ptr<SourceHandles> open(const std::string& full_name);
+
+  /// Holds a reference to a dataset that the caller opened. `with`, unless it is empty, names one
+  /// more of the others.
+  [[nodiscard]] static std::shared_ptr<SourceHandles> borrow(GDALDataset& dataset,
+                                                             const std::string& with = {});
 
   SourceHandles(DatasetRef primary, Reopen reopen, bool borrowed,
-                std::shared_ptr<const SourceFiles> files = nullptr);
+                std::shared_ptr<const SourceFiles> files = nullptr, Others others = {});
   SourceHandles(const SourceHandles&) = delete;
   SourceHandles& operator=(const SourceHandles&) = delete;
   ~SourceHandles();
@@ -68,6 +73,9 @@ class SourceHandles {
   /// For messages.
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] Size size() const { return size_; }
+
+  /// Rasters on the same grid, whose first bands serve as second inputs.
+  [[nodiscard]] const Others& others() const { return others_; }
 
   /// Null if the source is the result of earlier filters in the same chain.
   [[nodiscard]] const SourceFiles* files() const { return files_.get(); }
@@ -98,6 +106,7 @@ class SourceHandles {
   std::recursive_mutex primary_mutex_;
   Reopen reopen_;
   std::shared_ptr<const SourceFiles> files_;
+  Others others_;
   std::atomic<bool> reopens_;
   std::atomic<bool> primary_spoiled_ = false;
   bool borrowed_;

@@ -11,6 +11,7 @@
 
 #include "core/text/dataset_name.h"
 #include "core/text/text.h"
+#include "gdal_plugin/support/source_names.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -19,7 +20,7 @@ namespace {
 std::string path_in(const std::string& name) {
   if (name.starts_with('<')) return "";
   if (is_dataset_name(name)) {
-    const size_t offset = source_offset(name);
+    const size_t offset = SourceNames::offset_in(name);
     return offset == 0 ? "" : path_in(name.substr(offset));
   }
   constexpr std::string_view kDerived = "DERIVED_SUBDATASET:";
@@ -35,6 +36,19 @@ std::string path_in(const std::string& name) {
   return inner && !inner->GetPathComponent().empty() ? inner->GetPathComponent() : name;
 }
 
+/// GDAL replaces the path's first occurrence, which for a file called `mean` would be in the
+/// filter, and for in.tif in WITH:"main.tif". So those are written in another way.
+std::string without_false_matches(const std::string& name, const std::string& path) {
+  if (name.find(path) >= SourceNames::offset_in(name)) return name;
+  SourceNames names = SourceNames::parse(name);
+  CPLString links(names.links);
+  if (links.find(path) != std::string::npos) {
+    names.links = to_lower(path) == path ? links.toupper() : links.tolower();
+  }
+  names.first = without_false_matches(names.first, path);
+  return names.text(path.substr(path.size() - 1));
+}
+
 class SourcePath final : public GDALSubdatasetInfo {
  public:
   SourcePath(const std::string& name, std::string path)
@@ -42,13 +56,8 @@ class SourcePath final : public GDALSubdatasetInfo {
 
  private:
   void parseFileName() override {
+    m_fileName = without_false_matches(m_fileName, path_);
     const size_t offset = source_offset(m_fileName);
-    // GDAL replaces the path's first occurrence, which for a file called `mean` or `source` would
-    // be in the filter. Filter text ignores case, so change its case to avoid the match.
-    if (m_fileName.find(path_) < offset) {
-      CPLString links(m_fileName.substr(0, offset));
-      m_fileName.replace(0, offset, to_lower(path_) == path_ ? links.toupper() : links.tolower());
-    }
     m_driverPrefixComponent = "GPUFILTER";
     const size_t first = m_driverPrefixComponent.size() + 1;
     m_subdatasetComponent = m_fileName.substr(first, offset - first - 1);

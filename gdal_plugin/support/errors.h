@@ -62,9 +62,9 @@ enum class FileErrors : bool { pass, fail };
 
 /// Runs `call`, which returns whether GDAL did what was asked. Passes on its warnings if so, and
 /// otherwise throws Error with `describe()` and the cause.
-template <class Call, class Describe>
-void checked(const Call& call, const Describe& describe,
-             FileErrors file_errors = FileErrors::pass) {
+template <class Call, class Describe, class Warn = decltype(&warn)>
+void checked(const Call& call, const Describe& describe, FileErrors file_errors = FileErrors::pass,
+             const Warn& pass_on = &warn) {
   std::vector<std::string> warnings;
   {
     const CapturedErrors errors;
@@ -74,7 +74,7 @@ void checked(const Call& call, const Describe& describe,
     }
     warnings = errors.messages();
   }
-  for (const std::string& warning : warnings) warn(warning);
+  for (const std::string& warning : warnings) pass_on(warning);
 }
 
 }  // namespace gpufilter::plugin

@@ -142,7 +142,7 @@ class PassThroughDataset final : public InheritingDataset {
 
 std::unique_ptr<GDALDataset> open_pass_through(const std::string& source_name) {
   const auto handles = SourceHandles::open(source_name);
-  const auto device = std::make_shared<Device>(*handles->primary());
+  const auto device = std::make_shared<Device>(*handles);
   return std::make_unique<PassThroughDataset>(std::make_shared<Source>(handles), device);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <string>
 #include <vector>
 
@@ -44,7 +45,7 @@ std::string arguments_xml(const FilterInfo& filter) {
   CPLAddXMLAttributeAndValue(add(kBandNodataArgument, "double"), "description",
                              "The value to write for invalid cells");
   for (const OptionInfo& option : filter.options) {
-    if (option.type == OptionType::bands) continue;
+    if (option.type == OptionType::bands && filter.inputs != Inputs::all_bands) continue;
     CPLXMLNode* argument =
         add(option.key.c_str(), option.type == OptionType::number ? "double" : "string");
     CPLAddXMLAttributeAndValue(argument, "description", option.label.c_str());
@@ -60,6 +61,7 @@ struct Call {
   int64_t x = 0;  ///< where the window lies in the VRT's band
   int64_t y = 0;
   std::optional<double> band_nodata;
+  std::optional<double> with;
   std::string key;  ///< equal for calls of the same filter
 };
 
@@ -85,24 +87,26 @@ Call call_from(CSLConstList arguments) {
       call.name = value;
     } else {
       call.options.emplace_back(key, value);
+      if (EQUAL(key.c_str(), "with")) call.with = parse_number(value);
     }
   }
   return call;
 }
 
-Chain chain_of(const Call& call) {
+/// With `only_second`, for the band that is also the second input, which has no result otherwise.
+Chain chain_of(const Call& call, bool only_second) {
   for (const auto& [key, value] : call.options) {
     const OptionInfo* option = find_filter(call.name).option(to_lower(key));
-    if (option != nullptr && option->takes_list && inside_brackets(value)) {
+    if (option != nullptr && is_list(*option, value)) {
       throw Error("gpu_" + call.name + " gives one band, so its " + option->key +
-                  " can't be a list; write a band for each value, or use a GPUFILTER: name");
+                  " can't be a list or all; write a band for each value, or use a GPUFILTER: name");
     }
   }
   const FilterSpec spec = FilterSpec::from_options(call.name, call.options);
-  if (!spec.bands().empty()) {
+  if (for_one_band(spec) != spec) {
     throw Error("gpu_" + call.name + " takes no bands option; choose the band with <SourceBand>");
   }
-  return {Stack(spec)};
+  return {Stack(only_second ? spec.with("bands", std::format("[{}]", spec.second_band())) : spec)};
 }
 
 [[noreturn]] void refuse(const std::string& name, const std::string& problem) {
@@ -139,7 +143,7 @@ Note matching_note(const Call& call, int source_count, Size buffer) {
   return *std::move(note);
 }
 
-/// The band that stands for the source's; null for an alpha band that the result drops.
+/// The band that stands for the source's; null if the result has none.
 GDALRasterBand* result_of(FilteredDataset& dataset, int source_band) {
   const ResultLayout& layout = dataset.engine().layout;
   const auto found = std::ranges::find_if(layout.order, [&](int band) {
@@ -184,7 +188,9 @@ CPLErr filter_pixels(void** sources, int source_count, void* data, int width, in
              "GPUFILTER:source:, or the VRT scales, looks up, masks or converts its values");
     }
 
-    FilteredDataset& dataset = note.origin->filtered(call.key, [&] { return chain_of(call); });
+    const bool is_second = call.with == note.band;
+    FilteredDataset& dataset = note.origin->filtered(call.key + (is_second ? "second" : ""),
+                                                     [&] { return chain_of(call, is_second); });
 
     Request request = note.request;
     request.buffer = {input.rect, type, static_cast<std::byte*>(data), cell_step, row_step};
@@ -193,8 +199,11 @@ CPLErr filter_pixels(void** sources, int source_count, void* data, int width, in
       const auto marker =
           call.band_nodata ? call.band_nodata : marker_for(note, plain, check, *band, type);
       if (marker && !has_nodata(*band, *marker)) mark_invalid_cells(*band, request, *marker);
-    } else {
+    } else if (note.band == dataset.engine().layout.source_alpha) {
       copy_overlap(input, request.buffer);
+    } else {
+      throw Error(std::format("gpu_{} has the <SourceBand> {}, which its bands must then list",
+                              call.name, note.band));
     }
   });
 }

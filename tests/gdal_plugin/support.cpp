@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <random>
@@ -56,6 +57,12 @@ std::optional<double> nodata_of(GDALRasterBand& band) {
   int declared = FALSE;
   const double value = band.GetNoDataValue(&declared);
   return declared ? std::optional(value) : std::nullopt;
+}
+
+Encoding masked_encoding(GDALRasterBand& band) {
+  Encoding encoding = plugin::encoding_of(band);
+  encoding.masked = band.GetMaskFlags() != GMF_ALL_VALID && band.GetMaskFlags() != GMF_NODATA;
+  return encoding;
 }
 
 reference::Raster snapshot(GDALRasterBand& band, const Encoding& encoding) {
@@ -269,9 +276,9 @@ void advise_all(GDALDataset& dataset) {
 }
 
 testing::AssertionResult matches_reference(const std::string& filter, GDALRasterBand& source,
-                                           GDALRasterBand& result) {
-  Encoding encoding = plugin::encoding_of(source);
-  encoding.masked = source.GetMaskFlags() != GMF_ALL_VALID && source.GetMaskFlags() != GMF_NODATA;
+                                           GDALRasterBand& result,
+                                           const std::vector<GDALRasterBand*>& others) {
+  Encoding encoding = masked_encoding(source);
   if (encoding.masked && is_float(encoding.type) && result.GetDataset()->GetRasterCount() > 1) {
     encoding.nodata = encoding.nodata.value_or(quiet_nan_bits(encoding.type));
   }
@@ -287,8 +294,15 @@ testing::AssertionResult matches_reference(const std::string& filter, GDALRaster
 
   const reference::Raster input = snapshot(source, encoding);
   const reference::Raster output = snapshot(result, wanted);
+  std::deque<reference::Raster> snapshots;
+  std::vector<reference::Band> bands;
+  for (GDALRasterBand* other : others) {
+    const Encoding own = masked_encoding(*other);
+    bands.push_back(
+        {own, input.rect().size(), snapshots.emplace_back(snapshot(*other, own)).view()});
+  }
   const std::string wrong = reference::mismatches(
-      resolved, {encoding, input.rect().size(), input.view()}, output.view(), 3000);
+      resolved, {encoding, input.rect().size(), input.view()}, output.view(), 3000, bands);
   if (!wrong.empty()) return testing::AssertionFailure() << wrong;
 
   const Cells mask = read(*result.GetMaskBand());
@@ -300,6 +314,10 @@ testing::AssertionResult matches_reference(const std::string& filter, GDALRaster
     }
   }
   return testing::AssertionSuccess();
+}
+
+std::string example_of(const FilterInfo& filter) {
+  return filter.example() + (filter.option("low") != nullptr ? ",low=0,high=300" : "");
 }
 
 std::string report(GDALDataset& dataset, const char* item) {

@@ -15,6 +15,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/filters/catalogue.h"
 #include "core/raster/geometry.h"
 
 namespace gpufilter::test {
@@ -136,8 +137,13 @@ inline testing::AssertionResult same(const Dataset& expected, const Dataset& act
 void advise_all(GDALDataset& dataset);
 
 /// Whether `result`, with its mask, is what the brute-force reference makes of `source`.
+/// `others` are the second input, or all the dates.
 testing::AssertionResult matches_reference(const std::string& filter, GDALRasterBand& source,
-                                           GDALRasterBand& result);
+                                           GDALRasterBand& result,
+                                           const std::vector<GDALRasterBand*>& others = {});
+
+/// A text for the filter that suits any type. A filter of several inputs needs two bands.
+[[nodiscard]] std::string example_of(const FilterInfo& filter);
 
 [[nodiscard]] std::string report(GDALDataset& dataset, const char* item);
 [[nodiscard]] int64_t pixels_computed(const Dataset& dataset);

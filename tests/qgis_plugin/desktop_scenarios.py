@@ -129,6 +129,15 @@ def type_a_radius():
         dialog.close()
 
 
+def leave_optional_values_unset():
+    for name, values in {"texture": {}, "guided": {}, "fraction": {"CLASSES": "41,42"}}.items():
+        output = abspath(f"{name}.vrt")
+        dialog = open_dialog(f"gpufilter:{name}", INPUT=abspath("in.tif"), OUTPUT=output, **values)
+        press_run(dialog)
+        screenshot(name)
+        dialog.close()
+
+
 def run_a_batch():
     mean = QgsApplication.processingRegistry().createAlgorithmById("gpufilter:mean")
     dialog = BatchAlgorithmDialog(mean, parent=iface.mainWindow())
@@ -190,6 +199,7 @@ def use_the_toolbox(findings):
     filter_a_layer(findings)
     edit_a_kernel(findings)
     type_a_radius()
+    leave_optional_values_unset()
     run_a_batch()
     open_in_the_designer(findings)
     change_settings(findings)

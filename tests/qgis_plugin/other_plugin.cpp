@@ -13,7 +13,8 @@ extern "C" CPL_DLL void GDALRegister_GPUFILTER() {
   driver->SetDescription("GPUFILTER");
   if (const char* version = CPLGetConfigOption("OTHER_INTERFACE", nullptr)) {
     static gpufilter::plugin::JobInterface other{
-        std::stoi(version), CPLGetConfigOption("OTHER_RELEASE", GPUFILTER_VERSION), nullptr};
+        std::stoi(version), CPLGetConfigOption("OTHER_RELEASE", GPUFILTER_VERSION), nullptr,
+        nullptr};
     driver->pDriverData = &other;
   }
   GetGDALDriverManager()->RegisterDriver(driver.release());

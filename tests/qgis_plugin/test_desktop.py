@@ -72,6 +72,12 @@ def roughness(picture):
     return np.abs(np.diff(grey(picture))).mean()
 
 
+def test_dialogs_leave_optional_values_unset(session):
+    assert_filtered("texture.vrt", "in.tif", "texture,low=1,high=199")
+    assert_filtered("guided.vrt", "in.tif", "guided,epsilon=100")
+    assert_filtered("fraction.vrt", "in.tif", "fraction,classes=[41,42]")
+
+
 def test_the_toolbox_finds_filters_by_their_tags(session):
     assert {"gpufilter:lee", "gpufilter:median"} <= set(session["found"]["despeckle"])
     assert "gpufilter:min" in session["found"]["erode"]

@@ -5,20 +5,11 @@ from pathlib import Path
 
 import pytest
 from osgeo import gdal
-from qgis.core import QgsProcessingUtils, QgsRasterLayer, QgsRasterRange
+from qgis.core import QgsRasterLayer, QgsRasterRange
 from qgis_support import assert_filtered, create, files_in, noise
+from toolbox import end_session, temporary
 
 TEMPORARY = "TEMPORARY_OUTPUT"
-
-
-def temporary(name):
-    return QgsProcessingUtils.generateTempFilename(name)
-
-
-def end_session(toolbox):
-    toolbox.context.temporaryLayerStore().removeAllMapLayers()
-    for folder in Path(QgsProcessingUtils.tempFolder()).iterdir():
-        shutil.rmtree(folder)
 
 
 def test_our_steps_are_inlined(toolbox, folder):

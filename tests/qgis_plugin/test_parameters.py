@@ -11,6 +11,8 @@ from scipy import ndimage
 from toolbox import algorithm, algorithms
 
 CROSS = "[[0,1,0],[1,1,1],[0,1,0]]"
+RANGE = {"LOW": 0, "HIGH": 150}
+TEXTURE = "texture,low=0,high=150"
 
 
 def test_median_gives_scipys_cells(toolbox):
@@ -91,6 +93,14 @@ def test_numbers_are_bounded_and_rare_options_are_advanced(toolbox):
             ["smooth_terrain,size=5,max_change=50"],
         ),
         ("percentile", {"Q": 0}, ["min"]),
+        ("fraction", {"CLASSES": "41, 42,43"}, ["fraction,classes=[41,42,43]"]),
+        ("fraction", {"CLASSES": [41, 42.0]}, ["fraction,classes=[41,42]"]),
+        ("fraction", {"CLASSES": 41}, ["fraction,classes=41"]),
+        ("lee_sigma", {"BRIGHT": 100}, ["lee_sigma,bright=100"]),
+        ("texture", RANGE | {"MEASURE": ["asm"]}, [f"{TEXTURE},measure=asm"]),
+        ("texture", RANGE | {"MEASURE": ["mean", 0]}, [f"{TEXTURE},measure=[mean,contrast]"]),
+        ("texture", RANGE | {"MEASURE": "asm,mean"}, [f"{TEXTURE},measure=[asm,mean]"]),
+        ("texture", RANGE | {"MEASURE": ["contrast", "all"]}, [f"{TEXTURE},measure=all"]),
         ("chain", {"FILTERS": "median,size=5\nmean | max"}, ["median,size=5", "mean", "max"]),
         ("chain", {"FILTERS": "max\nmean,size=[3,5];\nmedian"}, ["max", "mean,size=[3,5];median"]),
     ],
@@ -146,6 +156,7 @@ def test_bad_values_get_gdals_message(toolbox, name, parameters, text):
         ("median", {"INPUT": "absent.tif"}, "absent.tif"),
         ("median", {"size": 7}, "in capitals: SIZE"),
         ("median", {"SHAPE": 3}, "shape must be"),
+        ("fraction", {"CLASSES": "1],size=[5"}, "classes must be"),
         ("median", {"OUTPUT": ""}, "OUTPUT must name a file"),
         ("median", {"RADIUS": 2, "RADIUS_UNITS": "feet"}, "cells or metres, not 'feet'"),
         ("median", {"SIZE": "3,shape=circle"}, "size must be"),

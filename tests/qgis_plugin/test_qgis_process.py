@@ -26,6 +26,10 @@ REQUIRED = {
     "percentile": {"Q": 80},
     "bilateral": {"SIGMA_VALUE": 30},
     "convolve": {"KERNEL": KERNEL},
+    "fraction": {"CLASSES": 5},
+    "correlation": {"WITH_BAND": 2},
+    "guided": {"EPSILON": 9},
+    "texture": {"LOW": 0, "HIGH": 20},
 }
 INPUT = Source.fromModelParameter("INPUT")
 
@@ -99,11 +103,12 @@ def test_every_algorithm_gives_the_drivers_cells(profile, model):
             parameters = REQUIRED.get(name, {}) | (
                 {"SIZE": 5} if one.parameterDefinition("SIZE") else {}
             )
-            chains[name] = [",".join([name, *(f"{k}={v}" for k, v in parameters.items())])]
+            options = (f"{key.removesuffix('_BAND')}={value}" for key, value in parameters.items())
+            chains[name] = [",".join([name, *options])]
         add_step(model, name, one.id(), {"INPUT": INPUT, **parameters}, output=name)
-    assert len(chains) >= 42
+    assert len(chains) >= 53
     assert model.toFile("all.model3")
-    source = create("holes.tif", noise() % 20, nodata=3)
+    source = create("holes.tif", noise((2, 40, 50)) % 20, nodata=3)
     run(profile, "all.model3", INPUT=source, **{name: f"{name}.vrt" for name in chains})
     for name, chain in chains.items():
         assert_filtered(f"{name}.vrt", source, *chain)
@@ -171,7 +176,7 @@ def test_the_library_says_when_gdal_lacks_the_plugin(profile):
     [
         ({}, "an older version"),
         ({"OTHER_INTERFACE": "999"}, "(interface 999)"),
-        ({"OTHER_INTERFACE": "1", "OTHER_RELEASE": "99.0.0"}, "version 99.0.0"),
+        ({"OTHER_INTERFACE": "2", "OTHER_RELEASE": "99.0.0"}, "version 99.0.0"),
     ],
 )
 def test_the_library_refuses_a_plugin_of_another_version(profile, variables, named):

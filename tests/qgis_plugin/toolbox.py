@@ -1,5 +1,8 @@
 """Runs algorithms and builds models, in the QGIS of this process."""
 
+import shutil
+from pathlib import Path
+
 from qgis.core import (
     QgsApplication,
     QgsProcessingContext,
@@ -7,6 +10,7 @@ from qgis.core import (
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelOutput,
+    QgsProcessingUtils,
     QgsProject,
 )
 from qgis.core import QgsProcessingModelChildParameterSource as Source
@@ -49,6 +53,16 @@ class Toolbox:
 
     def log(self):
         return self.feedback.textLog()
+
+
+def temporary(name):
+    return QgsProcessingUtils.generateTempFilename(name)
+
+
+def end_session(toolbox):
+    toolbox.context.temporaryLayerStore().removeAllMapLayers()
+    for folder in Path(QgsProcessingUtils.tempFolder()).iterdir():
+        shutil.rmtree(folder)
 
 
 def result_of(step):

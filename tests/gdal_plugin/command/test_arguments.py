@@ -65,6 +65,8 @@ def test_list_and_help_come_from_the_catalogue():
     assert listing.returncode == 0
     for words in ["min, erode", "gamma_map", "q (required)", "square, circle or annulus"]:
         assert words in listing.stdout
+    for words in ["classes=[", "a number or a list", "or all", "For guided. The band"]:
+        assert words in " ".join(listing.stdout.split())
     assert gdal.Run("raster", "gpufilter", list=True).Output() in listing.stdout
     assert "blackhat" in command("--help").stdout
 

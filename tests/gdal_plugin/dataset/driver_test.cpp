@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "core/filters/catalogue.h"
+#include "core/text/filter_spec.h"
 #include "tests/gdal_plugin/probe.h"
 #include "tests/gdal_plugin/support.h"
 #include "tests/gdal_plugin/vrt/vrt_text.h"
@@ -18,12 +19,19 @@ namespace fs = std::filesystem;
 using Driver = GdalTest;
 
 TEST_F(Driver, EveryFilterMatchesTheReference) {
-  const std::string source = write("in.tif", {.size = {270, 261}, .nodata = 0});
+  const std::string source = write("in.tif", {.size = {270, 261}, .bands = 2, .nodata = 0});
   const Dataset input = open(source);
   for (const FilterInfo& filter : catalogue()) {
-    const Dataset result = filtered(filter.example(), source);
-    EXPECT_TRUE(
-        matches_reference(filter.example(), *input->GetRasterBand(1), *result->GetRasterBand(1)));
+    std::vector<GDALRasterBand*> others;
+    if (filter.inputs == Inputs::all_bands) others.push_back(input->GetRasterBand(1));
+    if (filter.inputs == Inputs::all_bands ||
+        FilterSpec::parse(filter.example()).second_band() == 2) {
+      others.push_back(input->GetRasterBand(2));
+    }
+    const Dataset result = filtered(example_of(filter), source);
+    EXPECT_TRUE(matches_reference(example_of(filter), *input->GetRasterBand(1),
+                                  *result->GetRasterBand(1), others))
+        << filter.name;
   }
 }
 

@@ -20,9 +20,9 @@ double jitter(int64_t x, int64_t y) {
   return static_cast<double>(bits >> 56);
 }
 
-double rough_hills(int64_t x, int64_t y, int /*band*/) {
+double rough_hills(int64_t x, int64_t y, int band) {
   return 120 + 60 * std::sin(static_cast<double>(x) / 170) +
-         40 * std::cos(static_cast<double>(y) / 110) + jitter(x, y) / 32;
+         40 * std::cos(static_cast<double>(y) / 110) + jitter(x + band - 1, y) / 32;
 }
 
 void build_overviews(const std::string& path) {
@@ -84,11 +84,11 @@ TEST_F(Overviews, AFullExtentDrawOfALargeRasterComputesLittle) {
 }
 
 TEST_F(Overviews, EveryFiltersPreviewsShowItsQuantity) {
-  const Probe probe{.size = {700, 330}, .type = GDT_Float32, .value = rough_hills};
+  const Probe probe{.size = {700, 330}, .type = GDT_Float32, .bands = 2, .value = rough_hills};
   const std::string source = translate(probe.name())->GetDescription();
   build_overviews(source);
   for (const FilterInfo& info : catalogue()) {
-    EXPECT_TRUE(previews_keep_the_rule(filtered(info.example() + ",overviews=preview", source)))
+    EXPECT_TRUE(previews_keep_the_rule(filtered(example_of(info) + ",overviews=preview", source)))
         << info.name;
   }
 }

@@ -27,11 +27,11 @@ class PixelFunction : public GdalTest {
 
 TEST_F(PixelFunction, ThereIsOneForEveryFilterAndAlias) {
   const Size size{40, 30};
-  const std::string small = write("small.tif", {.size = size, .nodata = 0});
+  const std::string small = write("small.tif", {.size = size, .bands = 2, .nodata = 0});
   for (const FilterInfo& filter : catalogue()) {
-    const Dataset expected = filtered(filter.example(), small);
+    const Dataset expected = filtered(example_of(filter), small);
     std::string arguments;
-    for (const auto& [key, value] : FilterSpec::parse(filter.example()).options()) {
+    for (const auto& [key, value] : FilterSpec::parse(example_of(filter)).options()) {
       arguments.append(key).append("='").append(value).append("' ");
     }
     Strings names = filter.aliases;

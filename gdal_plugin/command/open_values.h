@@ -1,0 +1,81 @@
+// The options that a job's filters may leave for it to fill in: `with`, and `low` and `high`. The
+// QGIS provider shares this header.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/system/error.h"
+#include "core/text/stack.h"
+#include "core/text/text.h"
+
+namespace gpufilter::plugin {
+
+/// Whether the text of one filter gives that option.
+inline bool gives_option(std::string_view text, std::string_view key) {
+  for (std::optional<std::string_view> rest = text; rest;) {
+    const std::string_view part = take_part(rest, ",");
+    if (equal_ignoring_case(trim(part.substr(0, part.find('='))), key)) return true;
+  }
+  return false;
+}
+
+inline const FilterInfo& filter_named_in(std::string_view text) {
+  std::optional<std::string_view> rest = text;
+  return find_filter(take_part(rest, ","));
+}
+
+/// The text of each filter of a chain, as a part of it.
+inline std::vector<std::string_view> filter_texts(std::string_view chain,
+                                                  LineEnds lines = LineEnds::are_spaces) {
+  std::vector<std::string_view> filters;
+  for (std::optional<std::string_view> rest = chain; rest;) {
+    const std::string_view text =
+        trim(take_part(rest, lines == LineEnds::end_links ? "|;\r\n" : "|;"));
+    if (!text.empty()) filters.push_back(text);
+  }
+  return filters;
+}
+
+/// The value of `with` that stands for the job's second raster, until that has a number.
+inline std::string awaited_band(const FilterInfo& filter) {
+  return format_number(filter.option("with")->max);
+}
+
+inline bool awaits_second(const FilterSpec& filter) {
+  return filter.second_band() != 0 &&
+         std::to_string(filter.second_band()) == awaited_band(filter.info());
+}
+
+/// Gives that value to the filters that take `with` and have none. Throws Error, naming the
+/// `argument` that gave the raster, if there is no such filter.
+inline std::string awaiting_second(const std::string& chain, LineEnds lines,
+                                   const std::string& argument) {
+  std::string longer = chain;
+  for (const std::string_view text : filter_texts(chain, lines)) {
+    const FilterInfo& filter = filter_named_in(text);
+    if (filter.inputs != Inputs::with_second || gives_option(text, "with")) continue;
+    longer.insert(text.data() + text.size() - chain.data() + longer.size() - chain.size(),
+                  ",with=" + awaited_band(filter));
+  }
+  if (longer != chain) return longer;
+  throw Error(argument +
+              " needs a filter that takes a second input and has no with= of its own, such as "
+              "correlation or guided");
+}
+
+inline bool lacks_range(const FilterSpec& filter) {
+  if (filter.info().option("low") == nullptr) return false;
+  const std::string text = filter.text();
+  return !gives_option(text, "low") || !gives_option(text, "high");
+}
+
+inline bool has_open_values(const Stack& link) {
+  return std::ranges::any_of(link.filters(), awaits_second) ||
+         std::ranges::any_of(link.filters(), lacks_range);
+}
+
+}  // namespace gpufilter::plugin

@@ -1,0 +1,104 @@
+#include "gdal_plugin/source/same_grid.h"
+
+#include <gdal_priv.h>
+#include <ogr_spatialref.h>
+
+#include <array>
+#include <cmath>
+#include <format>
+#include <optional>
+#include <string>
+
+#include "core/system/error.h"
+
+namespace gpufilter::plugin {
+namespace {
+
+std::optional<GDALGeoTransform> transform_of(GDALDataset& dataset) {
+  GDALGeoTransform transform;
+  if (dataset.GetGeoTransform(transform) != CE_None || transform == GDALGeoTransform()) return {};
+  return transform;
+}
+
+/// Whether all corners agree to a hundredth of a cell.
+bool corners_agree(GDALDataset& first, GDALDataset& other) {
+  const auto own = transform_of(first);
+  const auto theirs = transform_of(other);
+  GDALGeoTransform to_cells;
+  if (!own || !theirs || !own->GetInverse(to_cells)) return true;
+  for (const int column : {0, first.GetRasterXSize()}) {
+    for (const int row : {0, first.GetRasterYSize()}) {
+      double x = 0;
+      double y = 0;
+      theirs->Apply(column, row, &x, &y);
+      to_cells.Apply(x, y, &x, &y);
+      if (!(std::hypot(x - column, y - row) <= 0.01)) return false;
+    }
+  }
+  return true;
+}
+
+/// Heights have no bearing on where the cells lie.
+bool crs_agrees(GDALDataset& first, GDALDataset& other) {
+  if (first.GetSpatialRef() == nullptr || other.GetSpatialRef() == nullptr) return true;
+  std::array both{*first.GetSpatialRef(), *other.GetSpatialRef()};
+  for (OGRSpatialReference& crs : both) crs.DemoteTo2D(nullptr);
+  constexpr std::array<const char*, 2> kOptions{"IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES"};
+  return both[0].IsSame(&both[1], kOptions.data()) != 0;
+}
+
+std::string shell_word(const std::string& text) {
+  const bool plain = text.find_first_of(" \t\n\"'\\$`&|;<>()[]{}*?!#~") == std::string::npos;
+  return plain ? text : "'" + CPLString(text).replaceAll("'", "'\\''") + "'";
+}
+
+std::string crs_argument(const OGRSpatialReference* crs) {
+  if (crs == nullptr) return "";
+  const char* authority = crs->GetAuthorityName(nullptr);
+  const char* code = crs->GetAuthorityCode(nullptr);
+  return " -t_srs " +
+         shell_word(authority && code ? std::format("{}:{}", authority, code) : crs->exportToWkt());
+}
+
+std::string aligning_command(GDALDataset& first, GDALDataset& other) {
+  const int width = first.GetRasterXSize();
+  const int height = first.GetRasterYSize();
+  const std::string files = shell_word(other.GetDescription()) + " aligned.tif";
+  const auto grid = transform_of(first);
+  if (!grid || !transform_of(other)) {
+    return std::format("gdal_translate -outsize {} {} -r bilinear {}", width, height, files);
+  }
+  const GDALGeoTransform& at = *grid;
+  // gdalwarp makes only north-up grids, but fills any.
+  if (at[2] != 0 || at[4] != 0 || at[1] < 0 || at[5] > 0) {
+    return std::format(
+        "gdal_create -if {} -bands 1 -ot Float32 -a_nodata nan aligned.tif && gdalwarp -r bilinear "
+        "{}",
+        shell_word(first.GetDescription()), files);
+  }
+  return std::format("gdalwarp{} -te {} {} {} {} -ts {} {} -r bilinear {}",
+                     crs_argument(first.GetSpatialRef()), at[0], at[3] + height * at[5],
+                     at[0] + width * at[1], at[3], width, height, files);
+}
+
+}  // namespace
+
+void check_same_grid(GDALDataset& first, GDALDataset& other) {
+  const auto size_of = [](GDALDataset& dataset) {
+    return std::format("{}x{}", dataset.GetRasterXSize(), dataset.GetRasterYSize());
+  };
+  std::string fault;
+  if (size_of(first) != size_of(other)) {
+    fault = "it has " + size_of(other) + " cells, not " + size_of(first);
+  } else if (!crs_agrees(first, other)) {
+    fault = "it has another CRS";
+  } else if (!corners_agree(first, other)) {
+    fault = "its cells lie elsewhere";
+  } else {
+    return;
+  }
+  throw Error(std::format("{} is not on the input's grid, as {}; align it with: {}",
+                          other.GetDescription(), fault, aligning_command(first, other)));
+}
+
+}  // namespace gpufilter::plugin
