@@ -25,7 +25,7 @@ double reduce_cost(const Pass& pass) {
   const Codec& codec = pass.source_codec;
   const double runs = pass.rectangular() ? 0 : static_cast<double>(pass.runs.size());
   if (pass.measure == Measure::sums) return codec.narrow() ? 3 + 0.2 * runs : 5 + 0.35 * runs;
-  if (pass.measure == Measure::comoments) return 90 + 12 * runs;
+  if (pass.measure == Measure::comoments) return 140 + 12 * runs;
   if (pass.measure == Measure::moments) {
     return cpu::sums_squares_exactly(pass) ? 10 + 0.6 * runs : 25 + 2.5 * runs;
   }
@@ -62,7 +62,7 @@ double nanoseconds_per_pixel(const Pass& pass) {
     case Primitive::frequency:
       return bytes == 1 ? 25 + 2.3 * runs : 80 + 6 * runs;
     case Primitive::pairs:  // as if it needed the matrices
-      return 80 + 16 * window.height;
+      return 70 + 12 * window.height;
     case Primitive::fit:
       return pass.is_horn()
                  ? 5

@@ -1,6 +1,7 @@
 #include "cpu/cpu_backend.h"
 
 #include <algorithm>
+#include <array>
 #include <new>
 #include <string>
 
@@ -102,10 +103,8 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] std::string describe(const Pass& pass) const override {
     if (pass.primitive != Primitive::rank) return std::string(name_of(pass.primitive));
-    const RankMethod method = rank_method(pass);
-    if (method == RankMethod::compiled_network) return "rank by network";
-    return method == RankMethod::generated_network ? "rank by generated network"
-                                                   : "rank by sliding";
+    constexpr std::array kMethods{"network", "generated network", "sorted window", "sliding"};
+    return std::string("rank by ") + kMethods.at(static_cast<size_t>(rank_method(pass)));
   }
 };
 

@@ -14,7 +14,7 @@ void stencil(const KernelJob& job, const Worker& worker);
 void rank(const KernelJob& job, const Worker& worker);
 void frequency(const KernelJob& job, const Worker& worker);
 void pairs(const KernelJob& job, const Worker& worker);
-/// Primitive::fit, `rays` and `visit`.
+/// Primitive::fit, `rays` and `visit`, and RankMethod::sorted_window.
 void by_lanes(const KernelJob& job, const Worker& worker);
 void convert(const KernelJob& job, const Worker& worker);
 
@@ -28,7 +28,10 @@ void find_validity(const KernelJob& job, const Worker& worker);
 /// scale.
 [[nodiscard]] bool blurs_in_floats(const Pass& pass);
 
-enum class RankMethod : uint8_t { compiled_network, generated_network, sliding };
+enum class RankMethod : uint8_t { compiled_network, generated_network, sorted_window, sliding };
+
+/// The most that RankMethod::sorted_window serves.
+inline constexpr int kMostSortedCells = 49;
 
 /// How `rank` serves the pass's windows that miss no cell.
 [[nodiscard]] RankMethod rank_method(const Pass& pass);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/kernels/sorted_spread.h"
 #include "core/kernels/terrain/fit.h"
 #include "core/kernels/terrain/walk_rays.h"
 #include "core/kernels/visit.h"
@@ -85,6 +86,8 @@ void run_lanes(const KernelJob& job, const Worker& worker) {
     fit_steps::fit_in_doubles(machine, job, worker.arena);
   } else if (job.pass->primitive == Primitive::rays) {
     ray_steps::walk(machine, job, worker.arena);
+  } else if (job.pass->primitive == Primitive::rank) {
+    spread_steps::sort_windows<9, 25, kMostSortedCells>(machine, job, worker.arena);
   } else {
     visit_steps::visit(machine, job, worker.arena);
   }

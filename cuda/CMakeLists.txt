@@ -12,8 +12,8 @@ add_library(gpufilter_cuda STATIC card.cpp check.cpp convolve/panels.cpp cuda_ba
 # In one batch the kernels would keep one core busy for minutes, and leave the others idle.
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Exact quotients and roots of floats would take most of these kernels' time, for one more bit.
-set_property(SOURCE terrain/fit.cu terrain/horn.cu terrain/rays.cu pairs/pairs.cu visit.cu
-             APPEND PROPERTY COMPILE_OPTIONS -prec-div=false -prec-sqrt=false)
+set_property(SOURCE terrain/fit.cu terrain/horn.cu terrain/rays.cu visit.cu APPEND
+             PROPERTY COMPILE_OPTIONS -prec-div=false -prec-sqrt=false)
 # The static runtime looks for NVIDIA's driver only when it is first called, so the plugin loads on
 # machines that have none.
 target_link_libraries(gpufilter_cuda PUBLIC gpufilter_core CUDA::cudart_static)

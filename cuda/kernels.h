@@ -26,6 +26,7 @@ class StreamKernels : public Kernels {
   void blur(const KernelJob& job, Arena& arena);
   void stencil(const KernelJob& job, Arena& arena);
   void rank(const KernelJob& job, Arena& arena);
+  void sorted_spread(const KernelJob& job, Arena& arena);
   void frequency(const KernelJob& job, Arena& arena);
   void pairs(const KernelJob& job, Arena& arena);
   void fit(const KernelJob& job, Arena& arena);

@@ -41,8 +41,7 @@ __global__ void __launch_bounds__(256, kBlocksOf<Function>)
 
 /// Where cells may be invalid, each result starts by testing its centre. Without this, a thread's
 /// results would wait for memory one after the other. Any coordinates are safe.
-__device__ __forceinline__ void prefetch_centre(const Sink& sink, int x, int y) {
-  const CellReader& centre = sink.centre;
+__device__ __forceinline__ void prefetch_centre(const CellReader& centre, int x, int y) {
   if (!centre.covers(x, y, 1, 1)) return;
   const std::byte* cell = centre.cells + (y * centre.pitch + x) * centre.codec.bytes;
   asm volatile("prefetch.global.L1 [%0];" ::"l"(cell));
@@ -77,7 +76,7 @@ __global__ void __launch_bounds__(kWarp* kWarp / kGroup)
   }
   if constexpr (requires { consume.output; }) {
     for (int i = 0; i < kGroup && consume.output.sink.centre.may_be_invalid; ++i) {
-      prefetch_centre(consume.output.sink, row, own_columns + i);
+      prefetch_centre(consume.output.sink.centre, row, own_columns + i);
     }
   }
   __syncthreads();

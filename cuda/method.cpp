@@ -135,8 +135,11 @@ Method method_for(const Pass& pass) {
     case Primitive::frequency:
       break;
   }
+  // Past this many cells, a count for each 16-bit value is quicker than a walk.
+  constexpr int kMostWalked = 700;
   const bool numbered =
-      pass.measure == Measure::shares ? pass.source_codec.narrow() : pass.source_codec.bytes == 1;
+      pass.source_codec.bytes == 1 ||
+      (pass.measure == Measure::shares && pass.source_codec.narrow() && pass.cells > kMostWalked);
   return numbered ? Method::histogram : Method::histogram_or_walk;
 }
 

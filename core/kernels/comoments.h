@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/kernels/finish.h"
-#include "core/raster/cell_reader.h"
+#include "core/run/execute.h"
 
 namespace gpufilter {
 
@@ -53,7 +53,17 @@ struct PivotedCoMoments {
   };
 
   CellReader second_source;
+  /// It finishes these itself, as its states are too large to keep for that.
+  FewOutputs<2> outputs;
   int* unfinished = nullptr;
+
+  /// Calls `run` with each of the reductions that serve the job.
+  template <class Run>
+  static void for_job(const KernelJob& job, int* unfinished, const Run& run) {
+    FewOutputs<2>::for_groups(job.outputs, [&](const FewOutputs<2>& outputs) {
+      run(PivotedCoMoments{job.beside.at(0), outputs, unfinished});
+    });
+  }
 
   static GPUFILTER_HD State add(State state, Cell cell) {
     if (std::isnan(cell.first)) return state;
@@ -88,8 +98,7 @@ struct PivotedCoMoments {
     return {std::isnan(second) ? second : first, second};
   }
 
-  GPUFILTER_HD void finish(const State& state, const Output& output, int x, int y) const {
-    if (state.n == 0) return output.sink.store_invalid(x, y);
+  GPUFILTER_HD void finish(const State& state, int x, int y) const {
     const Real share = share_of(state);
     const Real first = state.first.rises * share;
     const Real second = state.second.rises * share;
@@ -99,16 +108,20 @@ struct PivotedCoMoments {
         .first_variance = fused(-first, state.first.rises, state.first.squares) * share,
         .second_variance = fused(-second, state.second.rises, state.second.squares) * share,
         .covariance = fused(-first, state.second.rises, state.products) * share};
-    bool in_range = std::isfinite(window.first_variance + window.second_variance);
-    Real result = 0;
-    with_formula<Measure::comoments>(output.formula, [&]<class Type>(const Type& formula) {
-      if constexpr (kFloats && requires { Type::kDividesByVariance; }) {
-        in_range = in_range && !may_vanish(state.first) && !may_vanish(state.second);
-      }
-      result = formula(window);
+    const bool finite = std::isfinite(window.first_variance + window.second_variance);
+    const bool tiny = kFloats && (may_vanish(state.first) || may_vanish(state.second));
+    unrolled<2>([&](int i) {
+      const Output& output = outputs.all[i];
+      if (i >= outputs.count || output.sink.policy_decides(x, y)) return;
+      bool in_range = finite;
+      Real result = 0;
+      with_formula<Measure::comoments>(output.formula, [&]<class Type>(const Type& formula) {
+        if constexpr (requires { Type::kDividesByVariance; }) in_range = in_range && !tiny;
+        result = formula(window);
+      });
+      if (kFloats && !in_range) return give_up(unfinished, output, x, y);
+      output.sink.store(x, y, in_range && state.n > 0 ? result : kMissing<Real>);
     });
-    if (kFloats && !in_range) return give_up(unfinished, output, x, y);
-    output.sink.store(x, y, in_range ? result : kMissing<Real>);
   }
 
  private:

@@ -25,7 +25,7 @@ struct Direction {
   int first = 0;  ///< from there to its cells, in the matrix of levels
   int second = 0;
   int columns = 0;  ///< of the corners in a window; 0 if it has no pair
-  int rows = 0;
+  int rows = 1;
 };
 
 struct Quantise {
@@ -84,13 +84,15 @@ struct Pairs {
 
   [[nodiscard]] GPUFILTER_HD bool wants(int sum) const { return (needs >> sum & 1U) != 0; }
 
-  /// What the pair at that corner adds to each sum.
-  [[nodiscard]] GPUFILTER_HD Sums terms(const Direction& direction, const Level* corner) const {
-    const uint32_t i = corner[direction.first];
-    const uint32_t j = corner[direction.second];
-    if (i == kNoLevel || j == kNoLevel) return {};
-    const uint32_t gap = i > j ? i - j : j - i;
-    return {1, gap, gap * gap, wants(kPairNearness) ? nearness[gap] : 0, i + j, i * i + j * j};
+  /// What the pair at that corner, which is an offset in `levels`, adds to each sum.
+  [[nodiscard]] GPUFILTER_HD Sums terms(const Direction& direction, int corner) const {
+    const auto [low, high] = ends(direction, corner);
+    const uint32_t present = high == kNoLevel ? 0 : 1;
+    const uint32_t i = present * low;
+    const uint32_t j = present * high;
+    const uint32_t gap = j - i;
+    const uint32_t near = wants(kPairNearness) ? present * nearness[gap] : 0;
+    return {present, gap, gap * gap, near, i + j, i * i + j * j};
   }
 
   /// The places in the matrix's upper triangle are numbered, those on its diagonal first.
@@ -99,9 +101,8 @@ struct Pairs {
   }
 
   /// That of the pair at that corner, or `label_count` if it misses a cell.
-  [[nodiscard]] GPUFILTER_HD uint32_t label(const Direction& direction, const Level* corner) const {
-    const uint32_t low = std::min(corner[direction.first], corner[direction.second]);
-    const uint32_t high = std::max(corner[direction.first], corner[direction.second]);
+  [[nodiscard]] GPUFILTER_HD uint32_t label(const Direction& direction, int corner) const {
+    const auto [low, high] = ends(direction, corner);
     const uint32_t label = low == high ? low : level_count + high * (high - 1) / 2 + low;
     return high == kNoLevel ? label_count() : label;
   }
@@ -119,6 +120,15 @@ struct Pairs {
   }
 
  private:
+  /// The lower level and the higher.
+  [[nodiscard]] GPUFILTER_HD std::array<uint32_t, 2> ends(const Direction& direction,
+                                                          int corner) const {
+    const Indexed<const Level> cells(levels.data);
+    const uint32_t first = cells[corner + direction.first];
+    const uint32_t second = cells[corner + direction.second];
+    return {std::min(first, second), std::max(first, second)};
+  }
+
   void set_directions(const Window& window, int distance) {
     const int down = distance * levels.pitch;
     const int columns = window.width - distance;

@@ -67,6 +67,9 @@ struct Keep {
   }
 };
 
+template <class Reduction>
+concept HasOwnOutputs = requires(Reduction reduction) { reduction.outputs; };
+
 /// Stores a window's one result, or keeps its state for FinishAll. A second copy of each sliding
 /// kernel, for ManyOutputs, would double the time to compile them.
 template <class Reduction>
@@ -79,6 +82,8 @@ struct Finish {
   GPUFILTER_HD void operator()(int x, int y, const State& state) const {
     if constexpr (std::is_same_v<Reduction, Validity>) {
       output.sink.validity(x, y) = static_cast<uint8_t>(state);
+    } else if constexpr (HasOwnOutputs<Reduction>) {
+      reduction.finish(state, x, y);
     } else if (kept.data != nullptr) {
       kept(x, y) = state;
     } else if (!output.sink.policy_decides(x, y)) {
@@ -101,7 +106,7 @@ template <class Machine, class Reduction, class Slide>
 void store_results(Machine& machine, const Reduction& reduction, const KernelJob& job, Arena& arena,
                    const Slide& slide) {
   Finish<Reduction> finish{reduction, job.outputs.front()};
-  if constexpr (!std::is_same_v<Reduction, Validity>) {
+  if constexpr (!std::is_same_v<Reduction, Validity> && !HasOwnOutputs<Reduction>) {
     if (job.outputs.size() > 1) {
       finish.kept =
           arena.matrix<typename Finish<Reduction>::State>(job.rect.width, job.rect.height);

@@ -85,7 +85,8 @@ struct FoundSpread {
 };
 
 /// Of `n` cells, at least 1. `value_at(finder, rank)` gives one, where `finder` is a constant below
-/// kSpreadFinders. The search is quickest if the nearest half starts near `guess`.
+/// kSpreadFinders. The search is quickest if the nearest half starts near `guess`, which may be
+/// -1 for none.
 template <class Order, class ValueAt>
 GPUFILTER_HD FoundSpread<Order> find_spread(const Codec& codec, int n, int guess,
                                             const ValueAt& value_at) {

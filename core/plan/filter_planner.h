@@ -52,11 +52,12 @@ class FilterPlanner {
     return add(std::move(pass), {}, formula_of(formula));
   }
 
-  /// The filter's result, from a formula of one cell of each plane.
+  /// The filter's result, from a formula of one cell of each plane. The passes that made those have
+  /// applied the nodata policy, but for keeping the valid cells under `holes`.
   template <HasFormula Type>
   PlaneId pointwise(const Type& formula, const std::vector<PlaneId>& planes) {
-    const bool propagates = nodata() == NodataPolicy::propagate;
-    return pass(formula, one_cell_of(planes, propagates ? NodataPolicy::ignore : nodata()));
+    const bool keeps = nodata() == NodataPolicy::holes;
+    return pass(formula, one_cell_of(planes, keeps ? NodataPolicy::holes : NodataPolicy::fill));
   }
 
   /// The filter's result, which is a percentile.

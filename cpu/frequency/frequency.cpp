@@ -155,10 +155,7 @@ class ManyCounts {
 
 struct SlidingShares : ShareCounts {
   void move(const uint32_t* centre, const Step& step) {
-    step.for_labels(centre, [&](uint32_t joins, uint32_t leaves) {
-      remove(leaves);
-      add(joins);
-    });
+    step.for_labels(centre, [&](uint32_t joins, uint32_t leaves) { swap(joins, leaves); });
   }
 };
 

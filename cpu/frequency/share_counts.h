@@ -23,6 +23,12 @@ struct ShareCounts {
     const uint64_t* entry = table + --counts[label];
     total -= entry[1] - entry[0];
   }
+
+  void swap(uint32_t joins, uint32_t leaves) {
+    if (joins == leaves) return;
+    remove(leaves);
+    add(joins);
+  }
 };
 
 }  // namespace gpufilter::cpu

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "cpu/cells/store.h"
 #include "cpu/frequency/share_counts.h"
 #include "cpu/kernels.h"
+#include "cpu/rank/load_then_use.h"
 #include "cpu/reduce/machine.h"
 
 namespace gpufilter::cpu {
@@ -71,7 +73,7 @@ class DirectionSlider {
     const Pairs pairs = pairs_;
     const Direction direction = direction_;
     for (int x = 0, end = corners_; x < end; ++x) {
-      add<Sign>(columns_[x], pairs.terms(direction, &pairs.levels(x, y)));
+      add<Sign>(columns_[x], pairs.terms(direction, y * pairs.levels.pitch + x));
     }
   }
 
@@ -80,7 +82,8 @@ class DirectionSlider {
     add_row<1>(y);
     if (counts_ == nullptr) return;
     uint16_t* const labels = labels_.row(y % direction_.rows);
-    for (int x = 0; x < corners_; ++x) labels[x] = pairs_.label(direction_, &pairs_.levels(x, y));
+    for (int x = 0; x < corners_; ++x)
+      labels[x] = pairs_.label(direction_, y * pairs_.levels.pitch + x);
   }
 
   /// Leaves the counts empty again.
@@ -88,11 +91,20 @@ class DirectionSlider {
     ShareCounts counts{pairs_.shares, counts_, pairs_.label_count()};
     const Matrix<uint16_t> labels = labels_;
     const int columns = direction_.columns;
-    for (int x = 0; x < corners_ + columns; ++x) {
-      for (int y = 0; y < labels.height && x >= columns; ++y) counts.remove(labels(x - columns, y));
-      if (x >= corners_) continue;
-      for (int y = 0; y < labels.height; ++y) counts.add(labels(x, y));
-      if (x + 1 >= columns) totals_[x + 1 - columns] = counts.total;
+    const auto for_column = [&](int x, const auto& use) {
+      for (int y = 0; y < labels.height; ++y) use(labels(x, y));
+    };
+    for (int x = 0; x < columns; ++x) for_column(x, [&](uint32_t label) { counts.add(label); });
+    totals_[0] = counts.total;
+    for (int x = 1; x < width_; ++x) {
+      load_then_use(
+          labels.height,
+          [&](int y) { return std::pair{labels(x + columns - 1, y), labels(x - 1, y)}; },
+          [&](uint32_t joins, uint32_t leaves) { counts.swap(joins, leaves); });
+      totals_[x] = counts.total;
+    }
+    for (int x = width_ - 1; x < corners_; ++x) {
+      for_column(x, [&](uint32_t label) { counts.remove(label); });
     }
   }
 

@@ -199,6 +199,8 @@ void rank(const KernelJob& job, const Worker& worker) {
       });
     case RankMethod::generated_network:
       return by_generated_network(job, worker);
+    case RankMethod::sorted_window:
+      return by_lanes(job, worker);
     case RankMethod::sliding:
       return by_sliding(job, worker);
   }

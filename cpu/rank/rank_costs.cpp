@@ -38,7 +38,10 @@ RankCosts::RankCosts(const Pass& pass)
 
 RankMethod RankCosts::method() const {
   if (pass_.suits_network(kLargestNetworkSide)) return RankMethod::compiled_network;
-  if (pass_.measure == Measure::spread) return RankMethod::sliding;
+  if (pass_.measure == Measure::spread) {
+    const bool small = pass_.in_floats && pass_.cells <= kMostSortedCells;
+    return small ? RankMethod::sorted_window : RankMethod::sliding;
+  }
   // Valid cells are only copied, and sliding can skip them.
   if (pass_.nodata == NodataPolicy::holes) return RankMethod::sliding;
   const Window& window = pass_.window;
@@ -52,8 +55,9 @@ RankMethod RankCosts::method() const {
 }
 
 double RankCosts::per_pixel() const {
-  if (pass_.measure == Measure::spread) return 60 + 1.5 * sliding_per_pixel_;
   const RankMethod chosen = method();
+  if (chosen == RankMethod::sorted_window) return 25 + 1.5 * static_cast<double>(pass_.cells);
+  if (pass_.measure == Measure::spread) return 100 + 2 * sliding_per_pixel_;
   if (chosen == RankMethod::compiled_network) {
     return 0.035 * static_cast<double>(pass_.cells) * pass_.source_codec.bytes;
   }

@@ -183,8 +183,10 @@ void reduce(const KernelJob& job, const Worker& worker) {
   }
   const Machine machine{worker};
   if (pass.measure == Measure::comoments) {
-    return reduce_steps::apply(machine, PivotedCoMoments<double>{job.beside.at(0)}, job,
-                               worker.arena);
+    return PivotedCoMoments<double>::for_job(job, nullptr, [&](const auto& reduction) {
+      const Arena::Scope scratch(worker.arena);
+      reduce_steps::apply(machine, reduction, job, worker.arena);
+    });
   }
   if (pass.measure != Measure::moments) {
     return with_storage(pass.source.type, [&](auto key) { extremes<decltype(key)>(job, worker); });

@@ -4,6 +4,7 @@
 #include "cuda/cells/pad_values.cuh"
 #include "cuda/frequency/classes.cuh"
 #include "cuda/frequency/slide_shares.cuh"
+#include "cuda/method.h"
 
 namespace gpufilter::cuda {
 namespace {
@@ -48,7 +49,7 @@ bool slide_shares(const Launcher& launcher, const KernelJob& job, const ShareTab
   const Classes classes = find_classes(launcher, job, arena);
   if (classes.count > 0 || launcher.measuring()) slide(classes.bins, 0, std::max(classes.count, 1));
   if (classes.count == 0) {
-    if (!codec.narrow()) return false;
+    if (method_for(pass) != Method::histogram) return false;
     slide(pad_values<float>(launcher, job.source, job, arena), -static_cast<int>(codec.sign),
           codec.ones + 1);
   }

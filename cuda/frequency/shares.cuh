@@ -6,8 +6,7 @@
 
 namespace gpufilter::cuda {
 
-/// False if the source has too many values, or if it may have and this is a measurement. Integers
-/// of up to 16 bits never have.
+/// False if the source has too many values, or if it may have and this is a measurement.
 bool slide_shares(const Launcher& launcher, const KernelJob& job, const ShareTable& table,
                   Arena& arena);
 

@@ -23,9 +23,7 @@ struct PairLabels {
   Pairs pairs;
   Direction direction;
 
-  __device__ unsigned operator()(int offset) const {
-    return pairs.label(direction, &Indexed(pairs.levels.data)[offset]);
-  }
+  __device__ unsigned operator()(int offset) const { return pairs.label(direction, offset); }
   [[nodiscard]] __device__ const uint64_t* entries(unsigned label) const {
     return pairs.shares + (static_cast<int>(label) < pairs.level_count ? pairs.diagonal : 0);
   }
@@ -72,10 +70,12 @@ struct Arguments {
   int rows;
 };
 
-template <class Real, class Outputs>
+/// It is compiled to serve only the first `Count` of the sums, and with kPairShares + 1 all.
+template <class Real, int Count, class Outputs>
 __global__ void __launch_bounds__(kColumns)
     pairs_kernel(const __grid_constant__ Arguments<Outputs> a) {
-  __shared__ uint32_t shared[kPairShares][kDirections][kColumns];
+  constexpr int kSums = std::min<int>(Count, kPairShares);
+  __shared__ uint32_t shared[kSums][kDirections][kColumns];
   const Pairs& pairs = a.pairs;
   const Sink& sink = a.outputs.first.sink;
   const auto thread = static_cast<int>(threadIdx.x);
@@ -86,12 +86,11 @@ __global__ void __launch_bounds__(kColumns)
   std::array<Sums, kDirections> columns{};
   const auto terms = [&](int i, int y) {
     const Direction& direction = pairs.directions[i];
-    const bool needed = direction.columns > 0 && x < sink.width + direction.columns - 1;
-    return needed ? pairs.terms(direction, &Indexed(pairs.levels.data)[y * pairs.levels.pitch + x])
-                  : Sums{};
+    const int column = max(0, min(x, sink.width + direction.columns - 2));
+    return pairs.terms(direction, y * pairs.levels.pitch + column);
   };
   const auto add = [&](int i, const Sums& more, int sign) {
-    unrolled<kPairShares>([&](int sum) { columns[i][sum] += sign * more[sum]; });
+    unrolled<kSums>([&](int sum) { columns[i][sum] += sign * more[sum]; });
   };
   unrolled<kDirections>([&](int i) {
     for (int row = 0; row + 1 < pairs.directions[i].rows; ++row) add(i, terms(i, top + row), 1);
@@ -100,7 +99,7 @@ __global__ void __launch_bounds__(kColumns)
   for (int y = top; y < bottom; ++y) {
     unrolled<kDirections>([&](int i) { add(i, terms(i, y + pairs.directions[i].rows - 1), 1); });
     __syncthreads();
-    unrolled<kPairShares>([&](int sum) {
+    unrolled<kSums>([&](int sum) {
       if (!pairs.wants(sum)) return;
       unrolled<kDirections>([&](int i) { shared[sum][i][thread] = columns[i][sum]; });
     });
@@ -111,7 +110,7 @@ __global__ void __launch_bounds__(kColumns)
     // Only the direction north has more columns than the first.
     const int narrow = pairs.directions[0].columns;
     std::array<Sums, kDirections> windows{};
-    unrolled<kPairShares>([&](int sum) {
+    unrolled<kSums>([&](int sum) {
       if (!pairs.wants(sum)) return;
 #pragma unroll 2
       for (int dx = 0; dx < narrow; ++dx) {
@@ -123,6 +122,8 @@ __global__ void __launch_bounds__(kColumns)
       }
     });
     const auto matrices = array_of<Cooccurrence<Real>, kDirections>([&](int i) {
+      if (pairs.directions[i].columns == 0) windows[i][kPairCount] = 0;
+      if constexpr (Count < kPairShares) return Cooccurrence<Real>{windows[i]};
       return pairs.matrix<Real>(windows[i], pairs.wants(kPairShares) ? a.totals[i](x, y) : 0);
     });
     a.outputs.finish_undecided(Finisher{}, matrices, x, y);
@@ -140,10 +141,11 @@ void StreamKernels::pairs(const KernelJob& job, Arena& arena) {
   const int across = kColumns - window.width + 1;
   const int rows = std::max(16, window.height);
   with_outputs(launcher, job.outputs, arena, [&]<class Outputs>(const Outputs& outputs) {
-    launcher.launch(
-        job.pass->in_floats ? pairs_kernel<float, Outputs> : pairs_kernel<double, Outputs>,
-        {blocks_for(job.sink().width, across), blocks_for(job.sink().height, rows)}, kColumns, 0,
-        Arguments<Outputs>{pairs, totals, outputs, across, rows});
+    auto* kernel = pairs_kernel<float, kPairShares + 1, Outputs>;
+    if (pairs.needs < 1U << kPairNearness) kernel = pairs_kernel<float, kPairNearness, Outputs>;
+    launcher.launch(job.pass->in_floats ? kernel : pairs_kernel<double, kPairShares + 1, Outputs>,
+                    {blocks_for(job.sink().width, across), blocks_for(job.sink().height, rows)},
+                    kColumns, 0, Arguments<Outputs>{pairs, totals, outputs, across, rows});
   });
 }
 

@@ -4,7 +4,6 @@
 #include "cuda/rank/bit_planes.cuh"
 #include "cuda/rank/network.cuh"
 #include "cuda/rank/ranked_patches.cuh"
-#include "cuda/rank/sorted_spread.cuh"
 
 namespace gpufilter::cuda {
 namespace {
@@ -43,7 +42,7 @@ void rank_by_sorted_patches(const Launcher& launcher, const KernelJob& job,
 void StreamKernels::rank(const KernelJob& job, Arena& arena) {
   const Launcher launcher(stream_, arena);
   const Method method = method_for(*job.pass);
-  if (method == Method::sorted_window) return spread_by_network(launcher, job, arena);
+  if (method == Method::sorted_window) return sorted_spread(job, arena);
   if (method == Method::median_network && job.sink().keeps_bits) {
     return median_by_padded_network(launcher, job, median_by_network(launcher, job, arena));
   }

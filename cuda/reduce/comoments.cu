@@ -7,15 +7,18 @@ namespace gpufilter::cuda {
 
 void StreamKernels::comoments(const KernelJob& job, Arena& arena) {
   const Launcher launcher(stream_, arena);
-  const CellReader& second = job.beside.at(0);
   if (!job.pass->in_floats || unfinished_ == nullptr) {
-    // These states are too large for the one kernel of small rectangles.
+    PivotedCoMoments<double>::for_job(job, nullptr, [&](const auto& reduction) {
+      // These states are too large for the one kernel of small rectangles.
+      const Arena::Scope scratch(arena);
+      reduce_steps::apply(launcher, reduction, job, arena);
+    });
+  }
+  if (!job.pass->in_floats) return;
+  PivotedCoMoments<float>::for_job(job, unfinished_, [&](const auto& reduction) {
     const Arena::Scope scratch(arena);
-    reduce_steps::apply(launcher, PivotedCoMoments<double>{second}, job, arena);
-  }
-  if (job.pass->in_floats) {
-    run_reduction(launcher, PivotedCoMoments<float>{second, unfinished_}, job, arena);
-  }
+    run_reduction(launcher, reduction, job, arena);
+  });
 }
 
 }  // namespace gpufilter::cuda

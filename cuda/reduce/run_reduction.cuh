@@ -52,7 +52,10 @@ __global__ void __launch_bounds__(kColumns)
 
   const bool stores = thread < a.across && x >= 0 && x < sink.width;
   if (stores && sink.centre.may_be_invalid) {
-    for (int i = 0; i < kGroup; ++i) prefetch_centre(sink, x, top + i);
+    for (int i = 0; i < kGroup; ++i) prefetch_centre(sink.centre, x, top + i);
+  }
+  if constexpr (requires { a.finish.reduction.second_source; }) {
+    for (int i = 0; i < kGroup; ++i) prefetch_centre(a.finish.reduction.second_source, x, top + i);
   }
 
   // Here a thread does a group of columns in one row.
