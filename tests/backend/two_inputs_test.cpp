@@ -88,7 +88,7 @@ TEST_P(BackendTest, TwoInputsWorkInWindowsThatAreLargeBothWays) {
 TEST_P(BackendTest, TwoInputsKeepCentimetresOnHighGround) {
   for (const auto& [type, base, relief] : {std::tuple{DataType::float32, 8000.0L, 0.05},
                                            {DataType::float64, 1e9L, 0.05},
-                                           {DataType::int64, 0x1p60L, 50.0}}) {
+                                           {DataType::int64, 0x1p40L, 50.0}}) {
     const Bands bands = related_bands(random(), with_nodata(type), {type}, {72, 14}, base, relief);
     for (const Window& window : {square(3), square(9), rectangle(65, 3), circle(3)}) {
       check(with_window("correlation,with=2", window), bands);

@@ -51,10 +51,10 @@ Expected Reference::at(int64_t x, int64_t y) {
   const Place place{x, y};
   const Real centre = around_.stored(place);
   const Formulas& formulas = formulas_at(y);
+  if (around_.filter().nodata == NodataPolicy::holes && !std::isnan(centre)) {
+    return formulas.kept(centre);
+  }
   const auto is = [&](auto... names) { return (around_.is(names) || ...); };
-  const bool valid = !std::isnan(is("correlation") ? regression_.where_both(place) : centre);
-  if (around_.filter().nodata == NodataPolicy::holes && valid) return formulas.kept(centre);
-
   if (is("open", "close", "tophat", "blackhat")) return two_passes(place);
   if (is("slope", "aspect", "hillshade", "curvature")) return surface_.at(place);
   if (is("sky_view", "openness", "geomorphons", "fill_voids")) return sightlines_.at(place);

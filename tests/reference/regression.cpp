@@ -6,18 +6,22 @@
 #include "tests/reference/accuracy.h"
 
 namespace gpufilter::reference {
+namespace {
 
-Real Regression::where_both(Place place) const {
-  return std::isnan(guide_.stored(place)) ? kNan : input_.stored(place);
+/// These filters read 64-bit integers as doubles.
+Real as_double(const Surroundings& band, Place place) {
+  return static_cast<double>(band.stored(place));
 }
+
+}  // namespace
 
 std::optional<Regression::Joint> Regression::joint(Place centre) {
   if (input_.stays_invalid(centre) || guide_.stays_invalid(centre)) return {};
   std::vector<std::pair<Real, Real>> pairs;
   bool spoilt = false;
   input_.for_each_in(input_.filter_at(centre.y).window, centre, [&](Place place, int, int) {
-    const Real input = input_.stored(place);
-    const Real guide = guide_.stored(place);
+    const Real input = as_double(input_, place);
+    const Real guide = as_double(guide_, place);
     if (std::isnan(input) || std::isnan(guide)) {
       spoilt = spoilt || input_.propagates();
     } else {
@@ -58,11 +62,11 @@ Expected Regression::guided(Place centre) {
   const auto stage = [&](Place place) -> const std::optional<Joint>& {
     return first_stage_.at(place, [&] { return joint(place); });
   };
-  if (std::isnan(where_both(centre))) return {};
+  if (!stage(centre)) return {};
   const Encoding& encoding = input_.encoding();
   const Real input_scale = encoding.scale;
   const Real guide_scale = guide_.encoding().scale;
-  const Real guide = guide_.stored(centre);
+  const Real guide = as_double(guide_, centre);
 
   Real total = 0;
   Real count = 0;

@@ -17,9 +17,6 @@ class Regression {
   [[nodiscard]] Expected correlation(Place centre);
   [[nodiscard]] Expected guided(Place centre);
 
-  /// The input's stored value; NaN unless the cell is valid in both.
-  [[nodiscard]] Real where_both(Place place) const;
-
  private:
   /// Of the stored values, which are exact as differences from one of the window's cells.
   struct Series {

@@ -94,27 +94,6 @@ Expected any_of_these(const std::vector<Interval>& results) {
   return expected;
 }
 
-/// Whether the centre is above `bright`, and is or touches a target.
-bool is_kept_bright(const Surroundings& band, Place centre, Real bright, Real doubt) {
-  const auto above = [&](int dx, int dy) {
-    const std::optional<Place> place = band.beside(centre, dx, dy);
-    if (!place) return false;
-    const Real stored = band.stored(*place);
-    const Real value = unscaled_value(stored, band.encoding());
-    if (value == bright && !band.encoding().scaled()) return false;
-    return value + doubt * magnitude_of(stored, band.encoding()) > bright;
-  };
-  const auto is_target = [&](int dx, int dy) {
-    int count = 0;
-    for (int i = 0; i < 9; ++i) count += above(dx + i % 3 - 1, dy + i / 3 - 1) ? 1 : 0;
-    return above(dx, dy) && count >= 6;
-  };
-  for (int i = 0; i < 9; ++i) {
-    if (above(0, 0) && is_target(i % 3 - 1, i / 3 - 1)) return true;
-  }
-  return false;
-}
-
 /// The bound itself first, then one for each other way in which rounding may part the cells.
 std::vector<Real> possible_bounds(const Intensities& cells, const Interval& bound) {
   std::set<Real> doubtful;
@@ -161,6 +140,28 @@ Expected refined_lee_at(const Surroundings& band, Place centre) {
   return any_of_these(results);
 }
 
+bool is_kept_bright(const Surroundings& band, Place centre, Real doubt) {
+  const std::optional<double> bright = band.given("bright");
+  if (!bright) return false;
+  const auto above = [&](int dx, int dy) {
+    const std::optional<Place> place = band.beside(centre, dx, dy);
+    if (!place) return false;
+    const Real stored = band.stored(*place);
+    const Real value = unscaled_value(stored, band.encoding());
+    if (value == *bright && !band.encoding().scaled()) return false;
+    return value + doubt * magnitude_of(stored, band.encoding()) > *bright;
+  };
+  const auto is_target = [&](int dx, int dy) {
+    int count = 0;
+    for (int i = 0; i < 9; ++i) count += above(dx + i % 3 - 1, dy + i / 3 - 1) ? 1 : 0;
+    return above(dx, dy) && count >= 6;
+  };
+  for (int i = 0; i < 9; ++i) {
+    if (above(0, 0) && is_target(i % 3 - 1, i / 3 - 1)) return true;
+  }
+  return false;
+}
+
 Expected lee_sigma_at(const Surroundings& band, const Window& window, Place centre) {
   struct Row {
     Real low, high, eta;
@@ -174,19 +175,13 @@ Expected lee_sigma_at(const Surroundings& band, const Window& window, Place cent
   const Intensities cells = intensities_in(band, window, centre);
   if (holds_infinity(nearest) || holds_infinity(cells)) return {.undefined = true};
 
-  std::vector<Interval> results;
-  if (const auto bright = band.given("bright");
-      bright && is_kept_bright(band, centre, *bright, kFloatRounding)) {
-    results.push_back(mmse({}, c, {}));
-    if (is_kept_bright(band, centre, *bright, -kFloatRounding)) return any_of_these(results);
-  }
-
   const Real looks = band.number("looks");
   const Row& row = kRows.at(std::clamp(std::lround(looks), 1L, 4L) - 1);
   const Interval estimate = mmse(nearest, c, {1 / looks});
   const std::vector<Real> lows = possible_bounds(cells, estimate * row.low);
   const std::vector<Real> highs = possible_bounds(cells, estimate * row.high);
   if (lows.size() * highs.size() > kMostPartings) return {.undefined = true};
+  std::vector<Interval> results;
   for (const Real low : lows) {
     for (const Real high : highs) {
       const Intensities within = cells_where(

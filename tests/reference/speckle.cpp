@@ -96,6 +96,16 @@ Expected across_dates(const Surroundings& band, std::span<const Surroundings> da
   return Expected::within(count == 0 ? own : own * ratios * (1 / count));
 }
 
+Expected sigma_filter(const Surroundings& band, const Window& window, Place centre) {
+  const Real stored = band.stored(centre);
+  const Interval kept = Interval::around(unscaled_value(stored, band.encoding()),
+                                         kFloatRounding / 4 * magnitude_of(stored, band.encoding()));
+  Expected result = as_given(band, lee_sigma_at(band, window, centre));
+  if (is_kept_bright(band, centre, -kFloatRounding)) return Expected::within(kept);
+  if (is_kept_bright(band, centre, kFloatRounding)) result.others.push_back(kept);
+  return result;
+}
+
 }  // namespace
 
 Expected despeckled(Surroundings& band, std::span<const Surroundings> dates, Place centre) {
@@ -104,7 +114,7 @@ Expected despeckled(Surroundings& band, std::span<const Surroundings> dates, Pla
   const Window& window = band.filter_at(centre.y).window;
   if (band.is("quegan")) return as_given(band, across_dates(band, dates, window, centre));
   if (band.is("refined_lee")) return as_given(band, refined_lee_at(band, centre));
-  if (band.is("lee_sigma")) return as_given(band, lee_sigma_at(band, window, centre));
+  if (band.is("lee_sigma")) return sigma_filter(band, window, centre);
   const Intensities cells = intensities_in(band, window, centre);
   return as_given(band, orfeo_filter(band, cells, intensity_at(band, centre)));
 }

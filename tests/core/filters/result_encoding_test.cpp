@@ -23,7 +23,7 @@ Encoding result_of(std::string_view text, const Encoding& source) {
 
 TEST(ResultEncoding, EachFilterHasTheTypeThatTheManualGives) {
   const std::set<std::string> keeps{"median",   "percentile", "min",   "max",       "mode",
-                                    "minority", "open",       "close", "fill_voids"};
+                                    "minority", "open",       "close", "fill_voids", "despike"};
   const std::map<DataType, DataType> computed{
       {uint8, float32},   {int8, float32},    {uint16, float32}, {int16, float32},
       {uint32, float64},  {int32, float64},   {uint64, float64}, {int64, float64},
@@ -51,6 +51,10 @@ TEST(ResultEncoding, InvalidCellsAreMarkedAsTheManualSays) {
   EXPECT_EQ(result_of("hillshade", plain), (Encoding{uint8, 0}));
   EXPECT_EQ(result_of("geomorphons", masked), (Encoding{uint8, 0}));
   EXPECT_TRUE(result_of("aspect,type=Int16", plain).may_be_invalid());
+  for (const char* text : {"texture", "correlation,with=2", "guided,epsilon=1"}) {
+    EXPECT_TRUE(result_of(std::string(text) + ",type=Int16", plain).may_be_invalid()) << text;
+  }
+  EXPECT_EQ(result_of("despike", holed), holed);
   EXPECT_EQ(result_of("mean", {float32, 0xc61c3c00}), (Encoding{float32, kNan32}));
   EXPECT_EQ(result_of("sum", {int32}), (Encoding{float64, kNan64}));
   EXPECT_EQ(result_of("count", plain), Encoding{int32});
@@ -79,9 +83,12 @@ TEST(ResultEncoding, OnlyResultsInTheSourcesStepsKeepItsScale) {
   EXPECT_EQ(scaling("median"), std::pair(0.01, 273.0));
   EXPECT_EQ(scaling("median,type=Float32"), std::pair(0.01, 273.0));
   EXPECT_EQ(scaling("mean,type=source"), std::pair(0.01, 273.0));
+  EXPECT_EQ(scaling("despike"), std::pair(0.01, 273.0));
+  EXPECT_EQ(scaling("guided,epsilon=1,type=source"), std::pair(0.01, 273.0));
+  EXPECT_EQ(scaling("mad,type=source"), std::pair(0.01, 0.0));
   EXPECT_EQ(scaling("range,type=source"), std::pair(0.01, 0.0));
   EXPECT_EQ(scaling("variance,type=source"), std::pair(0.01, 0.0));
-  for (const char* text : {"mean", "count", "dev,type=Int16"})
+  for (const char* text : {"mean", "count", "dev,type=Int16", "entropy,type=Int16", "texture,type=Int16"})
     EXPECT_EQ(scaling(text), std::pair(1.0, 0.0)) << text;
 }
 

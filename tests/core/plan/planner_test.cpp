@@ -54,6 +54,43 @@ TEST(Planner, TerrainFiltersShareTheirFitOrTheirRays) {
   }
 }
 
+TEST(Planner, AllMeasuresOfTextureShareTheirPasses) {
+  EXPECT_EQ(passes_of("texture,low=0,high=9,measure=all"),
+            passes_of("texture,low=0,high=9,measure=entropy"));
+}
+
+TEST(Planner, TextureNeedsARangeOfValuesAndAPair) {
+  const auto planning = [](const char* text, DataType type) {
+    return [=] { return Plan(std::vector{FilterSpec::parse(text).resolve(type)}, {type}, kRaster); };
+  };
+  EXPECT_NO_THROW(planning("texture", DataType::uint8)());
+  EXPECT_NO_THROW(planning("texture,size=7x1,distance=6", DataType::uint8)());
+  for (const char* text : {"texture", "texture,low=0", "texture,high=9"}) {
+    EXPECT_TRUE(refused(planning(text, DataType::int8), {"texture", "low=", "high="})) << text;
+  }
+  for (const char* text : {"texture,low=5,high=5", "texture,low=256", "texture,high=-1"}) {
+    EXPECT_TRUE(refused(planning(text, DataType::uint8), {"low", "high"})) << text;
+  }
+  for (const char* text : {"texture,distance=7", "texture,size=1"}) {
+    EXPECT_TRUE(refused(planning(text, DataType::uint8), {"distance", "pair"})) << text;
+  }
+}
+
+TEST(Planner, QueganTakesFrom2To256Dates) {
+  const auto planning = [](int count) {
+    return [=] {
+      Planner planner;
+      std::vector<PlaneId> dates;
+      for (int band = 1; band <= count; ++band) dates.push_back(planner.source(band, {}));
+      return planner.apply(FilterSpec::parse("quegan").resolve(DataType::uint8), dates[0], dates);
+    };
+  };
+  EXPECT_TRUE(refused(planning(1), {"quegan", "band", "date"}));
+  EXPECT_NO_THROW(planning(2)());
+  EXPECT_NO_THROW(planning(256)());
+  EXPECT_TRUE(refused(planning(257), {"quegan", "256"}));
+}
+
 TEST(Planner, RaysWithNoCellAreRefused) {
   EXPECT_TRUE(refused([] { return plan_for("geomorphons,radius=1"); }, {"radius"}));
   EXPECT_TRUE(refused([] { return plan_for("sky_view,radius=3,inner=4"); }, {"inner"}));

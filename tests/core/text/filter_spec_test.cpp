@@ -269,11 +269,84 @@ TEST(FilterText, TerrainFiltersHaveTheDefaultsThatTheManualGives) {
   }
 }
 
+TEST(FilterText, TextureClassAndSpeckleFiltersHaveTheDefaultsThatTheManualGives) {
+  for (const auto& [plain, full] :
+       {std::pair{"texture", "texture,measure=contrast,size=7,levels=32,distance=1"},
+        {"shannon", "entropy,size=3"},
+        {"majority", "mode,ties=smallest"},
+        {"despike", "despike,k=3,threshold=0,size=3"},
+        {"frost", "frost,values=intensity"},
+        {"refined_lee", "refined_lee,values=intensity"},
+        {"lee_sigma", "lee_sigma,size=7,looks=1"},
+        {"quegan", "quegan,size=7"}}) {
+    EXPECT_EQ(resolved(plain), resolved(full)) << plain;
+  }
+  EXPECT_EQ(sides("refined_lee"), (Size{7, 7}));
+}
+
+TEST(FilterText, AnOptionWithoutADefaultIsAbsentUnlessGiven) {
+  for (const auto& [plain, key] : {std::pair<std::string, std::string>{"texture", "low"},
+                                   {"texture", "high"},
+                                   {"lee_sigma", "bright"},
+                                   {"guided,epsilon=1", "with"}}) {
+    EXPECT_FALSE(resolved(plain).numbers.contains(key)) << key;
+    EXPECT_EQ(FilterSpec::parse(plain).with(key, "2").resolve(DataType::uint8).numbers.at(key), 2);
+  }
+  EXPECT_EQ(FilterSpec::parse("correlation,with=3").second_band(), 3);
+  EXPECT_EQ(FilterSpec::parse("guided,epsilon=1").second_band(), 0);
+}
+
+TEST(FilterText, ClassesAreOneNumberOrAList) {
+  EXPECT_EQ(resolved("fraction,classes=41").classes, std::vector<double>{41});
+  EXPECT_EQ(resolved("fraction,classes=[ 41, -2.5 ],size=5").classes, (std::vector{41.0, -2.5}));
+  EXPECT_EQ(FilterSpec::parse("fraction,classes=+41.0").text(), "fraction,classes=[41]");
+  const auto list_of = [](int count) { return ones(count, 1).substr(1, 2 * count + 1); };
+  EXPECT_EQ(resolved("fraction,classes=" + list_of(1024)).classes.size(), 1024U);
+  EXPECT_TRUE(refuses("fraction,classes=" + list_of(1025), {"classes", "1024"}));
+  for (const std::string value : {"", "[]", "[1,]", "[[1]]", "[1,nan]", "forest"}) {
+    EXPECT_TRUE(refuses("fraction,classes=" + value, {"classes must", "number"})) << value;
+  }
+}
+
+TEST(FilterText, BadTextureClassAndSpeckleOptionsAreRefused) {
+  for (const std::string value : {"1", "257", "8.5"}) {
+    EXPECT_TRUE(refuses("texture,levels=" + value, {"levels", "whole", "2 to 256"}));
+  }
+  EXPECT_TRUE(refuses("texture,size=103", {"size", "101"}));
+  EXPECT_TRUE(refuses("texture,distance=0", {"distance", "whole"}));
+  EXPECT_TRUE(refuses("texture,shape=circle", {"unknown option 'shape'"}));
+  EXPECT_TRUE(refuses("texture,measure=energy", {"measure", "asm"}));
+  EXPECT_TRUE(refuses("fraction", {"classes is required"}));
+  EXPECT_TRUE(refuses("mode,ties=largest", {"ties", "smallest", "centre"}));
+  EXPECT_TRUE(refuses("despike,threshold=-1", {"threshold"}));
+  EXPECT_TRUE(refuses("mad,size=303", {"size", "301"}));
+  EXPECT_TRUE(refuses("correlation", {"with is required"}));
+  EXPECT_TRUE(refuses("correlation,with=0", {"with", "whole"}));
+  EXPECT_TRUE(refuses("guided", {"epsilon is required"}));
+  EXPECT_TRUE(refuses("guided,epsilon=0", {"epsilon"}));
+  EXPECT_TRUE(refuses("mean,with=2", {"unknown option 'with'"}));
+  EXPECT_TRUE(refuses("kuan,values=power", {"values", "intensity", "amplitude", "db"}));
+  EXPECT_TRUE(refuses("refined_lee,size=5", {"unknown option 'size'"}));
+  EXPECT_TRUE(refused([] { return resolved("lee_sigma,size=7x1"); }, {"size=7x1", "3 rows"}));
+}
+
+TEST(FilterText, OnlySpeckleFiltersOfIntensitiesExpectThem) {
+  for (const FilterInfo& info : catalogue()) {
+    const bool speckle = info.family->id == "speckle";
+    EXPECT_EQ(expects_intensity(resolved(info.example())), speckle) << info.name;
+    if (!speckle) continue;
+    for (const char* values : {",values=dB", ",values=amplitude"}) {
+      EXPECT_FALSE(expects_intensity(resolved(info.example() + values))) << info.name;
+    }
+  }
+}
+
 TEST(FilterText, FiltersThatNeedTheCentreRefuseToFill) {
   const std::set<std::string> need_it{
       "tpi",       "tri",       "dev",       "highpass", "unsharp",     "convolve",
       "laplacian", "sobel",     "bilateral", "tophat",   "blackhat",    "lee",
-      "kuan",      "gamma_map", "sky_view",  "openness", "geomorphons", "smooth_terrain"};
+      "kuan",      "gamma_map", "sky_view",  "openness", "geomorphons", "smooth_terrain",
+ "despike", "guided", "refined_lee", "lee_sigma"};
   for (const FilterInfo& info : catalogue()) {
     for (const char* policy : {",nodata=fill", ",nodata=holes"}) {
       EXPECT_EQ(static_cast<bool>(refuses(info.example() + policy, {"centre", "propagate"})),

@@ -45,6 +45,32 @@ TEST(Stack, TheCanonicalTextKeepsListsAndTheirOrder) {
   EXPECT_FALSE(Stack::parse("sum,kernel=[[1,2,3]],bands=[1,2]").stacked());
 }
 
+TEST(Stack, AllStandsForEveryMeasureInOrder) {
+  EXPECT_EQ(Stack::parse("texture,measure= ALL"),
+            Stack::parse("texture,measure=[contrast,dissimilarity,homogeneity,asm,entropy,mean,"
+                         "variance,correlation]"));
+  EXPECT_EQ(filters_in("slope,measure=all"),
+            (Words{"slope,measure=degrees", "slope,measure=percent"}));
+  EXPECT_TRUE(refused([] { return Stack::parse("lee,values=all"); }, {"values", "'all'"}));
+  EXPECT_TRUE(refused([] { return Stack::parse("mean,size=all"); }, {"size", "'all'"}));
+}
+
+TEST(Stack, AListOfClassesIsOneFilter) {
+  EXPECT_FALSE(Stack::parse("fraction,classes=[41,42]").stacked());
+  EXPECT_FALSE(is_list(*find_filter("fraction").option("classes"), "[41,42]"));
+  EXPECT_TRUE(is_list(*find_filter("texture").option("measure"), "all"));
+  EXPECT_FALSE(is_list(*find_filter("texture").option("measure"), "asm"));
+}
+
+TEST(Stack, OptionsMayBeListsButBringInNothingElse) {
+  EXPECT_EQ(Stack::from_options("Texture", {{"SIZE", "[3,5]"}, {"measure", "all"}}),
+            Stack::parse("texture,size=[3,5],measure=all"));
+  for (const char* value : {"3;max", "[3,5],edge=wrap", "[3],radius=[1]"}) {
+    EXPECT_TRUE(refused([&] { return Stack::from_options("mean", {{"size", value}}); }, {"size must"}))
+        << value;
+  }
+}
+
 TEST(Stack, BindsTighterThanAChain) {
   EXPECT_EQ(chain_text(parse_chain("median | mean; stddev | max")), "median | mean;stddev | max");
   EXPECT_EQ(DatasetName::parse("GPUFILTER:max|min:GPUFILTER:median | mean;stddev:a|b;c").text(),
@@ -90,6 +116,18 @@ TEST(BandLabels, NameTheMeasureAndTheRadiusOfRays) {
             (Words{"sky_view_10", "openness_negative_1km", "fill_voids_30"}));
   EXPECT_EQ(labels("hillshade,azimuth=45; hillshade,azimuth=135; gaussian,sigma=60m"),
             (Words{"hillshade_3_azimuth45", "hillshade_3_azimuth135", "gaussian_60m"}));
+}
+
+TEST(BandLabels, TellTexturesClassesAndSecondInputsApart) {
+  EXPECT_EQ(labels("texture; texture,size=9x3,measure=[asm,mean]; refined_lee; shannon"),
+            (Words{"texture_contrast_7", "texture_asm_9x3", "texture_mean_9x3", "refined_lee",
+                   "entropy_3"}));
+  EXPECT_EQ(labels("texture; texture,distance=2"),
+            (Words{"texture_contrast_7", "texture_contrast_7_distance2"}));
+  EXPECT_EQ(labels("fraction,classes=[41,42]; fraction,classes=11"),
+            (Words{"fraction_3_classes41_42", "fraction_3_classes11"}));
+  EXPECT_EQ(labels("correlation,with=2; correlation,with=3"),
+            (Words{"correlation_3_with2", "correlation_3_with3"}));
 }
 
 }  // namespace
