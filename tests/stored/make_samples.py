@@ -27,7 +27,17 @@ CASES = {
     "bands": ("rgba.tif", ["mean,bands=[3,1],type=Int16,nodata=fill"]),
     "degrees": ("degrees.tif", ["fill_voids,radius=0.1km", "gaussian,sigma=20m", "slope"]),
     "stack": ("terrain.tif", ["aspect; curvature,measure=[plan,profile],size=5"]),
+    "texture": ("classes.tif", ["texture,size=5,levels=4,low=1,high=9,distance=2,measure=all"]),
+    "found-range": ("terrain.tif", ["texture,measure=[entropy,contrast]"]),
+    "found-ranges": ("dates.tif", ["texture,size=3"]),
+    "landscape": ("classes.tif", ["majority,ties=centre", "fraction,classes=[2,3]; shannon"]),
+    "second-band": ("dates.tif", ["correlation,size=5,with=2"]),
+    "second-raster": ("terrain.tif", ["guided,epsilon=4"]),
+    "decibels": ("dates.tif", ["quegan,size=3,values=db", "lee_sigma,looks=4,bright=3,values=db"]),
+    "amplitudes": ("masked.tif", ["despike,k=1,threshold=50", "lee,looks=9,values=amplitude"]),
 }
+# What the command takes as --with.
+SECOND_INPUTS = {"second-raster": "classes.tif"}
 FORMS = {
     "source.vrt": {"vrt_form": "source"},
     "pixel-function.vrt": {"vrt_form": "pixel-function"},
@@ -46,6 +56,11 @@ FILTERS = {
         "terrain.tif",
         """slope aspect hillshade curvature tri vrm,z_factor=10 sky_view openness geomorphons
         smooth_terrain fill_voids""",
+    ),
+    "feature-filters": (
+        "classes.tif",
+        """texture,high=16 entropy simpson fraction,classes=4 mad despike guided,epsilon=2
+        refined_lee lee_sigma""",
     ),
 }
 
@@ -82,6 +97,9 @@ def make_inputs():
         dataset.GetRasterBand(1).GetMaskBand().WriteArray(opacity)
     colours = random.integers(0, 256, (3, *SHAPE), np.uint8)
     create("rgba.tif", np.stack([*colours, opacity]), "PHOTOMETRIC=RGB", "ALPHA=YES").Close()
+    dates = 10 * np.log10(random.gamma(4, 1 / 2, (3, *SHAPE)))
+    dates[0, gaps] = dates[1, 2, 3] = np.nan
+    create("dates.tif", dates.astype(np.float32)).Close()
 
 
 def run_model(model):
@@ -112,10 +130,13 @@ def main(folder, model):
     make_inputs()
     cases, filters = not_yet_stored(CASES), not_yet_stored(FILTERS)
     needed = {"terrain.tif", *(source for source, _ in (cases | filters).values())}
+    needed |= {SECOND_INPUTS[case] for case in cases if case in SECOND_INPUTS}
     for unused in set(map(str, Path().glob("*.tif"))) - needed:
         os.remove(unused)
     for case, (source, chain) in cases.items():
-        for ending, options in FORMS.items():
+        second = {"with": SECOND_INPUTS[case]} if case in SECOND_INPUTS else {}
+        for ending, form in FORMS.items():
+            options = form | second
             output = f"{case}.{ending}"
             gdal.Run(
                 "raster", "gpufilter", input=source, output=output, filter=chain, **options
