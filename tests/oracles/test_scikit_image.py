@@ -79,7 +79,11 @@ def test_texture_of_a_landsat_scene():
 
 @pytest.mark.parametrize(
     ("window", "footprint"),
-    [("size=15", np.ones((15, 15))), ("radius=9,shape=circle", disc(9)), ("size=3", np.ones((3, 3)))],
+    [
+        ("size=15", np.ones((15, 15))),
+        ("radius=9,shape=circle", disc(9)),
+        ("size=3", np.ones((3, 3))),
+    ],
 )
 @pytest.mark.parametrize("voids", [False, True])
 def test_entropy_is_scikit_images_in_nats(tmp_path, window, footprint, voids):

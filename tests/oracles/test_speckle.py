@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from feature_support import where_valid, window_mean, windows, with_gaps, write_bands
+from feature_support import window_mean, windows, with_gaps, write_bands
 from oracle_support import assert_close, filtered
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
