@@ -73,8 +73,9 @@ def bytes_of(files, data, side):
 def in_32_levels(files, data, high, side):
     path = files.options.scratch / f"levels-{data}-{side}.tif"
     scale = ["-scale", "0", str(high), "-0.499", "31.501"]
+    place = ["-a_srs", "EPSG:32632", "-a_ullr", "0", str(side), str(side), "0"]  # for GRASS
     source = bytes_of(files, data, side)
-    subprocess.run(["gdal_translate", "-q", *scale, source.path, path], check=True)
+    subprocess.run(["gdal_translate", "-q", *scale, *place, source.path, path], check=True)
     return path
 
 
