@@ -43,6 +43,7 @@ std::string with_ranges(const std::string& text, GDALDataset& input, Ranges& ran
   const FilterSpec& first = member.filters().front();
   const std::vector<int> bands = bands_filtered(first, input);
   std::vector<std::string> options;
+  options.reserve(bands.size());
   for (const int band : bands) {
     options.push_back(has_default_range(input, band) ? "" : range_options(first, ranges[band]));
   }

@@ -58,10 +58,11 @@ ValueRange range_of_piece(Source& source, const ScannedBand& band, const Rect& r
 /// Whole chunks, so that no two threads want the same one.
 std::vector<Rect> pieces_to_scan(Source& source) {
   constexpr int64_t kCells = int64_t{1} << 18;
+  constexpr int64_t kMostRows = 1024;  // of one huge strip
   const Size chunk = source.grid().chunk;
   const int64_t count = std::max<int64_t>(kCells / chunk.area(), 1);
   const Size size = chunk.width >= source.size().width
-                        ? Size{chunk.width, std::min(count * chunk.height, kCells / 64)}
+                        ? Size{chunk.width, std::min(count * chunk.height, kMostRows)}
                         : Size{count * chunk.width, chunk.height};
   std::vector<Rect> pieces;
   for_each_piece(whole(source.size()), size, [&](const Rect& piece) { pieces.push_back(piece); });
@@ -74,6 +75,7 @@ std::map<int, ValueRange> find_ranges(GDALDataset& dataset, const std::set<int>&
                                       const Progress& progress) {
   const CapturedErrors quiet;  // the filter's own reads give the same warnings
   std::vector<ScannedBand> scanned;
+  scanned.reserve(bands.size());
   for (const int number : bands) {
     scanned.push_back({number, Masking::of(dataset, number),
                        make_codec(encoding_of(*dataset.GetRasterBand(number)))});

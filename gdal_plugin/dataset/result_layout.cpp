@@ -171,6 +171,7 @@ std::optional<ResultLayout> ResultLayout::scaled_to(Size size) const {
   const double factor_x = static_cast<double>(plan.raster().width) / size.width;
   const double factor_y = static_cast<double>(plan.raster().height) / size.height;
   std::vector<BandPath> paths;
+  paths.reserve(bands.size());
   for (const ResultBand& band : bands) paths.push_back(band.path);
   bool survives = true;
   for_each_path(paths, [&](const BandPath& path) {

@@ -134,7 +134,6 @@ def leave_optional_values_unset():
         output = abspath(f"{name}.vrt")
         dialog = open_dialog(f"gpufilter:{name}", INPUT=abspath("in.tif"), OUTPUT=output, **values)
         press_run(dialog)
-        screenshot(name)
         dialog.close()
 
 

@@ -154,6 +154,7 @@ def test_the_second_raster_is_never_overwritten(folder):
     [
         ("median", "in.tif", "--with needs a filter that takes a second input"),
         ("correlation,with=1", "in.tif", "--with needs a filter"),
+        ("correlation", "", "give --with FILE"),
         ("correlation", "absent.tif", "absent.tif"),
     ],
 )

@@ -2,6 +2,7 @@
 #include <gdal_priv.h>
 
 #include <filesystem>
+#include <format>
 
 #include "gdal_plugin/pipeline/batch.h"
 #include "tests/gdal_plugin/probe.h"
@@ -52,7 +53,7 @@ TEST_F(MoreInputs, AChainEqualsItsLinksOneByOne) {
     std::string stored = source;
     for (const std::string& link : links) {
       chain += link + "|";
-      stored = translate("GPUFILTER:" + link + ":" + stored)->GetDescription();
+      stored = translate(std::format("GPUFILTER:{}:{}", link, stored))->GetDescription();
     }
     EXPECT_TRUE(same(open(stored), filtered(chain, source))) << chain;
   }
@@ -88,7 +89,7 @@ TEST_F(MoreInputs, AnotherRasterKeepsItsOwnTypeNodataMaskAlphaAndScale) {
         write("b.tif", {.size = kOverABlock, .type = GDT_Float64, .seed = 3}, add_a_mask),
         write("c.tif", {.size = kOverABlock, .type = GDT_Byte, .bands = 2, .seed = 4},
               make_last_band_alpha)}) {
-    const Dataset result = filtered(filter, "WITH:\"" + other + "\":" + source);
+    const Dataset result = filtered(filter, std::format("WITH:\"{}\":{}", other, source));
     ASSERT_EQ(result->GetRasterCount(), 1);
     EXPECT_TRUE(matches_reference(filter, *open(source)->GetRasterBand(1),
                                   *result->GetRasterBand(1), {open(other)->GetRasterBand(1)}))
