@@ -25,7 +25,7 @@ double reduce_cost(const Pass& pass) {
   const Codec& codec = pass.source_codec;
   const double runs = pass.rectangular() ? 0 : static_cast<double>(pass.runs.size());
   if (pass.measure == Measure::sums) return codec.narrow() ? 3 + 0.2 * runs : 5 + 0.35 * runs;
-  if (pass.measure == Measure::comoments) return 140 + 12 * runs;
+  if (pass.reduces_planes()) return 140 + 12 * runs;
   if (pass.measure == Measure::moments) {
     return cpu::sums_squares_exactly(pass) ? 10 + 0.6 * runs : 25 + 2.5 * runs;
   }

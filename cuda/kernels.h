@@ -22,7 +22,7 @@ class StreamKernels : public Kernels {
  private:
   // Each is defined in the .cu file of its name.
   void reduce(const KernelJob& job, Arena& arena);
-  void comoments(const KernelJob& job, Arena& arena);
+  void reduce_planes(const KernelJob& job, Arena& arena);
   void blur(const KernelJob& job, Arena& arena);
   void stencil(const KernelJob& job, Arena& arena);
   void rank(const KernelJob& job, Arena& arena);

@@ -35,7 +35,7 @@ bool sweeps_sooner(const Pass& pass) {
 
 /// For each run of the window.
 double outline_cost(const Pass& pass, double double_cost) {
-  if (pass.measure == Measure::comoments) return 70 * (pass.in_floats ? 1 : double_cost);
+  if (pass.reduces_planes()) return 70 * (pass.in_floats ? 1 : double_cost);
   if (pass.measure != Measure::sums && pass.measure != Measure::moments) return 12;
   const double doubles = pass.measure == Measure::sums ? 5 : 20;
   return 30 + (pass.in_floats ? 0 : doubles * double_cost);
@@ -52,7 +52,7 @@ double instructions_per_result(const Pass& pass, double double_cost) {
   switch (method_for(pass)) {
     case Method::reduce_small_rectangle:
     case Method::reduce_rectangle:
-      if (pass.measure == Measure::comoments) return 200 + 400 * each_real;
+      if (pass.reduces_planes()) return 200 + 400 * each_real;
       return 300 + (pass.in_floats ? 40 : 100) * double_cost;
     case Method::reduce_runs:
       return 200 + 40 * double_cost + runs * outline_cost(pass, double_cost);

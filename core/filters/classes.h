@@ -139,8 +139,8 @@ struct Simpson {
 inline constexpr OwnOption kClassList{.key = "classes",
                                       .label = "Classes",
                                       .help = "The values that count.",
-                                      .min = -9e15,
-                                      .max = 9e15,
+                                      .min = -0x1p53,
+                                      .max = 0x1p53,
                                       .example = "[41,42,43]",
                                       .numbers = Numbers::several};
 

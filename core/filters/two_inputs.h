@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 
 #include "core/filters/smoothing.h"
 #include "core/filters/statistics.h"
@@ -76,12 +77,8 @@ struct Correlation {
   }
 };
 
-// Each window of `guided` fits a line to the input against the guide G, with the slope a and the
-// value t at its own centre's G. The mean of those lines at a cell's own G is
-// mean(t) + mean(a)·(G − mean G) − cov(a, G). Unlike the lines' intercepts, none of these terms
-// grows with the level of G, so floats keep their digits.
-
-/// A window's a, or its t.
+/// A step of `guided`: the line that fits a window's input to its guide. It gives the slope, or the
+/// value at the centre's own guide.
 struct GuideLine {
   static constexpr Measure kMeasure = Measure::comoments;
 
@@ -92,16 +89,6 @@ struct GuideLine {
   GPUFILTER_HD Real operator()(const CoMoments<Real>& window) const {
     const Real slope = window.covariance / (window.second_variance + static_cast<Real>(epsilon));
     return gives_value != 0 ? window.first_mean + slope * window.second_lead : slope;
-  }
-};
-
-/// From a and G, the last two terms.
-struct GuideRise {
-  static constexpr Measure kMeasure = Measure::comoments;
-
-  template <class Real>
-  GPUFILTER_HD Real operator()(const CoMoments<Real>& window) const {
-    return window.first_mean * window.second_lead - window.covariance;
   }
 };
 
@@ -144,8 +131,7 @@ struct Guided {
       .result = Quantity::level,
       .inputs = Inputs::with_second,
       .may_lack_result = true};
-  static constexpr Measure kMeasure = Measure::visits;
-  static constexpr int kPlanes = 2;
+  static constexpr Measure kMeasure = Measure::lines;
 
   Unscale unscale;
 
@@ -157,20 +143,16 @@ struct Guided {
     const PassOptions both = over_both(planner, guide);
     const PlaneId slopes = planner.working_plane(GuideLine{epsilon, 0}, both);
     const PlaneId values = planner.working_plane(GuideLine{epsilon, 1}, both);
-    const NodataPolicy policy = planner.nodata();
-    return planner.pointwise(
-        Guided{Unscale::of(planner.encoding())},
-        {planner.working_plane(Mean{}, {.over = values, .nodata = policy}),
-         planner.working_plane(GuideRise{},
-                               {.over = slopes, .beside = {guide}, .nodata = policy})});
+    return planner.pass(Guided{Unscale::of(planner.encoding())},
+                        {.over = values, .beside = {slopes, guide}, .own_centres = true});
   }
 
   template <class Real>
-  GPUFILTER_HD Real operator()(const std::array<Real, kPlanes>& terms) const {
-    return unscale(terms[0] + terms[1]);
+  GPUFILTER_HD Real operator()(Real mean) const {
+    return unscale(mean);
   }
 };
 
-inline constexpr FilterList<WhereBoth, GuideLine, GuideRise> kTwoInputSteps;
+inline constexpr FilterList<WhereBoth, GuideLine> kTwoInputSteps;
 
 }  // namespace gpufilter::filters

@@ -4,19 +4,10 @@
 #include <cmath>
 
 #include "core/kernels/finish.h"
+#include "core/kernels/slide.h"
 #include "core/run/execute.h"
 
 namespace gpufilter {
-
-/// a·b + c, rounded alike wherever it is compiled in. The CPU's library call would be slow.
-template <class Real>
-GPUFILTER_HD Real fused(Real a, Real b, Real c) {
-#ifdef __CUDA_ARCH__
-  return std::fma(a, b, c);
-#else
-  return a * b + c;
-#endif
-}
 
 /// Sums of each plane's rises above a pivot, of their squares and of their products. A pivot starts
 /// as one of the cells, so a constant window gives exactly 0, and `settle` moves it to the mean.
@@ -87,7 +78,7 @@ struct PivotedCoMoments {
   }
 
   static GPUFILTER_HD State settle(const State& state) {
-    const Real share = share_of(state);
+    const Real share = share_of(state.n);
     return about(state, fused(state.first.rises, share, state.first.pivot),
                  fused(state.second.rises, share, state.second.pivot));
   }
@@ -99,7 +90,7 @@ struct PivotedCoMoments {
   }
 
   GPUFILTER_HD void finish(const State& state, int x, int y) const {
-    const Real share = share_of(state);
+    const Real share = share_of(state.n);
     const Real first = state.first.rises * share;
     const Real second = state.second.rises * share;
     const CoMoments<Real> window{
@@ -131,14 +122,6 @@ struct PivotedCoMoments {
   static GPUFILTER_HD bool may_vanish(const Sums& sums) {
     const Real size = std::abs(sums.pivot) + std::abs(sums.rises);
     return size != 0 && size < 1e-9F && sums.squares < 1e-25F;
-  }
-
-  static GPUFILTER_HD Real share_of(const State& state) {
-    const Real n = state.n == 0 ? 1 : state.n;
-#ifdef __CUDA_ARCH__
-    if constexpr (kFloats) return __fdividef(1, n);
-#endif
-    return 1 / n;
   }
 
   static GPUFILTER_HD State about(const State& state, Real first_pivot, Real second_pivot) {

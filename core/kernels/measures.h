@@ -13,9 +13,13 @@ namespace gpufilter {
 
 /// What a formula needs to know of each window. Each comment names what it is then called with.
 enum class Measure : uint8_t {
-  sums,                 ///< Sums, in `float` or `double`
-  moments,              ///< Moments
-  comoments,            ///< CoMoments, in `float` or `double`
+  sums,       ///< Sums, in `float` or `double`
+  moments,    ///< Moments
+  comoments,  ///< CoMoments, in `float` or `double`
+  /// Three planes give each cell a line: its value at a place, its slope, and that place. The
+  /// formula is called with the mean of the window's lines at the centre's place, in `float` or
+  /// `double`.
+  lines,
   least,                ///< Extremes, of which only `least` is set
   greatest,             ///< Extremes, of which only `greatest` is set
   extremes,             ///< Extremes

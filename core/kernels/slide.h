@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <type_traits>
 
 #include "core/raster/matrix.h"
@@ -25,6 +26,29 @@ struct ColumnGroups {
 
   [[nodiscard]] GPUFILTER_HD int count() const { return (rows + lead + kGroup - 1) / kGroup; }
 };
+
+/// a·b + c, rounded alike wherever it is compiled in. The CPU's library call would be slow.
+template <class Real>
+GPUFILTER_HD Real fused(Real a, Real b, Real c) {
+#ifdef __CUDA_ARCH__
+  return std::fma(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
+/// About 1/n, or 1 for no cells.
+template <class Real>
+GPUFILTER_HD Real share_of(Real n) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == sizeof(float)) {
+    float inverse = 0;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(fmaxf(n, 1)));
+    return inverse;
+  }
+#endif
+  return 1 / std::max<Real>(n, 1);
+}
 
 /// `state` with one more of the Monoid's Cells or States.
 template <class Monoid, class Element>

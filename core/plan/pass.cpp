@@ -77,6 +77,7 @@ Primitive primitive_for(const Pass& pass) {
       break;
     case Measure::moments:
     case Measure::comoments:
+    case Measure::lines:
     case Measure::least:
     case Measure::greatest:
     case Measure::extremes:

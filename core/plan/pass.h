@@ -122,6 +122,11 @@ struct Pass : Neighbourhood {
 
   [[nodiscard]] bool rectangular() const { return cells == int64_t{window.width} * window.height; }
 
+  /// Whether it is of Primitive::reduce, and reads several planes.
+  [[nodiscard]] bool reduces_planes() const {
+    return measure == Measure::comoments || measure == Measure::lines;
+  }
+
   /// Whether it is a gradient by Horn's weights.
   [[nodiscard]] bool is_horn() const {
     return measure == Measure::plane && window.width == 3 && window.height == 3;

@@ -1,5 +1,5 @@
-// Extremes, sums and moments, a row at a time. Co-moments and the widest moments take the GPU's
-// kernels.
+// Extremes, sums and moments, a row at a time. The widest moments, and the reductions of several
+// planes, take the GPU's kernels.
 #include "core/kernels/reduce.h"
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "core/kernels/comoments.h"
+#include "core/kernels/lines.h"
 #include "cpu/cells/apply_formulas.h"
 #include "cpu/cells/load.h"
 #include "cpu/cells/patch.h"
@@ -182,20 +183,20 @@ void reduce(const KernelJob& job, const Worker& worker) {
     return sums_fit_int32(pass) ? sums<int32_t>(job, worker) : sums<double>(job, worker);
   }
   const Machine machine{worker};
+  const auto apply = [&](const auto& reduction) {
+    const Arena::Scope scratch(worker.arena);
+    reduce_steps::apply(machine, reduction, job, worker.arena);
+  };
+  if (pass.measure == Measure::lines) return PivotedLines<double>::for_job(job, nullptr, apply);
   if (pass.measure == Measure::comoments) {
-    return PivotedCoMoments<double>::for_job(job, nullptr, [&](const auto& reduction) {
-      const Arena::Scope scratch(worker.arena);
-      reduce_steps::apply(machine, reduction, job, worker.arena);
-    });
+    return PivotedCoMoments<double>::for_job(job, nullptr, apply);
   }
   if (pass.measure != Measure::moments) {
     return with_storage(pass.source.type, [&](auto key) { extremes<decltype(key)>(job, worker); });
   }
   if (sums_squares_exactly(pass)) return narrow_moments(job, worker);
   if (slides_moments(pass)) return pivoted_moments(job, worker);
-  with_pivoted_moments(pass, [&](const auto& reduction) {
-    reduce_steps::apply(machine, reduction, job, worker.arena);
-  });
+  with_pivoted_moments(pass, apply);
 }
 
 }  // namespace gpufilter::cpu

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "core/kernels/finish.h"
+#include "core/kernels/slide.h"
 
 namespace gpufilter::cuda {
 
@@ -127,12 +128,7 @@ struct FloatMoments {
     return jumps;
   }
 
-  /// About 1/n.
-  static __device__ float share(const State& state) {
-    float inverse = 0;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(static_cast<float>(max(state.n, 1))));
-    return inverse;
-  }
+  static __device__ float share(const State& state) { return share_of<float>(state.n); }
 };
 
 }  // namespace gpufilter::cuda

@@ -8,7 +8,7 @@ namespace gpufilter::cuda {
 void StreamKernels::reduce(const KernelJob& job, Arena& arena) {
   const Pass& pass = *job.pass;
   if (method_for(pass) == Method::sweep) return stencil(job, arena);
-  if (pass.measure == Measure::comoments) return comoments(job, arena);
+  if (pass.reduces_planes()) return reduce_planes(job, arena);
   const Launcher launcher(stream_, arena);
   with_reduction(pass, [&]<class Reduction>(const Reduction& reduction) {
     constexpr bool kMoments = std::is_same_v<Reduction, PivotedMoments<double>>;

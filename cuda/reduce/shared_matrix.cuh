@@ -27,7 +27,8 @@ class SharedMatrix {
   }
 
  private:
-  using Slice = std::conditional_t<(sizeof(State) > sizeof(ulonglong2)), ulonglong2, State>;
+  using Wide = std::conditional_t<sizeof(State) % sizeof(ulonglong2) == 0, ulonglong2, uint2>;
+  using Slice = std::conditional_t<(sizeof(State) > sizeof(ulonglong2)), Wide, State>;
   static constexpr int kSlices = divide_up(sizeof(State), sizeof(Slice));
   using Slices = std::array<Slice, kSlices>;
 
