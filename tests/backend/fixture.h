@@ -24,8 +24,8 @@ inline constexpr std::array kOneOfEachWidth{DataType::uint8, DataType::int16, Da
 
 /// Runs `plan` for the results in `rect`. The back end sees only the source cells that the plan
 /// asks for, and all tiles lie at odd places in poisoned memory, which must stay as it is.
-[[nodiscard]] std::vector<Raster> run_all(Backend& backend, const Plan& plan,
-                                          const Bands& bands, const Rect& rect);
+[[nodiscard]] std::vector<Raster> run_all(Backend& backend, const Plan& plan, const Bands& bands,
+                                          const Rect& rect);
 [[nodiscard]] Raster run(Backend& backend, const Plan& plan, const Raster& source,
                          const Rect& rect);
 

@@ -42,8 +42,7 @@ TEST_P(BackendTest, FiltersThatShareTheirPassesMatchTheReference) {
     const DataType type = kDataTypes.at(round % kDataTypes.size());
     const Filter model = random_filter(random(), "max", type, 4);
 
-    check_together(all_like(random(), model, type),
-                   random_raster(random(), type, {60, 30}));
+    check_together(all_like(random(), model, type), random_raster(random(), type, {60, 30}));
   }
 }
 

@@ -246,14 +246,14 @@ Filter random_filter(Random& random, Name name, DataType source, int most_radius
                                                            {"angle", {5, 15, 60}},
                                                            {"iterations", {1, 2, 3}},
                                                            {"max_change", {0.1, 0.5, 100}},
-      {"levels", {2, 8, 32, 32, 100, 256}},
-      {"low", {0, -100, 10.5}},
-      {"high", {60, 256, 40000}},
-      {"distance", {1, 1, 2}},
-      {"k", {3, 1, 0.5}},
-      {"threshold", {0, 0, 1, 31}},
-      {"epsilon", {1e-3, 1, 400, 1e6}},
-      {"with", {2, 3}}};
+                                                           {"levels", {2, 8, 32, 32, 100, 256}},
+                                                           {"low", {0, -100, 10.5}},
+                                                           {"high", {60, 256, 40000}},
+                                                           {"distance", {1, 1, 2}},
+                                                           {"k", {3, 1, 0.5}},
+                                                           {"threshold", {0, 0, 1, 31}},
+                                                           {"epsilon", {1e-3, 1, 400, 1e6}},
+                                                           {"with", {2, 3}}};
   if (name == "guided" && random.chance(0.6)) filter.numbers["with"] = 2;
   for (auto& [key, value] : filter.numbers) {
     const int64_t words = std::ssize(filter.info->option(key)->choices);

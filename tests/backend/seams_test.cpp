@@ -78,8 +78,9 @@ TEST_P(BackendTest, TilesPastTwoBillionCellsAreRight) {
       Filter filter = random_filter(random(), name, DataType::uint16, 3);
       if (filter.edge == EdgePolicy::wrap) filter.edge = EdgePolicy::ignore;
       const Rect held = corner.grown(12, 12).clipped(whole(size));
-      const Bands bands = bands_for({filter}, make_raster(random(), with_nodata(DataType::uint16), held,
-                                        Pattern::speckle, Voids::scattered));
+      const Bands bands =
+          bands_for({filter}, make_raster(random(), with_nodata(DataType::uint16), held,
+                                          Pattern::speckle, Voids::scattered));
       const Raster result = run_all(backend(), chained({filter}, bands, size), bands, corner)[0];
       ASSERT_EQ(faults_in(result, filter, bands, corner.area(), size), "");
     }

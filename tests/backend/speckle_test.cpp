@@ -14,8 +14,8 @@ using reference::kNan;
 constexpr std::array kSpeckleFilters{"lee",         "kuan",      "gamma_map", "frost",
                                      "refined_lee", "lee_sigma", "quegan"};
 
-/// Three dates of fields with slanting borders, a bright block and point targets, under two looks of
-/// speckle. `stored` gives the cell for an intensity of about 1.
+/// Three dates of fields with slanting borders, a bright block and point targets, under two looks
+/// of speckle. `stored` gives the cell for an intensity of about 1.
 template <class Stored>
 Bands radar_scene(Random& random, const Encoding& encoding, const Stored& stored) {
   const auto cell = [&](int64_t x, int64_t y) -> Real {
@@ -55,9 +55,9 @@ TEST_P(BackendTest, RefinedLeeTakesTheFirstPairAndItsSecondSideOnATie) {
 
 TEST_P(BackendTest, LeeSigmaKeepsTargetsAndTheBrightCellsBesideThem) {
   const Raster source = raster_of({DataType::float32}, 5,
-                                  {50, 60, 1,  1,  1,  //
-                                   70, 80, 1,  1,  1,  //
-                                   90, 1,  55, 65, 1});
+                                  {50, 60, 1, 1, 1,  //
+                                   70, 80, 1, 1, 1,  //
+                                   90, 1, 55, 65, 1});
   const auto is_kept = [&](const char* text, int x, int y) {
     return filtered(filter_of(text), source).value(x, y) == source.value(x, y);
   };
@@ -169,10 +169,9 @@ TEST_P(BackendTest, SpeckleFiltersWorkBesideZeroIntensity) {
 
 TEST_P(BackendTest, LeeSigmaAndQueganWorkInLargeWindows) {
   const Bands bands = radar_scene(random(), with_nodata(DataType::float32), std::identity{});
-  for (const char* text :
-       {"lee_sigma,size=33,looks=2", "lee_sigma,size=301x3,bright=30,edge=wrap",
-        "lee_sigma,radius=20,shape=annulus,inner=5,looks=3", "quegan,size=4097x3,edge=reflect",
-        "quegan,radius=20,shape=circle"}) {
+  for (const char* text : {"lee_sigma,size=33,looks=2", "lee_sigma,size=301x3,bright=30,edge=wrap",
+                           "lee_sigma,radius=20,shape=annulus,inner=5,looks=3",
+                           "quegan,size=4097x3,edge=reflect", "quegan,radius=20,shape=circle"}) {
     check(filter_of(text), bands);
   }
   check(filter_of("lee_sigma,size=301,edge=reflect"), bands, {18, 9, 4, 1});

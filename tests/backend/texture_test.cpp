@@ -50,7 +50,8 @@ TEST_P(BackendTest, GreyLevelsStartAtTheirBorderAndAreClamped) {
                                      {6, 3},
                                      {3e38, 3},
                                      {kInfinity, 3}}) {
-    EXPECT_EQ(filtered(filter, raster_of({DataType::float32}, 2, {value, value})).value(0, 0), level)
+    EXPECT_EQ(filtered(filter, raster_of({DataType::float32}, 2, {value, value})).value(0, 0),
+              level)
         << value;
   }
 }
@@ -123,7 +124,8 @@ TEST_P(BackendTest, AllMeasuresOfTextureTogetherHaveTheBitsOfEachAlone) {
       const std::vector<Raster> together =
           run_all(backend(), side_by_side(filters, {source}), {source}, source.rect());
       for (size_t i = 0; i < filters.size(); ++i) {
-        EXPECT_EQ(reference::differences(filtered(filters[i], source).view(), together[i].view()), "")
+        EXPECT_EQ(reference::differences(filtered(filters[i], source).view(), together[i].view()),
+                  "")
             << describe({filters[i]}, source);
       }
     }

@@ -14,7 +14,8 @@ Bands related_bands(Random& random, const Encoding& first, const Encoding& secon
   const auto band = [&](const Encoding& encoding) {
     return drawn(encoding, size, [&](int64_t x, int64_t y) {
       if (encoding.nodata && random.chance(0.03)) return kNan;
-      const double hills = std::sin(0.3 * static_cast<double>(x)) * std::cos(0.2 * static_cast<double>(y));
+      const double hills =
+          std::sin(0.3 * static_cast<double>(x)) * std::cos(0.2 * static_cast<double>(y));
       return base + relief * (hills + random.fraction()) / 3;
     });
   };
@@ -57,8 +58,8 @@ TEST_P(BackendTest, TwoInputsAreRightInSmallAndLargeWindowsOfEveryShape) {
       Encoding second = with_nodata(random().pick(kOneOfEachWidth));
       second.scale = random().pick({1.0, -0.25});
       const Encoding first = random().chance(0.5) ? with_nodata(type) : Encoding{type};
-      const Bands bands = related_bands(random(), first, second,
-                                        {window.width + 12, window.height + 8}, 100, 90);
+      const Bands bands =
+          related_bands(random(), first, second, {window.width + 12, window.height + 8}, 100, 90);
       for (const Name name : {"correlation", "guided"}) {
         Filter filter = random_filter(random(), name, type, 1);
         filter.window = window;

@@ -114,8 +114,9 @@ Tile poisoned(const Plan& plan, size_t index) {
   static std::map<std::tuple<int64_t, DataType, bool, size_t>, reference::Raster> made;
   const Encoding& encoding = plan.result(index).encoding;
   const Rect rect = whole(plan.raster());
-  const Tile tile = made.try_emplace({rect.width, encoding.type, encoding.masked, index}, encoding, rect)
-                        .first->second.tile();
+  const Tile tile =
+      made.try_emplace({rect.width, encoding.type, encoding.masked, index}, encoding, rect)
+          .first->second.tile();
   std::fill_n(tile.cells, rect.area() * bytes_of(encoding.type), std::byte{0xff});
   return tile;
 }

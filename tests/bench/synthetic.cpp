@@ -40,7 +40,7 @@ double land_cover(int64_t x, int64_t y, uint64_t noise) {
 
 Synthetic::Synthetic(std::string_view type, std::string_view data, Size size, int band)
     : size_(size), seed_((static_cast<uint64_t>(band - 1) << 48U) + 1) {
-  constexpr std::array<std::string_view, 8> kData{"random", "terrain", "voids",  "specks",
+  constexpr std::array<std::string_view, 8> kData{"random", "terrain", "voids", "specks",
                                                   "collar", "classes", "belts", "stripes"};
   const auto* named_type = std::ranges::find(kDataTypes, type, name_of);
   const auto* named_data = std::ranges::find(kData, data);

@@ -67,8 +67,7 @@ Formulas::Moments Formulas::moments(const std::vector<Sample>& cells, Real centr
   for (const Sample& cell : cells) {
     squares += (cell.stored - origin - mean) * (cell.stored - origin - mean);
   }
-  return {squares / n * source_.scale * source_.scale,
-          (centre - origin - mean) * source_.scale};
+  return {squares / n * source_.scale * source_.scale, (centre - origin - mean) * source_.scale};
 }
 
 Real Formulas::gaussian_weight(const Sample& cell) const {

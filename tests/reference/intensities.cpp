@@ -45,9 +45,11 @@ Expected as_given(const Surroundings& band, const Expected& intensity) {
   const bool decibels = band.chooses("values", "db");
   const Real rounding = intensity_accuracy(band) / 8;
   return intensity.each([&](const Interval& range) {
-    const Interval given = range.clamped(0, kInfinity).through(
-        [&](Real value) { return decibels ? 10 * std::log10(value) : std::sqrt(value); });
-    return given + Interval::around(0, std::isinf(given.value) ? 0 : rounding * std::abs(given.value));
+    const Interval given = range.clamped(0, kInfinity).through([&](Real value) {
+      return decibels ? 10 * std::log10(value) : std::sqrt(value);
+    });
+    return given +
+           Interval::around(0, std::isinf(given.value) ? 0 : rounding * std::abs(given.value));
   });
 }
 

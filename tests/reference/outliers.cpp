@@ -56,7 +56,8 @@ Deviations::Verdict Deviations::judge(Real stored, Real k, Real threshold) const
   if (std::isnan(limit)) return Verdict::either;
   const Real distance = from_median(stored);
   if (distance == 0) return Verdict::ordinary;
-  // Between whole numbers nothing is rounded, so a distance that equals the threshold isn't over it.
+  // Between whole numbers nothing is rounded, so a distance that equals the threshold isn't over
+  // it.
   const bool whole = bytes_of(encoding_.type) <= 2 && !is_float(encoding_.type);
   if (whole && encoding_.scale == 1 && distance <= threshold) return Verdict::ordinary;
 

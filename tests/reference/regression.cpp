@@ -56,8 +56,8 @@ Expected Regression::correlation(Place centre) {
   return Expected::within(Interval::around(r, kSpreadAccuracy).clamped(-1, 1));
 }
 
-/// Each window's a·G + b is mean I + a·(G − mean G), and the result is the mean of those. The spread
-/// of the input nearby stands in for the result's range.
+/// Each window's a·G + b is mean I + a·(G − mean G), and the result is the mean of those. The
+/// spread of the input nearby stands in for the result's range.
 Expected Regression::guided(Place centre) {
   const auto stage = [&](Place place) -> const std::optional<Joint>& {
     return first_stage_.at(place, [&] { return joint(place); });
@@ -72,6 +72,8 @@ Expected Regression::guided(Place centre) {
   Real count = 0;
   Real spread = 0;
   Real magnitude = 0;
+  Real steepest = 0;
+  Real largest_guide = 0;
   bool complete = true;
   input_.for_each_in(input_.filter_at(centre.y).window, centre, [&](Place place, int, int) {
     const std::optional<Joint>& window = stage(place);
@@ -83,9 +85,11 @@ Expected Regression::guided(Place centre) {
     const Real mean = window->input.origin + window->input.mean;
     total += unscaled_value(mean, encoding) + lift;
     ++count;
-    spread = std::max({spread, std::abs(lift),
-                       std::sqrt(window->input.variance) * std::abs(input_scale)});
+    spread = std::max(
+        {spread, std::abs(lift), std::sqrt(window->input.variance) * std::abs(input_scale)});
     magnitude = std::max(magnitude, magnitude_of(mean, encoding));
+    steepest = std::max(steepest, std::abs(a));
+    largest_guide = std::max(largest_guide, magnitude_of(guide_.stored(place), guide_.encoding()));
   });
   if (count == 0 || (!complete && input_.propagates()) || std::isinf(guide)) return {};
 
@@ -93,7 +97,9 @@ Expected Regression::guided(Place centre) {
   const bool single =
       fits_float32(encoding.type) || accuracy_of(encoding.type, result) == kSingleAccuracy;
   const Real ulp = single ? 0x1p-24 : 0x1p-50;
-  return Expected::near(total / count, kSpreadAccuracy * spread + 4 * ulp * magnitude);
+  // The products of a and G, which b cancels, may be rounded to doubles.
+  return Expected::near(total / count, kSpreadAccuracy * spread + 4 * ulp * magnitude +
+                                           kRounding * steepest * largest_guide);
 }
 
 }  // namespace gpufilter::reference

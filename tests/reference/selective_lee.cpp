@@ -35,8 +35,7 @@ struct RoundedMoments {
   explicit RoundedMoments(const Intensities& cells) {
     const Brightness exact = brightness_of(cells);
     // Rounding piles up in sums of more than 7 by 7 cells.
-    const Real error =
-        kMomentRounding * exact.size * std::max(1.0, std::sqrt(cells.size()) / 7);
+    const Real error = kMomentRounding * exact.size * std::max(1.0, std::sqrt(cells.size()) / 7);
     mean = Interval::around(exact.mean, error);
     variance = squared(Interval::around(std::sqrt(exact.variance), error));
   }
@@ -100,7 +99,8 @@ std::vector<Real> possible_bounds(const Intensities& cells, const Interval& boun
   for (const Intensity& cell : cells) {
     const Interval gap = bound - Interval::around(cell.value, kMomentRounding * cell.size);
     if (!gap.holds(0) || gap.low == gap.high) continue;
-    doubtful.insert({std::nextafter(cell.value, -kInfinity), std::nextafter(cell.value, kInfinity)});
+    doubtful.insert(
+        {std::nextafter(cell.value, -kInfinity), std::nextafter(cell.value, kInfinity)});
   }
   std::vector<Real> bounds{bound.value};
   bounds.insert(bounds.end(), doubtful.begin(), doubtful.end());
@@ -143,31 +143,32 @@ Expected refined_lee_at(const Surroundings& band, Place centre) {
 bool is_kept_bright(const Surroundings& band, Place centre, Real doubt) {
   const std::optional<double> bright = band.given("bright");
   if (!bright) return false;
-  const auto above = [&](int dx, int dy) {
-    const std::optional<Place> place = band.beside(centre, dx, dy);
-    if (!place) return false;
-    const Real stored = band.stored(*place);
+  const auto above = [&](Place place) {
+    const Real stored = band.stored(place);
     const Real value = unscaled_value(stored, band.encoding());
     if (value == *bright && !band.encoding().scaled()) return false;
     return value + doubt * magnitude_of(stored, band.encoding()) > *bright;
   };
-  const auto is_target = [&](int dx, int dy) {
+  const auto count_around = [&](Place middle, const auto& counts) {
     int count = 0;
-    for (int i = 0; i < 9; ++i) count += above(dx + i % 3 - 1, dy + i / 3 - 1) ? 1 : 0;
-    return above(dx, dy) && count >= 6;
+    band.for_each_in({.width = 3, .height = 3}, middle,
+                     [&](Place place, int, int) { count += counts(place) ? 1 : 0; });
+    return count;
   };
-  for (int i = 0; i < 9; ++i) {
-    if (above(0, 0) && is_target(i % 3 - 1, i / 3 - 1)) return true;
-  }
-  return false;
+  const auto is_target = [&](Place place) {
+    return above(place) && count_around(place, above) >= 6;
+  };
+  return above(centre) && count_around(centre, is_target) > 0;
 }
 
 Expected lee_sigma_at(const Surroundings& band, const Window& window, Place centre) {
   struct Row {
     Real low, high, eta;
   };
-  constexpr std::array<Row, 4> kRows{
-      {{.084L, 3.941L, .8191L}, {.221L, 2.744L, .5699L}, {.313L, 2.320L, .4624L}, {.378L, 2.094L, .3991L}}};
+  constexpr std::array<Row, 4> kRows{{{.084L, 3.941L, .8191L},
+                                      {.221L, 2.744L, .5699L},
+                                      {.313L, 2.320L, .4624L},
+                                      {.378L, 2.094L, .3991L}}};
   constexpr size_t kMostPartings = 400;
 
   const Intensity c = intensity_at(band, centre);

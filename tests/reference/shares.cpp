@@ -19,7 +19,8 @@ std::map<Real, Real> shares_by_value(const std::vector<Sample>& cells) {
 Interval membership(Real stored, const Encoding& encoding, Real wanted) {
   constexpr Real kOfAStep = 1e-6;
   const Real exact = (wanted - encoding.offset) / encoding.scale;
-  const Interval cell = Interval::around(exact, encoding.scaled() ? kRounding * std::abs(exact) : 0);
+  const Interval cell =
+      Interval::around(exact, encoding.scaled() ? kRounding * std::abs(exact) : 0);
   const auto matches = [&](Real number) {
     return is_float(encoding.type) ? rounded(number, encoding.type) == stored
                                    : std::abs(number - stored) <= kOfAStep;
@@ -48,11 +49,13 @@ Expected fraction_of(const std::vector<Sample>& cells, const Encoding& encoding,
   Interval count;
   for (const Sample& cell : cells) {
     Interval member;
-    for (const double one : classes) member = larger(member, membership(cell.stored, encoding, one));
+    for (const double one : classes)
+      member = larger(member, membership(cell.stored, encoding, one));
     count = count + member;
   }
   const Interval share = count.through([&](Real n) { return n / static_cast<Real>(cells.size()); });
-  return Expected::within((share + Interval::around(0, count.high > 0 ? accuracy : 0)).clamped(0, 1));
+  return Expected::within(
+      (share + Interval::around(0, count.high > 0 ? accuracy : 0)).clamped(0, 1));
 }
 
 }  // namespace gpufilter::reference

@@ -76,7 +76,9 @@ Expected across_dates(const Surroundings& band, std::span<const Surroundings> da
     const Brightness all = brightness_of(cells);
     return Interval::around(all.mean, accuracy * all.size);
   };
-  const auto is_finite = [](const Interval& range) { return std::isfinite(range.high - range.low); };
+  const auto is_finite = [](const Interval& range) {
+    return std::isfinite(range.high - range.low);
+  };
 
   const Interval own = mean_of(intensities_in(band, window, centre));
   if (!is_finite(own)) return {.undefined = true};
@@ -98,8 +100,9 @@ Expected across_dates(const Surroundings& band, std::span<const Surroundings> da
 
 Expected sigma_filter(const Surroundings& band, const Window& window, Place centre) {
   const Real stored = band.stored(centre);
-  const Interval kept = Interval::around(unscaled_value(stored, band.encoding()),
-                                         kFloatRounding / 4 * magnitude_of(stored, band.encoding()));
+  const Interval kept =
+      Interval::around(unscaled_value(stored, band.encoding()),
+                       kFloatRounding / 4 * magnitude_of(stored, band.encoding()));
   Expected result = as_given(band, lee_sigma_at(band, window, centre));
   if (is_kept_bright(band, centre, -kFloatRounding)) return Expected::within(kept);
   if (is_kept_bright(band, centre, kFloatRounding)) result.others.push_back(kept);
@@ -110,11 +113,12 @@ Expected sigma_filter(const Surroundings& band, const Window& window, Place cent
 
 Expected despeckled(Surroundings& band, std::span<const Surroundings> dates, Place centre) {
   std::vector<Sample> valid;
-  if (!band.gather(centre, valid) || valid.empty()) return {};
+  if (!band.gather(centre, valid)) return {};
   const Window& window = band.filter_at(centre.y).window;
+  if (band.is("lee_sigma")) return sigma_filter(band, window, centre);  // c, if there are no cells
+  if (valid.empty()) return {};
   if (band.is("quegan")) return as_given(band, across_dates(band, dates, window, centre));
   if (band.is("refined_lee")) return as_given(band, refined_lee_at(band, centre));
-  if (band.is("lee_sigma")) return sigma_filter(band, window, centre);
   const Intensities cells = intensities_in(band, window, centre);
   return as_given(band, orfeo_filter(band, cells, intensity_at(band, centre)));
 }

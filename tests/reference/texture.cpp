@@ -84,7 +84,8 @@ Expected texture_of(const Surroundings& around, const std::vector<Sample>& cells
   const Real value = total / directions;
   if (around.measures("entropy")) return Expected::near(value, value > 0 ? kEntropyAccuracy : 0);
   // Its terms may be added up in fixed point.
-  if (around.measures("homogeneity")) return Expected::near(value, kSingleAccuracy * std::max<Real>(value, 0.25));
+  if (around.measures("homogeneity"))
+    return Expected::near(value, kSingleAccuracy * std::max<Real>(value, 0.25));
   return Expected::near(value, kSingleAccuracy * (around.measures("correlation") ? 1 : value));
 }
 

@@ -22,7 +22,7 @@ Encoding result_of(std::string_view text, const Encoding& source) {
 }
 
 TEST(ResultEncoding, EachFilterHasTheTypeThatTheManualGives) {
-  const std::set<std::string> keeps{"median",   "percentile", "min",   "max",       "mode",
+  const std::set<std::string> keeps{"median",   "percentile", "min",   "max",        "mode",
                                     "minority", "open",       "close", "fill_voids", "despike"};
   const std::map<DataType, DataType> computed{
       {uint8, float32},   {int8, float32},    {uint16, float32}, {int16, float32},
@@ -88,7 +88,8 @@ TEST(ResultEncoding, OnlyResultsInTheSourcesStepsKeepItsScale) {
   EXPECT_EQ(scaling("mad,type=source"), std::pair(0.01, 0.0));
   EXPECT_EQ(scaling("range,type=source"), std::pair(0.01, 0.0));
   EXPECT_EQ(scaling("variance,type=source"), std::pair(0.01, 0.0));
-  for (const char* text : {"mean", "count", "dev,type=Int16", "entropy,type=Int16", "texture,type=Int16"})
+  for (const char* text :
+       {"mean", "count", "dev,type=Int16", "entropy,type=Int16", "texture,type=Int16"})
     EXPECT_EQ(scaling(text), std::pair(1.0, 0.0)) << text;
 }
 

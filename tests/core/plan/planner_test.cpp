@@ -61,7 +61,8 @@ TEST(Planner, AllMeasuresOfTextureShareTheirPasses) {
 
 TEST(Planner, TextureNeedsARangeOfValuesAndAPair) {
   const auto planning = [](const char* text, DataType type) {
-    return [=] { return Plan(std::vector{FilterSpec::parse(text).resolve(type)}, {type}, kRaster); };
+    return
+        [=] { return Plan(std::vector{FilterSpec::parse(text).resolve(type)}, {type}, kRaster); };
   };
   EXPECT_NO_THROW(planning("texture", DataType::uint8)());
   EXPECT_NO_THROW(planning("texture,size=7x1,distance=6", DataType::uint8)());

@@ -343,10 +343,10 @@ TEST(FilterText, OnlySpeckleFiltersOfIntensitiesExpectThem) {
 
 TEST(FilterText, FiltersThatNeedTheCentreRefuseToFill) {
   const std::set<std::string> need_it{
-      "tpi",       "tri",       "dev",       "highpass", "unsharp",     "convolve",
-      "laplacian", "sobel",     "bilateral", "tophat",   "blackhat",    "lee",
-      "kuan",      "gamma_map", "sky_view",  "openness", "geomorphons", "smooth_terrain",
- "despike", "guided", "refined_lee", "lee_sigma"};
+      "tpi",       "tri",       "dev",         "highpass", "unsharp",     "convolve",
+      "laplacian", "sobel",     "bilateral",   "tophat",   "blackhat",    "lee",
+      "kuan",      "gamma_map", "sky_view",    "openness", "geomorphons", "smooth_terrain",
+      "despike",   "guided",    "refined_lee", "lee_sigma"};
   for (const FilterInfo& info : catalogue()) {
     for (const char* policy : {",nodata=fill", ",nodata=holes"}) {
       EXPECT_EQ(static_cast<bool>(refuses(info.example() + policy, {"centre", "propagate"})),

@@ -66,7 +66,8 @@ TEST(Stack, OptionsMayBeListsButBringInNothingElse) {
   EXPECT_EQ(Stack::from_options("Texture", {{"SIZE", "[3,5]"}, {"measure", "all"}}),
             Stack::parse("texture,size=[3,5],measure=all"));
   for (const char* value : {"3;max", "[3,5],edge=wrap", "[3],radius=[1]"}) {
-    EXPECT_TRUE(refused([&] { return Stack::from_options("mean", {{"size", value}}); }, {"size must"}))
+    EXPECT_TRUE(
+        refused([&] { return Stack::from_options("mean", {{"size", value}}); }, {"size must"}))
         << value;
   }
 }
