@@ -46,8 +46,8 @@ TEST_P(BackendTest, AClassIsAnUnscaledValueOrTheNearestFloat) {
     EXPECT_EQ(share("fraction,classes=0.1", {type}, reference::neighbour(nearest, type, 1)), 0);
     EXPECT_EQ(share("fraction,classes=0", {type}, -0.0L), 1);
   }
-  EXPECT_EQ(share("fraction,classes=8e15", {DataType::int64}, 8e15L), 1);
-  EXPECT_EQ(share("fraction,classes=8e15", {DataType::int64}, 8e15L + 1), 0);
+  EXPECT_EQ(share("fraction,classes=9007199254740992", {DataType::int64}, 0x1p53L), 1);
+  EXPECT_EQ(share("fraction,classes=9007199254740992", {DataType::int64}, 0x1p53L + 1), 0);
 }
 
 TEST_P(BackendTest, FractionTakesTheLongestListAndTheLargestWindows) {

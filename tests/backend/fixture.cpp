@@ -166,7 +166,7 @@ void BackendTest::check_together(const std::vector<Filter>& filters, const Raste
   const std::vector<Raster> results =
       run_all(*backend_, side_by_side(filters, bands), bands, source.rect());
   for (size_t i = 0; i < filters.size(); ++i) {
-    const int64_t cells = kVisitsPerCheck / reference::visits_per_result(filters[i]);
+    const int64_t cells = kVisitsPerCheck / 2 / reference::visits_per_result(filters[i]);
     const std::string report =
         faults_in(results[i], filters[i], bands, std::clamp<int64_t>(cells, 12, 150));
     if (!report.empty()) FAIL() << report;

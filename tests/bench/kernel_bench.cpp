@@ -177,6 +177,9 @@ void check(const Job& job, const Scene& scene, const ConstTile& result) {
 double measure(const Timer& timer, const Scene& scene, const std::string& text) {
   const std::vector<Job> jobs = jobs_of(text, scene.band(1).encoding.type);
   const Plan plan = plan_of(jobs, scene);
+  if (const Rect all = whole(plan.raster()); plan.source_rect(all) != all) {
+    throw Error("the benchmark's rasters have no columns beyond their sides for edge=wrap");
+  }
   Tiles tiles;
   for (size_t i = 0; i < plan.sources().size(); ++i) {
     tiles.sources.push_back(scene.band(plan.source(i).band).tile);

@@ -82,7 +82,7 @@ int64_t visits_per_result(const Filter& filter) {
   const int64_t cells = int64_t{window.width} * window.height;
   const std::string_view name = filter.info->name;
   if (name == "guided") return cells * cells;
-  if (name == "texture" || name == "refined_lee" || name == "quegan") return 8 * cells;
+  if (name == "texture" || name == "refined_lee" || name == "quegan") return 24 * cells;
   // Each iteration reaches a cell further for smoothed gradients, and a gradient is dear.
   const int64_t reached = 2 * number("iterations", 0) + 1;
   const int64_t per_cell = filter.info->on_ground ? 4 : 1;

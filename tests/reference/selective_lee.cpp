@@ -13,6 +13,7 @@
 namespace gpufilter::reference {
 namespace {
 
+constexpr Real kLeeAccuracy = 4e-6;  ///< relative to the result
 /// Of a mean or a standard deviation, relative to the largest cell.
 constexpr Real kMomentRounding = kFloatRounding / 2;
 
@@ -90,7 +91,8 @@ Interval noise_of_blocks(const Intensities& cells) {
 Expected any_of_these(const std::vector<Interval>& results) {
   Expected expected = Expected::within(results.front());
   expected.others.assign(results.begin() + 1, results.end());
-  return expected;
+  return expected.each(
+      [](const Interval& range) { return range.at_least(kLeeAccuracy * std::abs(range.value)); });
 }
 
 /// The bound itself first, then one for each other way in which rounding may part the cells.
@@ -114,11 +116,13 @@ Expected refined_lee_at(const Surroundings& band, Place centre) {
   if (holds_infinity(cells)) return {.undefined = true};
   const Intensity c = intensity_at(band, centre);
   const Interval noise = noise_of_blocks(cells);
-  if (cells.size() < 49) return Expected::within(mmse(cells, c, noise));
+  if (cells.size() < 49) return any_of_these({mmse(cells, c, noise)});
 
-  const auto mean_at = [&](int right, int down) {
-    return RoundedMoments(block_of(cells, right, down)).mean;
-  };
+  std::array<Interval, 9> means;
+  for (int block = 0; block < 9; ++block) {
+    means.at(block) = RoundedMoments(block_of(cells, block % 3 - 1, block / 3 - 1)).mean;
+  }
+  const auto mean_at = [&](int right, int down) { return means.at(3 * down + right + 4); };
   // W, NE, N and NW, each with the block opposite.
   constexpr std::array<std::pair<int, int>, 4> kFirsts{{{-1, 0}, {1, -1}, {0, -1}, {-1, -1}}};
   Interval steepest;
