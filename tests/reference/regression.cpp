@@ -72,8 +72,6 @@ Expected Regression::guided(Place centre) {
   Real count = 0;
   Real spread = 0;
   Real magnitude = 0;
-  Real steepest = 0;
-  Real largest_guide = 0;
   bool complete = true;
   input_.for_each_in(input_.filter_at(centre.y).window, centre, [&](Place place, int, int) {
     const std::optional<Joint>& window = stage(place);
@@ -88,8 +86,6 @@ Expected Regression::guided(Place centre) {
     spread = std::max(
         {spread, std::abs(lift), std::sqrt(window->input.variance) * std::abs(input_scale)});
     magnitude = std::max(magnitude, magnitude_of(mean, encoding));
-    steepest = std::max(steepest, std::abs(a));
-    largest_guide = std::max(largest_guide, magnitude_of(guide_.stored(place), guide_.encoding()));
   });
   if (count == 0 || (!complete && input_.propagates()) || std::isinf(guide)) return {};
 
@@ -97,9 +93,7 @@ Expected Regression::guided(Place centre) {
   const bool single =
       fits_float32(encoding.type) || accuracy_of(encoding.type, result) == kSingleAccuracy;
   const Real ulp = single ? 0x1p-24 : 0x1p-50;
-  // The products of a and G, which b cancels, may be rounded to doubles.
-  return Expected::near(total / count, kSpreadAccuracy * spread + 4 * ulp * magnitude +
-                                           kRounding * steepest * largest_guide);
+  return Expected::near(total / count, kSpreadAccuracy * spread + 4 * ulp * magnitude);
 }
 
 }  // namespace gpufilter::reference
