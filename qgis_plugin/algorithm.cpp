@@ -211,8 +211,8 @@ class ChainAlgorithm final : public Algorithm {
   }
   [[nodiscard]] Chain read_chain(const Values& values) const override {
     const std::string text = values.text(kFilters).toStdString();
-    return parse_chain(values.has(kWith) ? plugin::awaiting_second(text, LineEnds::end_links, kWith)
-                                         : text);
+    return parse_chain(
+        plugin::awaiting_second(text, LineEnds::end_links, values.has(kWith), kWith));
   }
 
  private:

@@ -2,8 +2,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/inlining.h"
 
+#include <algorithm>
 #include <optional>
 
+#include "gdal_plugin/command/open_values.h"
 #include "gdal_plugin/support/xml.h"
 #include "qgis_plugin/gdal_calls.h"
 #include "qgis_plugin/names.h"
@@ -45,7 +47,14 @@ std::optional<DatasetName> filtered_behind(const QString& path) {
 
 DatasetName inlined(std::span<const Stack> chain, const QString& source) {
   std::optional<DatasetName> earlier = filtered_behind(source);
-  if (!earlier || earlier->chain.size() + chain.size() > kMaxChainLength) {
+  // A `with` past the input's bands would reach the earlier filters' second raster.
+  const auto names_band = [](const Stack& link) {
+    return std::ranges::any_of(link.filters(), [](const FilterSpec& filter) {
+      return filter.second_band() != 0 && !plugin::awaits_second(filter);
+    });
+  };
+  if (!earlier || earlier->chain.size() + chain.size() > kMaxChainLength ||
+      std::ranges::any_of(chain, names_band)) {
     return chained(chain, source.toStdString());
   }
   for (Stack& filter : earlier->chain) filter = filter.without("overviews");

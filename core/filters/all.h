@@ -46,9 +46,9 @@ inline constexpr auto kAllFilters =
     FilterList<Quegan>{} + kSurfaceFilters + kHorizonFilters + kRepairFilters;
 
 /// The formulas that are only steps of those.
-inline constexpr auto kAllSteps = kClassSteps + kTwoInputSteps + kIntensitySteps +
-                                  kRefinedSpeckleSteps + FilterList<AddDate, Unchanged>{} +
-                                  kSurfaceSteps + kRepairSteps;
+inline constexpr auto kAllSteps = kClassSteps + kTextureMeasures + kTwoInputSteps +
+                                  kIntensitySteps + kRefinedSpeckleSteps +
+                                  FilterList<AddDate, Unchanged>{} + kSurfaceSteps + kRepairSteps;
 
 }  // namespace filters
 

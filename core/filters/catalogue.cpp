@@ -28,7 +28,7 @@ FilterInfo describe(const Declaration& declared, PlaneId (*plan)(FilterPlanner&)
                   .on_ground = declared.on_ground,
                   .categories = declared.categories,
                   .inputs = declared.inputs,
-                  .may_lack_result = declared.may_lack_result,
+                  .gaps = declared.gaps,
                   .bound_to_cells = declared.bound_to_cells,
                   .plan = plan};
   if (!declared.alias.empty()) {

@@ -66,7 +66,7 @@ struct FilterInfo {
   bool on_ground = false;
   std::span<const Category> categories;
   Inputs inputs = Inputs::own;
-  bool may_lack_result = false;
+  Gaps gaps = Gaps::none;
   bool bound_to_cells = false;
   PlaneId (*plan)(FilterPlanner&) = nullptr;
 

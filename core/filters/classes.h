@@ -1,7 +1,6 @@
 // Filters that count how often each value occurs.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 
 #include "core/filters/declaration.h"
@@ -108,7 +107,7 @@ struct Entropy {
 
   static PlaneId plan(auto& planner) { return planner.pass(Entropy{}); }
 
-  static double term(double count) { return count == 0 ? 0 : count * std::log(count); }
+  static double term(double count) { return n_log_n(count); }
   GPUFILTER_HD double operator()(const Shares& window) const { return window.excess / window.n; }
 };
 

@@ -98,6 +98,13 @@ enum class Inputs : uint8_t {
   all_bands     ///< every band that it filters
 };
 
+/// Why a window with valid cells may yet have no result.
+enum class Gaps : uint8_t {
+  none,
+  by_layout,  ///< which of its cells are valid
+  by_value
+};
+
 enum class Numbers : uint8_t { any, whole, not_zero, several };
 
 /// One of a filter's own options. A number's bounds should keep its squares and quotients within
@@ -132,8 +139,8 @@ struct Declaration {
   bool on_ground = false;  ///< whether its arithmetic needs the cells' size and orientation
   std::span<const Category> categories{};
   Inputs inputs = Inputs::own;
-  bool may_lack_result = false;  ///< even where the window has valid cells
-  bool bound_to_cells = false;   ///< whether on coarser cells it would measure something else
+  Gaps gaps = Gaps::none;
+  bool bound_to_cells = false;  ///< whether on coarser cells it would measure something else
 };
 
 /// A plane's scale and offset, for formulas that get its stored values.

@@ -79,7 +79,7 @@ Encoding common_encoding(std::span<const Encoding> encodings) {
 
 bool invalidates(const Filter& filter) {
   if (filter.info->empty_window_is_valid) return false;
-  if (filter.info->may_lack_result) return true;
+  if (filter.info->gaps != Gaps::none) return true;
   if (filter.info->on_ground) return !filter.info->gives_level();
   if (!filter.window.holds(0, 0)) return true;
   return filter.info->normalises() &&

@@ -63,7 +63,8 @@ struct Aspect {
       .window = window_to_fit(3),
       .centre = Centre::unused,
       .result = Quantity::angle,
-      .on_ground = true};
+      .on_ground = true,
+      .gaps = Gaps::by_value};
   static constexpr Measure kMeasure = Measure::plane;
 
   static PlaneId plan(auto& planner) { return planner.pass(Aspect{}); }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
+#include <type_traits>
 
 #include "core/filters/declaration.h"
 #include "core/text/text.h"
@@ -66,6 +67,85 @@ inline constexpr OwnOption kDistance{
     .example = "2",
     .numbers = Numbers::whole};
 
+namespace glcm {
+
+/// For a measure that reads those sums.
+template <PairSum... Sums>
+struct Reads {
+  static constexpr Measure kMeasure = Measure::pairs;
+  static constexpr unsigned kNeeds = ((1U << Sums) | ...);
+};
+
+/// The mean of one term over the pairs.
+template <PairSum Sum>
+struct MeanTerm : Reads<Sum> {
+  template <class Real>
+  GPUFILTER_HD Real operator()(const Cooccurrence<Real>& matrix) const {
+    return matrix.sum(Sum) / matrix.sum(kPairCount);
+  }
+};
+
+struct Homogeneity : MeanTerm<kPairNearness> {
+  template <class Real>
+  GPUFILTER_HD Real operator()(const Cooccurrence<Real>& matrix) const {
+    return MeanTerm::operator()(matrix) * matrix.nearness_unit;
+  }
+};
+
+struct SecondMoment : Reads<kPairShares> {
+  template <class Real>
+  GPUFILTER_HD Real operator()(const Cooccurrence<Real>& matrix) const {
+    return matrix.squares / (matrix.total() * matrix.total());
+  }
+};
+
+struct Entropy : Reads<kPairShares> {
+  template <class Real>
+  GPUFILTER_HD Real operator()(const Cooccurrence<Real>& matrix) const {
+    return matrix.information / matrix.total();
+  }
+};
+
+struct Mean : Reads<kPairLevels> {
+  template <class Real>
+  GPUFILTER_HD Real operator()(const Cooccurrence<Real>& matrix) const {
+    return matrix.sum(kPairLevels) / matrix.total();
+  }
+};
+
+/// The variance of the levels times the square of the matrix's total, without cancellation.
+template <class Real>
+GPUFILTER_HD Real spread(const Cooccurrence<Real>& matrix) {
+  using Exact = std::conditional_t<sizeof(Real) == sizeof(double), double, int64_t>;
+  const auto sum = [&](PairSum which) { return matrix.template sum<Exact>(which); };
+  return static_cast<Real>(2 * sum(kPairCount) * sum(kPairSquaredLevels) -
+                           sum(kPairLevels) * sum(kPairLevels));
+}
+
+struct Variance : Reads<kPairLevels, kPairSquaredLevels> {
+  template <class Real>
+  GPUFILTER_HD Real operator()(const Cooccurrence<Real>& matrix) const {
+    return spread(matrix) / (matrix.total() * matrix.total());
+  }
+};
+
+/// The contrast is twice the variance times 1 minus this.
+struct Correlation : Reads<kPairLevels, kPairSquaredLevels, kPairSquaredGaps> {
+  template <class Real>
+  GPUFILTER_HD Real operator()(const Cooccurrence<Real>& matrix) const {
+    // A spread is a whole number, and where it is 0 so are the gaps.
+    return 1 - matrix.total() * matrix.sum(kPairSquaredGaps) / std::max<Real>(spread(matrix), 1);
+  }
+};
+
+}  // namespace glcm
+
+/// In the order of the option's choices.
+inline constexpr FilterList<glcm::MeanTerm<kPairSquaredGaps>, glcm::MeanTerm<kPairGaps>,
+                            glcm::Homogeneity, glcm::SecondMoment, glcm::Entropy, glcm::Mean,
+                            glcm::Variance, glcm::Correlation>
+    kTextureMeasures;
+
 struct Texture {
   static constexpr Declaration kDeclared{
       .name = "texture",
@@ -81,21 +161,8 @@ struct Texture {
           WindowRule{.max_side = 101, .options = WindowOptions::rectangle, .default_extent = "7"},
       .centre = Centre::unused,
       .result = Quantity::ratio,
-      .may_lack_result = true,
+      .gaps = Gaps::by_layout,
       .bound_to_cells = true};
-  static constexpr Measure kMeasure = Measure::pairs;
-
-  enum class Of : uint8_t {
-    contrast,
-    dissimilarity,
-    homogeneity,
-    second_moment,
-    entropy,
-    mean,
-    variance,
-    correlation
-  };
-  Of measure;
 
   static PlaneId plan(auto& planner) {
     const Encoding source = planner.encoding();
@@ -118,52 +185,8 @@ struct Texture {
       planner.refuse("distance=" + std::to_string(distance) +
                      " leaves no pair of cells in the window; make size larger than distance");
     }
-    return planner.pairs(Texture{static_cast<Of>(planner.number(kTextureMeasure))}, distance,
-                         static_cast<int>(planner.number(kLevels)), low, high);
-  }
-
-  [[nodiscard]] unsigned needs() const {
-    constexpr unsigned kMoments = 1U << kPairLevels | 1U << kPairSquaredLevels;
-    constexpr std::array kByMeasure{1U << kPairSquaredGaps,
-                                    1U << kPairGaps,
-                                    1U << kPairNearness,
-                                    1U << kPairShares,
-                                    1U << kPairShares,
-                                    1U << kPairLevels,
-                                    kMoments,
-                                    kMoments | 1U << kPairSquaredGaps};
-    return kByMeasure.at(static_cast<size_t>(measure));
-  }
-
-  template <class Real>
-  GPUFILTER_HD Real operator()(const Cooccurrence<Real>& matrix) const {
-    const auto sum = [&](PairSum which) { return static_cast<Real>(matrix.sums[which]); };
-    const Real pairs = sum(kPairCount);
-    // The variance times (2·pairs)², exactly.
-    const auto spread = [&] {
-      const int64_t levels = matrix.sums[kPairLevels];
-      return static_cast<Real>(
-          2 * int64_t{matrix.sums[kPairCount]} * matrix.sums[kPairSquaredLevels] - levels * levels);
-    };
-    switch (measure) {
-      case Of::contrast:
-        return sum(kPairSquaredGaps) / pairs;
-      case Of::dissimilarity:
-        return sum(kPairGaps) / pairs;
-      case Of::homogeneity:
-        return sum(kPairNearness) * matrix.nearness_unit / pairs;
-      case Of::second_moment:
-        return matrix.squares / (4 * pairs * pairs);
-      case Of::entropy:
-        return matrix.information / (2 * pairs);
-      case Of::mean:
-        return sum(kPairLevels) / (2 * pairs);
-      case Of::variance:
-        return spread() / (4 * pairs * pairs);
-      case Of::correlation:
-        break;
-    }
-    return spread() == 0 ? 1 : 1 - 2 * pairs * sum(kPairSquaredGaps) / spread();
+    return planner.pairs(kTextureMeasures, planner.number(kTextureMeasure),
+                         {distance, static_cast<int>(planner.number(kLevels)), low, high});
   }
 };
 

@@ -57,7 +57,7 @@ struct Correlation {
       .centre = Centre::unused,
       .result = Quantity::ratio,
       .inputs = Inputs::with_second,
-      .may_lack_result = true};
+      .gaps = Gaps::by_value};
   static constexpr Measure kMeasure = Measure::comoments;
   static constexpr bool kDividesByVariance = true;
 
@@ -130,7 +130,7 @@ struct Guided {
       .centre = Centre::needed,
       .result = Quantity::level,
       .inputs = Inputs::with_second,
-      .may_lack_result = true};
+      .gaps = Gaps::by_layout};
   static constexpr Measure kMeasure = Measure::lines;
 
   Unscale unscale;

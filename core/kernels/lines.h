@@ -41,7 +41,7 @@ struct PivotedLines {
     return std::isnan(cell.value) ? State{} : State{cell.place, cell.slope, cell.value, 0, 1};
   }
 
-  /// The flatter sum moves to the other's pivot, so a far place with no slope does no harm.
+  /// The flatter sum moves to the other's pivot, so a far place with little slope costs few digits.
   static GPUFILTER_HD State combine(const State& a, const State& b) {
     const bool steeper = std::abs(a.slope) >= std::abs(b.slope);
     const Real moved = fused(steeper ? b.slope : -a.slope, a.pivot - b.pivot, a.rises + b.rises);

@@ -30,7 +30,7 @@ enum class Measure : uint8_t {
   /// The formula has `term(count)`, which runs on the host, rises, and is 0 for 0. It is called
   /// with Shares.
   shares,
-  /// Cooccurrence, in `float` or `double`. The formula has `needs()`, which gives a bit for each
+  /// Cooccurrence, in `float` or `double`. The formula has `kNeeds`, with a bit for each
   /// PairSum that it reads. The result is the mean over the directions that have pairs.
   pairs,
   spread,      ///< Spread, in `float` or `double`
@@ -139,6 +139,8 @@ struct Shares {
   double excess = 0;  ///< term(n), minus the sum of each value's term(count)
 };
 
+inline double n_log_n(double n) { return n == 0 ? 0 : n * std::log(n); }
+
 /// Sums over the pairs of cells in one direction, whose levels are i and j.
 enum PairSum : uint8_t {
   kPairCount,
@@ -147,16 +149,26 @@ enum PairSum : uint8_t {
   kPairNearness,       ///< of 1/(1 + (i − j)²), in units of `nearness_unit`
   kPairLevels,         ///< of i + j
   kPairSquaredLevels,  ///< of i² + j²
-  kPairShares          ///< not one of these, but the members that need the whole matrix
+  kPairSums            ///< how many there are
 };
+
+/// Stands among those for the members of Cooccurrence that need the whole matrix.
+inline constexpr PairSum kPairShares = kPairSums;
 
 /// A co-occurrence matrix C, which counts each pair in both orders and has some.
 template <class Real>
 struct Cooccurrence {
-  std::array<uint32_t, kPairShares> sums{};
+  std::array<uint32_t, kPairSums> sums{};
   Real nearness_unit = 0;
   Real squares = 0;      ///< ΣC²
   Real information = 0;  ///< ΣC ln(ΣC/C)
+
+  template <class Number = Real>
+  [[nodiscard]] GPUFILTER_HD Number sum(PairSum which) const {
+    return static_cast<Number>(sums[which]);
+  }
+  /// ΣC.
+  [[nodiscard]] GPUFILTER_HD Real total() const { return 2 * sum(kPairCount); }
 };
 
 /// Unscaled distances from the median of a window that has valid cells.

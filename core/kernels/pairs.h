@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/kernels/lanes.h"
 #include "core/kernels/shares.h"
 
 namespace gpufilter::pair_steps {
@@ -18,7 +19,7 @@ using Level = uint16_t;
 inline constexpr Level kNoLevel = 0xffff;  ///< a missing cell
 inline constexpr int kDirections = 4;      ///< east, north-east, north and north-west
 inline constexpr int kNorth = 2;
-using Sums = std::array<uint32_t, kPairShares>;
+using Sums = std::array<uint32_t, kPairSums>;
 
 /// The pairs of one direction. Each is known by the top left corner of its bounds.
 struct Direction {
@@ -38,20 +39,21 @@ struct Quantise {
   GPUFILTER_HD void operator()(int x, int y) const {
     const double value = source.codec.scaling.apply(source.raw<double>(x - radius_x, y - radius_y));
     const double level = pairing.levels * (value - pairing.low) / (pairing.high - pairing.low);
-    const double held = level < 0 ? 0 : std::fmin(level, pairing.levels - 1);
+    const double held = level > 0 ? std::min<double>(level, pairing.levels - 1) : 0;
     levels(x, y) = std::isnan(value) ? kNoLevel : static_cast<Level>(held);
   }
 };
 
 /// A job's padded source as levels, and the tables that its sums need.
 struct Pairs {
-  /// An entry of `shares` has C² above so many bits of C ln C.
+  /// An entry of `shares` has, for a count C in the matrix, C ln C in this many bits and C² above
+  /// them.
   static constexpr unsigned kInformationBits = 35;
 
   Matrix<Level> levels;
   int level_count = 0;
   std::array<Direction, kDirections> directions;
-  unsigned needs = 0;                  ///< as the formulas' `needs()`, and kPairCount
+  unsigned needs = 0;                  ///< as the formulas' kNeeds, and kPairCount
   const uint32_t* nearness = nullptr;  ///< for each gap
   /// For each count of a label off the diagonal, and from `diagonal` on for one on it.
   const uint64_t* shares = nullptr;
@@ -74,7 +76,7 @@ struct Pairs {
         Quantise{job.source, pairs.levels, pass.pairing, window.radius_x(), window.radius_y()});
     for (const Output& output : job.outputs) {
       with_formula_on_host<Measure::pairs>(
-          output.formula, [&](const auto& formula) { pairs.needs |= formula.needs(); });
+          output.formula, [&](const auto& formula) { pairs.needs |= formula.kNeeds; });
     }
     pairs.set_directions(window, pass.pairing.distance);
     if (pairs.wants(kPairNearness)) pairs.nearness = machine.place(pairs.nearness_table(), arena);
@@ -152,12 +154,11 @@ struct Pairs {
 
   /// A pair on the diagonal counts twice in one place, and any other once in each of two.
   std::vector<uint64_t> share_table() {
-    const auto information = [](double count) { return count == 0 ? 0 : count * std::log(count); };
-    const double scale = fixed_point_scale(information(2.0 * diagonal), kInformationBits);
+    const double scale = fixed_point_scale(n_log_n(2.0 * diagonal), kInformationBits);
     information_unit = static_cast<float>(1 / scale);
     const auto entry = [&](uint64_t count) {
       return (count * count << kInformationBits) +
-             std::llround(information(static_cast<double>(count)) * scale);
+             std::llround(n_log_n(static_cast<double>(count)) * scale);
     };
     std::vector<uint64_t> table(size_t{2} * diagonal);
     for (int count = 0; count < diagonal; ++count) {
@@ -175,9 +176,9 @@ GPUFILTER_HD Real mean_of(const Type& formula,
   Real total = 0;
   Real count = 0;
   unrolled<kDirections>([&](int direction) {
-    if (matrices[direction].sums[kPairCount] == 0) return;
-    total += formula(matrices[direction]);
-    ++count;
+    const bool empty = matrices[direction].sums[kPairCount] == 0;
+    add_unless(empty, total, formula(matrices[direction]));
+    add_unless<Real>(empty, count, 1);
   });
   return total / count;
 }

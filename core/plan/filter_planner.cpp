@@ -16,7 +16,10 @@ std::vector<KeyRange> keys_of(const std::vector<double>& values, const Codec& co
     const double stored = codec.scaling.undo(value);
     const uint64_t cell = codec.nearest(stored);
     const double miss = std::abs(codec.raw<double>(cell) - stored);
-    if (codec.floating ? std::isfinite(miss) : miss <= 1e-6) keys.insert(codec.key(cell));
+    // A scale may have been a Float32.
+    const double slack =
+        codec.scaling.applies ? std::clamp(1e-6 * std::abs(stored), 1e-6, 0.01) : 1e-6;
+    if (codec.floating ? std::isfinite(miss) : miss <= slack) keys.insert(codec.key(cell));
   }
   std::vector<KeyRange> ranges;
   for (const uint64_t key : keys) {

@@ -1,6 +1,7 @@
 // What a filter's `plan` function is given: its options, and the means to add its passes.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <utility>
@@ -44,12 +45,13 @@ class FilterPlanner {
     return add(std::move(pass), options, formula_of(formula));
   }
 
-  /// The filter's result, from a formula of Measure::pairs.
-  template <HasFormula Type>
-  PlaneId pairs(const Type& formula, int distance, int levels, double low, double high) {
-    Pass pass = pass_for(Type::kMeasure, {});
-    pass.pairing = {distance, levels, low, high};
-    return add(std::move(pass), {}, formula_of(formula));
+  /// The filter's result, from the formula at that place in a list for Measure::pairs.
+  template <HasFormula... Types>
+  PlaneId pairs(FilterList<Types...> /*list*/, double place, const Pairing& pairing) {
+    Pass pass = pass_for(Measure::pairs, {});
+    pass.pairing = pairing;
+    return add(std::move(pass), {},
+               std::array{formula_of(Types{})...}.at(static_cast<size_t>(place)));
   }
 
   /// The filter's result, from a formula of one cell of each plane. The passes that made those have

@@ -144,9 +144,12 @@ std::vector<int> FilterSpec::bands() const {
   return setting<std::vector<int>>(*info_, values_, "bands", {});
 }
 
-int FilterSpec::second_band() const {
-  return static_cast<int>(setting(*info_, values_, "with", 0.0));
+std::optional<double> FilterSpec::number(std::string_view key) const {
+  const auto* given = find_value<double>(values_, key);
+  return given != nullptr ? std::optional(*given) : std::nullopt;
 }
+
+int FilterSpec::second_band() const { return static_cast<int>(number("with").value_or(0)); }
 
 bool FilterSpec::preview() const {
   return setting<std::string>(*info_, values_, "overviews", {}) == "preview";

@@ -41,6 +41,9 @@ class FilterSpec {
   [[nodiscard]] FilterSpec with(std::string_view key, std::string_view value) const;
   [[nodiscard]] FilterSpec without(std::string_view key) const;
 
+  /// The value given for an option of OptionType::number.
+  [[nodiscard]] std::optional<double> number(std::string_view key) const;
+
   [[nodiscard]] std::vector<int> bands() const;  ///< counted from 1; empty for all
   [[nodiscard]] int second_band() const;         ///< `with`, or 0
   [[nodiscard]] bool preview() const;

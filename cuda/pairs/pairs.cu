@@ -70,11 +70,11 @@ struct Arguments {
   int rows;
 };
 
-/// It is compiled to serve only the first `Count` of the sums, and with kPairShares + 1 all.
-template <class Real, int Count, class Outputs>
+/// With `OnlyGaps` it serves only the sums before kPairNearness, and is twice as quick.
+template <class Real, bool OnlyGaps, class Outputs>
 __global__ void __launch_bounds__(kColumns)
     pairs_kernel(const __grid_constant__ Arguments<Outputs> a) {
-  constexpr int kSums = std::min<int>(Count, kPairShares);
+  constexpr int kSums = OnlyGaps ? kPairNearness : kPairSums;
   __shared__ uint32_t shared[kSums][kDirections][kColumns];
   const Pairs& pairs = a.pairs;
   const Sink& sink = a.outputs.first.sink;
@@ -123,7 +123,7 @@ __global__ void __launch_bounds__(kColumns)
     });
     const auto matrices = array_of<Cooccurrence<Real>, kDirections>([&](int i) {
       if (pairs.directions[i].columns == 0) windows[i][kPairCount] = 0;
-      if constexpr (Count < kPairShares) return Cooccurrence<Real>{windows[i]};
+      if constexpr (OnlyGaps) return Cooccurrence<Real>{windows[i]};
       return pairs.matrix<Real>(windows[i], pairs.wants(kPairShares) ? a.totals[i](x, y) : 0);
     });
     a.outputs.finish_undecided(Finisher{}, matrices, x, y);
@@ -141,9 +141,9 @@ void StreamKernels::pairs(const KernelJob& job, Arena& arena) {
   const int across = kColumns - window.width + 1;
   const int rows = std::max(16, window.height);
   with_outputs(launcher, job.outputs, arena, [&]<class Outputs>(const Outputs& outputs) {
-    auto* kernel = pairs_kernel<float, kPairShares + 1, Outputs>;
-    if (pairs.needs < 1U << kPairNearness) kernel = pairs_kernel<float, kPairNearness, Outputs>;
-    launcher.launch(job.pass->in_floats ? kernel : pairs_kernel<double, kPairShares + 1, Outputs>,
+    auto* kernel = pairs_kernel<float, false, Outputs>;
+    if (pairs.needs < 1U << kPairNearness) kernel = pairs_kernel<float, true, Outputs>;
+    launcher.launch(job.pass->in_floats ? kernel : pairs_kernel<double, false, Outputs>,
                     {blocks_for(job.sink().width, across), blocks_for(job.sink().height, rows)},
                     kColumns, 0, Arguments<Outputs>{pairs, totals, outputs, across, rows});
   });

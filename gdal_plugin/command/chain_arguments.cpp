@@ -46,18 +46,6 @@ std::string_view taker_of_kernel(std::string_view chain) {
   return *taker;
 }
 
-/// The filter text's own message would not mention --with.
-void check_second_inputs(std::string_view chain) {
-  for (const std::string_view text : filter_texts(chain)) {
-    const FilterInfo& filter = filter_named_in(text);
-    const OptionInfo* with = filter.option("with");
-    if (with == nullptr || !with->required || gives_option(text, "with")) continue;
-    throw Error(filter.name +
-                " needs a second input; give --with FILE, a raster on the same grid, or with=N, a "
-                "band of the input");
-  }
-}
-
 }  // namespace
 
 std::string read_kernel_file(const std::string& path) {
@@ -85,8 +73,7 @@ Chain read_chain(std::span<const std::string> filters, const std::string& kernel
     text.insert(taker.data() - text.data() + taker.size(), ",kernel=" + kernel);
   }
   text.pop_back();
-  if (has_second) text = awaiting_second(text, LineEnds::are_spaces, "--with");
-  check_second_inputs(text);
+  text = awaiting_second(text, LineEnds::are_spaces, has_second, "--with");
   return parse_chain(text, LineEnds::are_spaces);
 }
 

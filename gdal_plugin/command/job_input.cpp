@@ -21,23 +21,23 @@ bool has_default_range(GDALDataset& input, int band) {
   return input.GetRasterBand(band)->GetRasterDataType() == GDT_Byte;
 }
 
-/// As in `,low=3,high=90`, for the ends that the filter lacks. They never meet.
+/// As in `,low=3,high=90`, for the ends that the filter lacks. They leave low below high.
 std::string range_options(const FilterSpec& filter, ValueRange range) {
-  std::map<std::string, double> given;
-  for (const auto& [key, value] : filter.options()) given[key] = parse_number(value).value_or(0);
+  const auto given_low = filter.number("low");
+  const auto given_high = filter.number("high");
   if (range.least > range.greatest) range = {0, 1};
   const OptionInfo& limits = *filter.info().option("low");
   const auto step_from = [](double value) { return std::max(1.0, std::abs(value) * 0x1p-40); };
-  double low = given.contains("low") ? given["low"] : std::max(range.least, limits.min);
-  double high = given.contains("high") ? given["high"] : std::min(range.greatest, limits.max);
-  if (low >= high && given.contains("high")) low = high - step_from(high);
+  double low = given_low.value_or(std::max(range.least, limits.min));
+  double high = given_high.value_or(std::min(range.greatest, limits.max));
+  if (low >= high && given_high) low = high - step_from(high);
   if (low >= high) high = low + step_from(low);
-  return (given.contains("low") ? "" : ",low=" + format_number(low)) +
-         (given.contains("high") ? "" : ",high=" + format_number(high));
+  return (given_low ? "" : ",low=" + format_number(low)) +
+         (given_high ? "" : ",high=" + format_number(high));
 }
 
-/// One member of a stack. Bands with different ranges each get a filter of their own, in the order
-/// that the bands had.
+/// One member of a stack. Several bands each get a filter of their own, in the order that they had,
+/// even if their ranges are equal: the result's names must not depend on the cells.
 std::string with_ranges(const std::string& text, GDALDataset& input, Ranges& ranges) {
   const Stack member = Stack::parse(text);
   const FilterSpec& first = member.filters().front();
@@ -47,7 +47,7 @@ std::string with_ranges(const std::string& text, GDALDataset& input, Ranges& ran
   for (const int band : bands) {
     options.push_back(has_default_range(input, band) ? "" : range_options(first, ranges[band]));
   }
-  if (std::ranges::count(options, options.front()) == std::ssize(options)) {
+  if (options.size() == 1 || std::ranges::all_of(options, &std::string::empty)) {
     return text + options.front();
   }
   check_stack_bands(member.filters().size() * bands.size());
@@ -60,7 +60,7 @@ std::string with_ranges(const std::string& text, GDALDataset& input, Ranges& ran
   return each;
 }
 
-/// `second` is the number that the job's second raster has for this link.
+/// `second` is the number that the job's second raster has for this link, or 0.
 Stack filled_in(const Stack& link, GDALDataset& input, int second,
                 const std::optional<Progress>& scan) {
   std::set<int> scanned;
@@ -76,7 +76,7 @@ Stack filled_in(const Stack& link, GDALDataset& input, int second,
   std::string filled;
   for (const std::string_view text : filter_texts(members)) {
     const Stack member = Stack::parse(text);
-    if (awaits_second(member.filters().front())) {
+    if (second != 0 && awaits_second(member.filters().front())) {
       filled += member.with("with", std::to_string(second)).text();
     } else if (lacks_range(member.filters().front())) {
       filled += with_ranges(member.text(), input, ranges);
@@ -117,7 +117,7 @@ OutputJob completed(const OutputJob& job, const std::optional<Progress>& scan) {
     const auto earlier = done.chain.empty() ? nullptr : filter_input(done, Previews::dropped);
     GDALDataset& input = earlier ? *earlier : *job.input;
     const int second = input.GetRasterCount() + static_cast<int>(others) + 1;
-    done.chain.push_back(filled_in(link, input, second, scan));
+    done.chain.push_back(filled_in(link, input, job.with.empty() ? 0 : second, scan));
   }
   if (!scan) static_cast<void>(filter_input(done, Previews::dropped));
   return done;

@@ -16,16 +16,13 @@ namespace gpufilter::plugin {
 
 /// Whether the text of one filter gives that option.
 inline bool gives_option(std::string_view text, std::string_view key) {
-  for (std::optional<std::string_view> rest = text; rest;) {
-    const std::string_view part = take_part(rest, ",");
-    if (equal_ignoring_case(trim(part.substr(0, part.find('='))), key)) return true;
-  }
-  return false;
+  return std::ranges::any_of(split_filter_text(text).second, [&](const auto& option) {
+    return equal_ignoring_case(trim(option.first), key);
+  });
 }
 
 inline const FilterInfo& filter_named_in(std::string_view text) {
-  std::optional<std::string_view> rest = text;
-  return find_filter(take_part(rest, ","));
+  return find_filter(split_filter_text(text).first);
 }
 
 /// The text of each filter of a chain, as a part of it.
@@ -50,27 +47,30 @@ inline bool awaits_second(const FilterSpec& filter) {
          std::to_string(filter.second_band()) == awaited_band(filter.info());
 }
 
-/// Gives that value to the filters that take `with` and have none. Throws Error, naming the
-/// `argument` that gave the raster, if there is no such filter.
-inline std::string awaiting_second(const std::string& chain, LineEnds lines,
+/// With a second raster, gives that value to the filters that take `with` and have none. Throws
+/// Error, naming the `argument` for that raster, if no filter takes it or one needs it in vain.
+inline std::string awaiting_second(const std::string& chain, LineEnds lines, bool has_second,
                                    const std::string& argument) {
   std::string longer = chain;
   for (const std::string_view text : filter_texts(chain, lines)) {
     const FilterInfo& filter = filter_named_in(text);
     if (filter.inputs != Inputs::with_second || gives_option(text, "with")) continue;
-    longer.insert(text.data() + text.size() - chain.data() + longer.size() - chain.size(),
-                  ",with=" + awaited_band(filter));
+    if (has_second) {
+      longer.insert(text.data() + text.size() - chain.data() + longer.size() - chain.size(),
+                    ",with=" + awaited_band(filter));
+    } else if (filter.option("with")->required) {
+      throw Error(filter.name + " needs a second input; give " + argument +
+                  ", a raster on the same grid, or with=N, a band of the input");
+    }
   }
-  if (longer != chain) return longer;
+  if (!has_second || longer != chain) return longer;
   throw Error(argument +
               " needs a filter that takes a second input and has no with= of its own, such as "
               "correlation or guided");
 }
 
 inline bool lacks_range(const FilterSpec& filter) {
-  if (filter.info().option("low") == nullptr) return false;
-  const std::string text = filter.text();
-  return !gives_option(text, "low") || !gives_option(text, "high");
+  return filter.info().option("low") != nullptr && !(filter.number("low") && filter.number("high"));
 }
 
 inline bool has_open_values(const Stack& link) {

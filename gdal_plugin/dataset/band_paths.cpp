@@ -3,6 +3,7 @@
 #include <gdal_priv.h>
 
 #include <algorithm>
+#include <array>
 #include <format>
 #include <map>
 #include <set>
@@ -91,8 +92,12 @@ std::shared_ptr<const Paths> other_inputs(const FilterSpec& filter, const Paths&
 
 /// A range that is one band's own is not needed to tell its result from the others.
 std::vector<std::string> labels_of(const Stack& stack, const Ground& ground) {
-  const bool by_band = std::ranges::all_of(stack.filters(), [](const FilterSpec& filter) {
-    return filter.info().option("low") == nullptr || filter.bands().size() == 1;
+  std::map<int, std::array<std::optional<double>, 2>> ranges;
+  const bool by_band = std::ranges::all_of(stack.filters(), [&](const FilterSpec& filter) {
+    if (filter.info().option("low") == nullptr) return true;
+    const std::array range{filter.number("low"), filter.number("high")};
+    const std::vector<int> bands = filter.bands();
+    return bands.size() == 1 && ranges.try_emplace(bands.front(), range).first->second == range;
   });
   return band_labels(by_band ? stack.without("low").without("high") : stack, ground);
 }

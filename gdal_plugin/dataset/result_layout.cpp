@@ -77,12 +77,11 @@ bool valid_in_same_cells(const ResultLayout& layout, GDALDataset& source) {
     return link.filter.nodata == NodataPolicy::ignore && !invalidates(link.filter);
   };
   const auto same_filters = [&](const ResultBand& band) { return band.path.text == first.text; };
-  // Where a correlation exists depends on the band's values.
-  const auto correlates = [](const BandPath::Link& link) {
-    return link.filter.info->inputs == Inputs::with_second && !link.filter.info->gives_level();
+  const auto gaps_vary = [](const BandPath::Link& link) {
+    return link.filter.info->gaps == Gaps::by_value;
   };
   const bool alike = std::ranges::all_of(layout.bands, same_filters) &&
-                     std::ranges::none_of(first.links, correlates);
+                     std::ranges::none_of(first.links, gaps_vary);
   return layout.bands.size() == 1 || std::ranges::all_of(layout.bands, [&](const ResultBand& band) {
            const BandPath& path = band.path;
            const int flags = source.GetRasterBand(path.source_band)->GetMaskFlags();

@@ -76,9 +76,11 @@ std::string aligning_command(GDALDataset& first, GDALDataset& other) {
         "{}",
         shell_word(first.GetDescription()), files);
   }
-  return std::format("gdalwarp{} -te {} {} {} {} -ts {} {} -r bilinear {}",
-                     crs_argument(first.GetSpatialRef()), at[0], at[3] + height * at[5],
-                     at[0] + width * at[1], at[3], width, height, files);
+  // Without alpha, ground that it doesn't cover would become valid zeros.
+  return std::format(
+      "gdalwarp{} -te {:.15g} {:.15g} {:.15g} {:.15g} -ts {} {} -r bilinear -dstalpha {}",
+      crs_argument(first.GetSpatialRef()), at[0], at[3] + height * at[5], at[0] + width * at[1],
+      at[3], width, height, files);
 }
 
 }  // namespace

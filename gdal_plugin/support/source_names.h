@@ -6,7 +6,6 @@
 #include <gdal_priv.h>
 #include <gdalsubdatasetinfo.h>
 
-#include <charconv>
 #include <format>
 #include <memory>
 #include <string>
@@ -90,16 +89,10 @@ struct SourceNames {
   static constexpr std::string_view kClosing = "\":";
 
   static std::string decoded(std::string_view text) {
-    std::string plain;
-    for (size_t i = 0; i < text.size(); ++i) {
-      unsigned char code = 0;
-      const bool encoded =
-          text[i] == '%' && i + 2 < text.size() &&
-          std::from_chars(&text[i + 1], &text[i + 2] + 1, code, 16).ptr == &text[i + 2] + 1;
-      plain += encoded ? static_cast<char>(code) : text[i];
-      if (encoded) i += 2;
-    }
-    return plain;
+    // GDAL would take a + for a space.
+    const std::unique_ptr<char, VSIFreeReleaser> plain(CPLUnescapeString(
+        CPLString(std::string(text)).replaceAll('+', "%2B").c_str(), nullptr, CPLES_URL));
+    return plain.get();
   }
 };
 

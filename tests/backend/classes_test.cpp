@@ -40,6 +40,7 @@ TEST_P(BackendTest, AClassIsAnUnscaledValueOrTheNearestFloat) {
   EXPECT_EQ(share("fraction,classes=4.7", scaled, 3), 1);
   EXPECT_EQ(share("fraction,classes=3", scaled, 3), 0);
   EXPECT_EQ(share("fraction,classes=4.701", scaled, 3), 0);
+  EXPECT_EQ(share("fraction,classes=25", {.type = DataType::uint8, .scale = 0.1F}, 250), 1);
   for (const DataType type : {DataType::float16, DataType::float32, DataType::float64}) {
     const Real nearest = reference::rounded(0.1, type);
     EXPECT_EQ(share("fraction,classes=0.1", {type}, nearest), 1);

@@ -37,6 +37,12 @@ def test_a_band_of_the_input_can_be_the_second(toolbox):
     assert_filtered("out.vrt", source, "guided,epsilon=9,with=1")
 
 
+def test_a_band_number_never_means_the_second_layer_of_an_earlier_run(toolbox):
+    toolbox.run("correlation", WITH=create("guide.tif", noise(seed=2)), OUTPUT="first.vrt")
+    refusal = toolbox.refusal("guided", INPUT="first.vrt", EPSILON=1, WITH_BAND=2)
+    assert "no band 2" in refusal
+
+
 @pytest.mark.parametrize("as_second", [False, True])
 def test_temporary_layers_are_kept_through_later_steps(toolbox, folder, as_second):
     guide = create("guide.tif", noise(seed=2))
@@ -64,6 +70,7 @@ def test_temporary_layers_are_kept_through_later_steps(toolbox, folder, as_secon
         ("correlation", {"WITH": "absent.tif"}, "absent.tif"),
         ("correlation", {"WITH": "small.tif"}, "gdalwarp"),
         ("correlation", {"WITH": "small.tif", "OUTPUT": "small.tif"}, "won't overwrite"),
+        ("chain", {"FILTERS": "correlation"}, "give WITH"),
         ("chain", {"FILTERS": "median", "WITH": "in.tif"}, "WITH needs a filter"),
         ("texture", {"LOW": 5, "HIGH": 5}, "low"),
     ],

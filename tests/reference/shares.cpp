@@ -17,13 +17,13 @@ std::map<Real, Real> shares_by_value(const std::vector<Sample>& cells) {
 
 /// Whether a cell is of a class: 1, 0, or either where undoing the scale in doubles decides it.
 Interval membership(Real stored, const Encoding& encoding, Real wanted) {
-  constexpr Real kOfAStep = 1e-6;
   const Real exact = (wanted - encoding.offset) / encoding.scale;
+  const Real slack = 1e-6 * (encoding.scaled() ? std::clamp<Real>(std::abs(exact), 1, 1e4) : 1);
   const Interval cell =
       Interval::around(exact, encoding.scaled() ? kRounding * std::abs(exact) : 0);
   const auto matches = [&](Real number) {
     return is_float(encoding.type) ? rounded(number, encoding.type) == stored
-                                   : std::abs(number - stored) <= kOfAStep;
+                                   : std::abs(number - stored) <= slack;
   };
   const auto number = [](bool truth) -> Real { return truth ? 1 : 0; };
   return {number(matches(exact)), number(matches(cell.low) && matches(cell.high)),

@@ -95,3 +95,19 @@ def test_the_scan_can_be_cancelled_and_its_progress_only_rises():
 def test_decibels_are_warned_of_once_though_the_scan_reads_them_too():
     create("in.tif", -noise(dtype=np.float32)).Close()
     assert command("--filter", "lee | texture", "in.tif", "out.tif").stderr.count("values=db") == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("texture", ["B1_texture_contrast_7", "B2_texture_contrast_7"]),
+        (
+            "texture,bands=1,low=0,high=500;texture,bands=1,low=0,high=10",
+            ["B1_texture_contrast_7_high500", "B1_texture_contrast_7_high10"],
+        ),
+    ],
+)
+def test_names_show_only_the_ranges_that_were_given_even_for_equal_bands(text, names):
+    create("in.tif", np.repeat(noise(1, dtype=np.uint16), 2, axis=0)).Close()
+    run("in.tif", "out.vrt", text)
+    assert [band.GetDescription() for band in gdal.Open("out.vrt")] == names

@@ -123,6 +123,17 @@ def test_another_grid_is_refused_with_a_command_that_aligns_it(change, words, tu
     assert np.isfinite(read("out.vrt")).mean() > 0.9
 
 
+def test_aligning_leaves_ground_that_the_second_raster_lacks_invalid():
+    gdal.Translate("part.tif", "in.tif", srcWin=[0, 0, 15, 23], noData="none").Close()
+    message = command("--filter", GUIDED, "--with", "part.tif", "in.tif", "out.vrt").stderr
+    aligning = message.split("align it with: ")[1].splitlines()[0]
+    subprocess.run(shlex.split(aligning), check=True, capture_output=True)
+    run("in.tif", "out.vrt", GUIDED, **{"with": "aligned.tif"})
+    valid = np.isfinite(read("out.vrt"))
+    assert valid[..., :15].mean() > 0.9
+    assert not valid[..., 15:].any()
+
+
 def test_rounding_and_a_vertical_crs_make_no_other_grid():
     with gdal.Open(guide(), gdal.GA_Update) as dataset:
         dataset.SetGeoTransform([500000.001, 30.000001, 0, 5200000, 0, -30])
@@ -154,7 +165,7 @@ def test_the_second_raster_is_never_overwritten(folder):
     [
         ("median", "in.tif", "--with needs a filter that takes a second input"),
         ("correlation,with=1", "in.tif", "--with needs a filter"),
-        ("correlation", "", "give --with FILE"),
+        ("correlation", "", "give --with"),
         ("correlation", "absent.tif", "absent.tif"),
     ],
 )

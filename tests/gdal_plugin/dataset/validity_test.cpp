@@ -99,6 +99,13 @@ TEST_F(Validity, AFloat16ResultDeclaresTheCellThatItsNodataBecame) {
   EXPECT_EQ(valid_cells(*result), (std::vector{true, false, true}));
 }
 
+TEST_F(Validity, BandsThatAreLevelInDifferentPlacesHaveTheirOwnMasksOfAspect) {
+  const Dataset source = in_memory({2, 2}, GDT_Int16, {{1, 2, 1, 2}, {5, 5, 5, 5}});
+  const Dataset result = filtered("aspect,type=Int16", *source);
+  EXPECT_EQ(read(*result->GetRasterBand(1)->GetMaskBand()).at(0, 0), 255);
+  EXPECT_EQ(read(*result->GetRasterBand(2)->GetMaskBand()).at(0, 0), 0);
+}
+
 TEST_F(Validity, AValidResultAvoidsEveryFloatThatGdalWouldMask) {
   for (const double nodata : {9.96921e36, 3.4e38}) {
     const double cell = nodata > 1e38 ? 2e35 : 1.7e38;

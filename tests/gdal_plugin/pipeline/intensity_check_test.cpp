@@ -36,17 +36,24 @@ TEST_F(Decibels, GetOneWarningWhereAFilterTakesThemForIntensity) {
 }
 
 TEST_F(Decibels, AreJudgedByValidUnscaledCells) {
-  const Dataset cells = in_memory({5, 1}, GDT_Int16, {{-9999, -9999, -1, 4, 5}});
+  const Dataset cells = in_memory({5, 1}, GDT_Int16, {{-99, -99, -1, 4, 5}});
   const auto warns = [&] {
     const Messages messages;
     static_cast<void>(read(filtered("lee", *cells)));
     return !messages.warnings.empty();
   };
   EXPECT_TRUE(warns());
-  cells->GetRasterBand(1)->SetNoDataValue(-9999);
+  cells->GetRasterBand(1)->SetNoDataValue(-99);
   EXPECT_FALSE(warns());
   cells->GetRasterBand(1)->SetOffset(-30);
   EXPECT_TRUE(warns());
+}
+
+TEST_F(Decibels, AnUndeclaredNodataValueIsNoSignOfThem) {
+  const Dataset cells = in_memory({5, 1}, GDT_Int16, {{-9999, -9999, -9999, 4, 5}});
+  const Messages messages;
+  static_cast<void>(read(filtered("lee", *cells)));
+  EXPECT_EQ(messages.warnings, Strings());
 }
 
 TEST_F(Decibels, AFewNegativeCellsInACornerAreNoSignOfThem) {
