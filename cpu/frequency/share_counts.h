@@ -25,7 +25,6 @@ struct ShareCounts {
   }
 
   void swap(uint32_t joins, uint32_t leaves) {
-    if (joins == leaves) return;
     remove(leaves);
     add(joins);
   }

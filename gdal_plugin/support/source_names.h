@@ -90,8 +90,10 @@ struct SourceNames {
 
   static std::string decoded(std::string_view text) {
     // GDAL would take a + for a space.
-    const std::unique_ptr<char, VSIFreeReleaser> plain(CPLUnescapeString(
-        CPLString(std::string(text)).replaceAll('+', "%2B").c_str(), nullptr, CPLES_URL));
+    const std::unique_ptr<char, decltype(&VSIFree)> plain(
+        CPLUnescapeString(CPLString(std::string(text)).replaceAll('+', "%2B").c_str(), nullptr,
+                          CPLES_URL),
+        VSIFree);
     return plain.get();
   }
 };
