@@ -18,8 +18,9 @@ target_compile_definitions(
 target_compile_options(gpufilter_cpu PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 # Loops over lanes have no tails, so they may fuse their multiplications. Merging two turns of an
 # outer loop would leave them scalar, and so would threading jumps through their tests.
+set(keep_loops --param=unroll-jam-max-unroll=0 --param=max-jump-thread-duplication-stmts=0)
 set_property(SOURCE lane_kernels.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=fast
-             "$<$<CXX_COMPILER_ID:GNU>:--param=unroll-jam-max-unroll=0;-fno-thread-jumps>")
+             "$<$<CXX_COMPILER_ID:GNU>:${keep_loops}>")
 
 # Vectors pass between functions of different targets only until they are inlined.
 set(networks rank/median_network.cpp rank/balanced_network.cpp)
