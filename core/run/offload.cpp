@@ -37,7 +37,7 @@ size_t share_of(size_t limit, const Rect& piece, const Plan& plan) {
   const size_t megabytes = divide_up<size_t>(bytes, size_t{1} << 20);
   if (bytes > limit) {
     throw DeviceError(std::format(
-        "this filter needs {} MB of GPU memory, and GPUFILTER_GPU_MEMORY allows {:.3g} MB; raise "
+        "this filter needs {} MB of GPU memory, and GPUFILTER_GPU_MEMORY allows {:.5g} MB; raise "
         "it, use a smaller window, or set GPUFILTER_DEVICE=cpu",
         megabytes, static_cast<double>(limit) / (1 << 20)));
   }

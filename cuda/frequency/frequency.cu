@@ -88,17 +88,19 @@ struct TallyCounts {
 
   template <class Walk>
   __device__ void finish(const Walk& walk, int x, int y) const {
-    const CellReader& source = outputs.first.sink.centre;
-    const auto centre = source.inside<uint64_t>(x, y);
-    const uint64_t centre_key = source.codec.key(centre.bits);
     Tally<uint64_t> tally;
-    uint32_t centre_count = 0;
-    walk([&](uint64_t key, uint32_t count) {
-      tally.add(measure, key, count);
-      centre_count += key == centre_key ? count : 0;
-    });
-    if (measure == Measure::commonest_or_centre && centre.valid && centre_count == tally.best) {
-      tally.winner = centre_key;
+    if (measure == Measure::commonest_or_centre) {
+      const CellReader& source = outputs.first.sink.centre;
+      const auto centre = source.inside<uint64_t>(x, y);
+      const uint64_t centre_key = source.codec.key(centre.bits);
+      uint32_t centre_count = 0;
+      walk([&](uint64_t key, uint32_t count) {
+        tally.add(measure, key, count);
+        centre_count += key == centre_key ? count : 0;
+      });
+      if (centre.valid && centre_count == tally.best) tally.winner = centre_key;
+    } else {
+      walk([&](uint64_t key, uint32_t count) { tally.add(measure, key, count); });
     }
     outputs.finish_undecided(FrequencyFinisher{}, Frequencies{tally.winner, tally.distinct}, x, y);
   }
