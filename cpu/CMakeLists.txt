@@ -26,10 +26,13 @@ set_property(SOURCE lane_kernels.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=fast
 set(networks rank/median_network.cpp rank/balanced_network.cpp)
 set_source_files_properties(${networks} PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 # Checks on each step of an unrolled network would take many minutes to compile, the more so below
-# -O2. Its loads and stores on the heap are still checked.
+# -O2. Its loads and stores on the heap are still checked. Tracking scopes is as slow for the
+# flattened loops over lanes.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=")
   set_property(SOURCE ${networks} APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=undefined
-               -fno-sanitize-address-use-after-scope --param=asan-stack=0 -U_GLIBCXX_ASSERTIONS)
+               --param=asan-stack=0 -U_GLIBCXX_ASSERTIONS)
+  set_property(SOURCE ${networks} lane_kernels.cpp APPEND
+               PROPERTY COMPILE_OPTIONS -fno-sanitize-address-use-after-scope)
 endif()
 # The kernels work in their own thread's scratch, where checks for races only cost time. These files
 # hold the state that outlasts a tile, and most kernels' reads and writes of its cells.

@@ -2,6 +2,17 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 include(pytest.cmake)
 
+# Makes the tests NAME.0 and NAME.1 of a GoogleTest command, as one process would leave a core idle
+# for minutes under the sanitizers.
+function(add_test_in_halves name)
+  foreach(half IN ITEMS 0 1)
+    add_test(NAME ${name}.${half} COMMAND ${ARGN})
+    set_tests_properties(
+      ${name}.${half} PROPERTIES TIMEOUT 900 ENVIRONMENT
+                                 "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${half}")
+  endforeach()
+endfunction()
+
 add_subdirectory(reference)
 add_subdirectory(backend)
 add_subdirectory(core)

@@ -6,12 +6,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(gdal_plugin_tests ${sources})
 target_link_libraries(gdal_plugin_tests PRIVATE gpufilter_gdal_test_support)
 add_dependencies(gdal_plugin_tests gdal_GPUFILTER)
-# Two halves, as one process leaves a core idle for minutes under the sanitizers.
-foreach(half IN ITEMS 0 1)
-  add_test(NAME gdal_plugin.${half} COMMAND gdal_plugin_tests)
-  set_tests_properties(
-    gdal_plugin.${half}
-    PROPERTIES TIMEOUT 900 ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${half}"
-               ENVIRONMENT_MODIFICATION
-               GDAL_DRIVER_PATH=path_list_prepend:$<TARGET_FILE_DIR:gdal_GPUFILTER>)
-endforeach()
+add_test_in_halves(gdal_plugin gdal_plugin_tests)
+set_tests_properties(
+  gdal_plugin.0 gdal_plugin.1
+  PROPERTIES ENVIRONMENT_MODIFICATION
+             GDAL_DRIVER_PATH=path_list_prepend:$<TARGET_FILE_DIR:gdal_GPUFILTER>)
