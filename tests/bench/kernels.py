@@ -61,7 +61,7 @@ LARGEST = [
     "entropy,size=301",
     "mad,size=301",
     "lee_sigma,size=301",
-    "guided,size=3001,epsilon=1e6,with=2",  # its largest needs more than the default memory
+    "guided,size=1025,epsilon=1e6,with=2",  # twice this needs more than the default memory
 ]
 SLOWEST = ("mode", "circle", "sky_view", "smooth_terrain", "texture", "entropy", "mad", "lee_sigma")
 
@@ -131,7 +131,7 @@ def longest_pieces(options, report):
     report.begin("pieces", "Longest GPU piece at the largest windows, ms")
     for text in LARGEST:
         is_slow = any(word in text for word in SLOWEST)
-        side = 4608 if "4097" in text or "3001" in text else 1024 if is_slow else 2048
+        side = 4608 if "4097" in text else 1024 if is_slow else 2048
         # Only a void sends fill_voids along its rays, and a wide one to their ends.
         data = "collar" if text.startswith("fill_voids") else "random"
         levels = ",low=0,high=65536" if text.startswith("texture") else ""
