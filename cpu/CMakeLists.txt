@@ -21,6 +21,7 @@ target_compile_options(gpufilter_cpu PRIVATE -ffp-contract=off -fno-math-errno -
 set(keep_loops --param=unroll-jam-max-unroll=0 --param=max-jump-thread-duplication-stmts=0)
 set_property(SOURCE lane_kernels.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=fast
              "$<$<CXX_COMPILER_ID:GNU>:${keep_loops}>")
+set_property(SOURCE program.cpp PROPERTY COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:${keep_loops}>")
 
 # Vectors pass between functions of different targets only until they are inlined.
 set(networks rank/median_network.cpp rank/balanced_network.cpp)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/expression/program.h"
 #include "core/plan/pass.h"
 #include "cpu/convolve/taps.h"
 #include "cpu/kernels.h"
@@ -74,6 +75,8 @@ double nanoseconds_per_pixel(const Pass& pass) {
                                          0.06 * static_cast<double>(pass.rays.cells.size()));
     case Primitive::visit:
       return (pass.in_floats ? 1 : 2) * (5 + 0.8 * static_cast<double>(pass.cells));
+    case Primitive::program:
+      return 3 + 0.2 * pass.program->operations(pass.cells);
     case Primitive::convert:
       break;
   }

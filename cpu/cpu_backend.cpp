@@ -64,6 +64,8 @@ class CpuKernels final : public Kernels {
       case Primitive::rays:
       case Primitive::visit:
         return by_lanes(job, worker);
+      case Primitive::program:
+        return program(job, worker);
       case Primitive::convert:
         return convert(job, worker);
     }

@@ -16,6 +16,7 @@ void frequency(const KernelJob& job, const Worker& worker);
 void pairs(const KernelJob& job, const Worker& worker);
 /// Primitive::fit, `rays` and `visit`, and RankMethod::sorted_window.
 void by_lanes(const KernelJob& job, const Worker& worker);
+void program(const KernelJob& job, const Worker& worker);
 void convert(const KernelJob& job, const Worker& worker);
 
 /// As Kernels::find_validity.

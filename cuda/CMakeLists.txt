@@ -14,6 +14,8 @@ set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Exact quotients and roots of floats would take most of these kernels' time, for one more bit.
 set_property(SOURCE terrain/fit.cu terrain/horn.cu terrain/rays.cu visit.cu APPEND
              PROPERTY COMPILE_OPTIONS -prec-div=false -prec-sqrt=false)
+# A formula's values must be those of the CPU, as it may compare them.
+set_property(SOURCE program.cu APPEND PROPERTY COMPILE_OPTIONS -fmad=false)
 # The static runtime looks for NVIDIA's driver only when it is first called, so the plugin loads on
 # machines that have none.
 target_link_libraries(gpufilter_cuda PUBLIC gpufilter_core CUDA::cudart_static)

@@ -23,6 +23,8 @@ void StreamKernels::run(const KernelJob& job, Arena& arena) {
       return rays(job, arena);
     case Primitive::visit:
       return visit(job, arena);
+    case Primitive::program:
+      return program(job, arena);
     case Primitive::convert:
       return convert(job, arena);
   }

@@ -32,6 +32,7 @@ class StreamKernels : public Kernels {
   void fit(const KernelJob& job, Arena& arena);
   void rays(const KernelJob& job, Arena& arena);
   void visit(const KernelJob& job, Arena& arena);
+  void program(const KernelJob& job, Arena& arena);
   void convert(const KernelJob& job, Arena& arena);
 
   cudaStream_t stream_;

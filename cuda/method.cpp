@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "core/expression/program.h"
+
 namespace gpufilter::cuda {
 namespace {
 
@@ -93,6 +95,8 @@ double instructions_per_result(const Pass& pass, double double_cost) {
              each_real;
     case Method::visits:
       return (100 + 25 * static_cast<double>(pass.cells)) * each_real;
+    case Method::interpreter:
+      return 100 + pass.program->operations(pass.cells) * (12 + 2 * each_real);
     case Method::pointwise:
       return 50;
     case Method::histogram_or_walk:
@@ -130,6 +134,8 @@ Method method_for(const Pass& pass) {
       return Method::rays;
     case Primitive::visit:
       return Method::visits;
+    case Primitive::program:
+      return Method::interpreter;
     case Primitive::convert:
       return Method::pointwise;
     case Primitive::frequency:
@@ -144,7 +150,7 @@ Method method_for(const Pass& pass) {
 }
 
 std::string_view name_of(Method method) {
-  constexpr std::array<std::string_view, 20> kNames{"separable reduction in one kernel",
+  constexpr std::array<std::string_view, 21> kNames{"separable reduction in one kernel",
                                                     "separable reduction",
                                                     "reduction by outline",
                                                     "separable convolution",
@@ -163,6 +169,7 @@ std::string_view name_of(Method method) {
                                                     "sums of powers",
                                                     "rays",
                                                     "visits",
+                                                    "interpreter",
                                                     "pointwise"};
   return kNames[static_cast<size_t>(method)];
 }
@@ -180,6 +187,7 @@ int least_parallel_results(const Pass& pass) {
   const Method method = method_for(pass);
   if (method == Method::sweep) return 4096;  // a block's
   if (method == Method::rays) return 1024;
+  if (method == Method::interpreter) return 512;
   // In these a result has a warp to itself, or even a block.
   return method == Method::stencil_by_warps || method == Method::round_blur ? 4 : 64;
 }

@@ -29,6 +29,7 @@ enum class Method : uint8_t {
   power_sums,
   rays,
   visits,
+  interpreter,
   pointwise
 };
 

@@ -8,6 +8,7 @@
 
 #include "core/filters/classes.h"
 #include "core/filters/convolution.h"
+#include "core/filters/formula.h"
 #include "core/filters/horizons.h"
 #include "core/filters/morphology.h"
 #include "core/filters/outliers.h"
@@ -39,11 +40,12 @@ struct Unchanged {
 };
 
 /// In the order in which to show them.
-inline constexpr auto kAllFilters =
-    kRankFilters + kOutlierFilters + kClassFilters + kStatisticsFilters +
-    FilterList<Correlation, Texture>{} + kSmoothingFilters + FilterList<Guided>{} +
-    kConvolutionFilters + kMorphologyFilters + kSpeckleFilters + kRefinedSpeckleFilters +
-    FilterList<Quegan>{} + kSurfaceFilters + kHorizonFilters + kRepairFilters;
+inline constexpr auto kAllFilters = kRankFilters + kOutlierFilters + kClassFilters +
+                                    kStatisticsFilters + FilterList<Correlation, Texture>{} +
+                                    kSmoothingFilters + FilterList<Guided>{} + kConvolutionFilters +
+                                    kMorphologyFilters + kSpeckleFilters + kRefinedSpeckleFilters +
+                                    FilterList<Quegan>{} + kSurfaceFilters + kHorizonFilters +
+                                    kRepairFilters + FilterList<OwnFormula>{};
 
 /// The formulas that are only steps of those.
 inline constexpr auto kAllSteps = kClassSteps + kTextureMeasures + kTwoInputSteps +

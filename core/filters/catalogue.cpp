@@ -63,6 +63,8 @@ std::string OptionInfo::accepts() const {
       return "a list of rows with odd sides, such as " + example;
     case OptionType::numbers:
       return "a number or a list of up to " + std::to_string(kMaxNumbers) + ", such as " + example;
+    case OptionType::expression:
+      return "a formula such as " + example;
     case OptionType::bands:
       break;
   }

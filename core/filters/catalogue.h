@@ -22,9 +22,10 @@ enum class OptionType : uint8_t {
   distance,  ///< cells (`3`) or metres (`90m`, `2km`)
   number,
   choice,
-  kernel,  ///< `[[0,1,0],[1,1,1],[0,1,0]]`
-  bands,   ///< `[1,3]`
-  numbers  ///< `41` or `[41,42,43]`
+  kernel,     ///< `[[0,1,0],[1,1,1],[0,1,0]]`
+  bands,      ///< `[1,3]`
+  numbers,    ///< `41` or `[41,42,43]`
+  expression  ///< `mean(abs(v-c))`
 };
 
 struct OptionInfo {

@@ -95,7 +95,8 @@ enum class Centre : uint8_t {
 enum class Inputs : uint8_t {
   own,
   with_second,  ///< the band that `with` names
-  all_bands     ///< every band that it filters
+  all_bands,    ///< every band that it filters
+  named_bands   ///< those that its expression names, if any; it then gives one result
 };
 
 /// Why a window with valid cells may yet have no result.
@@ -121,6 +122,7 @@ struct OwnOption {
   bool takes_list = false;  ///< whether a list of values makes a stack
   Numbers numbers = Numbers::any;
   std::string_view choices{};  ///< with commas between; the number is then the place of one
+  bool is_expression = false;  ///< a user's formula, in place of a number
 };
 
 struct Declaration {

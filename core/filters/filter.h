@@ -27,6 +27,7 @@ struct Filter {
   /// is here only if it was given.
   std::map<std::string, double, std::less<>> numbers;
   std::vector<double> classes;  ///< its option of OptionType::numbers
+  std::string expression;       ///< its option of OptionType::expression
   /// How many cells each of the window's stands for. It is more than 1 only in a preview.
   double gain = 1;
   NodataPolicy nodata = NodataPolicy::ignore;

@@ -37,6 +37,7 @@ OptionInfo own_option(const OwnOption& own) {
                     .takes_list = own.takes_list,
                     .own = true};
   if (own.numbers == Numbers::several) option.type = OptionType::numbers;
+  if (own.is_expression) option.type = OptionType::expression;
   for (std::optional<std::string_view> rest = own.choices; rest && !rest->empty();) {
     option.choices.emplace_back(trim(take_part(rest, ",")));
   }

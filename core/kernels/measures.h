@@ -54,6 +54,7 @@ enum class Measure : uint8_t {
   /// jumps, `kJumps` asks for doubles where they are cheap.
   visits,
   percentile,  ///< no formula: the kernel stores the value at the pass's `q`
+  program,     ///< no formula: the kernel stores what the pass's `program` gives
   member,  ///< no formula: the kernel stores 1 if the centre is one of the pass's `members`, or 0
   cell     ///< no formula: the kernel stores the centre
 };

@@ -130,10 +130,6 @@ struct Visitor {
   }
 };
 
-inline const CellReader& plane_of(const KernelJob& job, int index) {
-  return index == 0 ? job.source : job.beside.at(index - 1);
-}
-
 template <class Real, class Type, class Machine>
 auto kernel_for(Machine& machine, const Type& formula, const KernelJob& job, Arena& arena) {
   if constexpr (Looks<Type> || HasTerms<Type>) {
@@ -143,7 +139,7 @@ auto kernel_for(Machine& machine, const Type& formula, const KernelJob& job, Are
                                 .run_count = static_cast<int>(pass.runs.size()),
                                 .axes = RowAxes<Real>::place(machine, job, arena)};
     for (int i = 0; i < Type::kPlanes; ++i) {
-      const auto values = machine.template padded<Real>(plane_of(job, i), job, arena);
+      const auto values = machine.template padded<Real>(job.plane(i), job, arena);
       if (arena.measuring()) continue;
       visitor.planes.at(i) = &values(pass.window.radius_x(), pass.window.radius_y());
       visitor.pitch = values.pitch;
@@ -151,7 +147,7 @@ auto kernel_for(Machine& machine, const Type& formula, const KernelJob& job, Are
     return visitor;
   } else {
     Pointwise<Type, Real> pointwise{.formula = formula};
-    for (int i = 0; i < Type::kPlanes; ++i) pointwise.planes.at(i) = plane_of(job, i);
+    for (int i = 0; i < Type::kPlanes; ++i) pointwise.planes.at(i) = job.plane(i);
     return pointwise;
   }
 }

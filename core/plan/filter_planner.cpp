@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/plan/expression_planner.h"
 #include "core/system/error.h"
 
 namespace gpufilter {
@@ -39,6 +40,8 @@ std::optional<double> FilterPlanner::given(const OwnOption& option) const {
 void FilterPlanner::refuse(const std::string& reason) const {
   throw Error(filter_.info->name + ": " + reason);
 }
+
+PlaneId FilterPlanner::expression() { return plan_expression(planner_, filter_, input_, others_); }
 
 PlaneId FilterPlanner::members() {
   Pass pass = Pass::pointwise();

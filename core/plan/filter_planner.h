@@ -69,6 +69,9 @@ class FilterPlanner {
     return add(std::move(pass), {}, {});
   }
 
+  /// The filter's result, from its expression.
+  PlaneId expression();
+
   /// A plane of floats for later passes, as wide as the filter needs them. Its centres are those of
   /// the plane that it goes over, and unless the options say otherwise its policy is `ignore`.
   template <HasFormula Type>

@@ -1,5 +1,6 @@
 #include "core/plan/pass.h"
 
+#include "core/expression/program.h"
 #include "core/plan/zones.h"
 
 #include <algorithm>
@@ -102,6 +103,8 @@ Primitive primitive_for(const Pass& pass) {
       return Primitive::rays;
     case Measure::visits:
       return Primitive::visit;
+    case Measure::program:
+      return Primitive::program;
     case Measure::percentile:
     case Measure::spread:
       return Primitive::rank;
@@ -164,8 +167,13 @@ void add_gaussian(Pass& pass) {
 
 std::string_view name_of(Primitive primitive) {
   constexpr std::array<std::string_view, kPrimitives> kNames{
-      "reduce", "blur", "stencil", "rank", "frequency", "pairs", "fit", "rays", "visit", "convert"};
+      "reduce", "blur", "stencil", "rank",    "frequency", "pairs",
+      "fit",    "rays", "visit",   "program", "convert"};
   return kNames[static_cast<size_t>(primitive)];
+}
+
+bool Pass::reads_around(size_t beside) const {
+  return !program || program->reads.at(1 + beside) == Program::Reads::windows;
 }
 
 double Pass::fit_additions() const {

@@ -29,9 +29,10 @@ enum class Primitive : uint8_t {
   fit,        ///< least-squares surfaces
   rays,       ///< what lies along straight lines from the centre
   visit,      ///< a formula's own sums over the windows of several planes
+  program,    ///< a user's formula, interpreted
   convert     ///< pointwise: each cell in another encoding, or whether it is in a set
 };
-inline constexpr size_t kPrimitives = 10;
+inline constexpr size_t kPrimitives = 11;
 
 /// Kernels that work in floats scale weights to about 1 at most, and raise any below this to it.
 inline constexpr double kLeastFloatWeight = 1e-18;
@@ -87,10 +88,12 @@ struct Neighbourhood {
 };
 
 class Zones;
+struct Program;
 
 struct Pass : Neighbourhood {
   Measure measure = Measure::sums;
-  double q = 50;  ///< for Measure::percentile
+  double q = 50;                           ///< for Measure::percentile
+  std::shared_ptr<const Program> program;  ///< for Measure::program
   Encoding source;
   /// Whether floats are precise enough to add up the window's stored values and their weights.
   bool in_floats = true;
@@ -126,6 +129,9 @@ struct Pass : Neighbourhood {
   [[nodiscard]] bool reduces_planes() const {
     return measure == Measure::comoments || measure == Measure::lines;
   }
+
+  /// Whether it reads more than the centres of that plane of Step::beside.
+  [[nodiscard]] bool reads_around(size_t beside) const;
 
   /// Whether it is a gradient by Horn's weights.
   [[nodiscard]] bool is_horn() const {

@@ -31,7 +31,9 @@ std::vector<Rect> trace_back(const Plan& plan, const Rect& rect, const Reach& re
     for (const Step::Output& output : step.outputs) needed[output.plane] = made;
     const Rect read = reach(*step.pass, made);
     needed[step.input] = needed[step.input].joined(read);
-    for (const PlaneId plane : step.beside) needed[plane] = needed[plane].joined(read);
+    for (size_t i = 0; const PlaneId plane : step.beside) {
+      needed[plane] = needed[plane].joined(step.pass->reads_around(i++) ? read : made);
+    }
     needed[step.centre] = needed[step.centre].joined(made);
   }
   return needed;

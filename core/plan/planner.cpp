@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "core/expression/program.h"
 #include "core/plan/filter_planner.h"
 
 namespace gpufilter {
@@ -62,7 +63,8 @@ PlaneId Planner::add(Pass pass, PlaneId input, PlaneId centre, const Step::Outpu
   for (const auto& [plane, step] : std::ranges::subrange(first, last)) {
     Pass& known = *passes_[step];
     if (steps_[step].centre != centre || steps_[step].beside != beside || known.q != pass.q ||
-        static_cast<const Neighbourhood&>(known) != pass) {
+        static_cast<const Neighbourhood&>(known) != pass ||
+        (known.program && pass.program && *known.program != *pass.program)) {
       continue;
     }
     std::optional<Measure> shared = shared_measure(known.measure, pass.measure);

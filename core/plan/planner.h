@@ -16,8 +16,9 @@ class Planner {
   /// The source that the caller knows by that number.
   PlaneId source(int band, const Encoding& encoding);
 
-  /// `others` are those that the filter's Inputs call for: the second input if it has one, or all
-  /// the bands, with `input` among them. Throws Error if the filter doesn't suit them.
+  /// `others` are those that the filter's Inputs call for: the second input if it has one, all
+  /// the bands with `input` among them, or the named ones in rising order. Throws Error if the
+  /// filter doesn't suit them.
   PlaneId apply(const Filter& filter, PlaneId input, std::span<const PlaneId> others = {});
 
   /// The same values in another encoding, which has the same scale.
@@ -28,6 +29,8 @@ class Planner {
               const Encoding& encoding, const std::vector<PlaneId>& beside = {});
 
   [[nodiscard]] const Encoding& encoding(PlaneId plane) const { return planes_[plane].encoding; }
+
+  [[nodiscard]] size_t step_count() const { return steps_.size(); }
 
   /// Every plane that has been asked for must serve one of the results.
   [[nodiscard]] Plan finish(Size raster, std::vector<PlaneId> results) &&;

@@ -119,7 +119,9 @@ KernelJob job_for(const Plan& plan, const Step& step, const Pass& pass,
     return reader_of(plan.planes()[id], pass.edge, tile_of(id), needed, rect);
   };
   KernelJob job{&pass, rect, read(step.input, plan.reach(pass, rect))};
-  for (const PlaneId id : step.beside) job.beside.push_back(read(id, plan.reach(pass, rect)));
+  for (size_t i = 0; const PlaneId id : step.beside) {
+    job.beside.push_back(read(id, pass.reads_around(i++) ? plan.reach(pass, rect) : rect));
+  }
   job.own_centres = step.centre == step.input;
   const CellReader centre = job.own_centres ? job.source : read(step.centre, rect);
   for (const auto& [id, formula, empty_is_valid] : step.outputs) {

@@ -24,6 +24,10 @@ struct KernelJob {
   std::vector<CellReader> beside{};  ///< the planes of Step::beside
 
   [[nodiscard]] const Sink& sink() const { return outputs.front().sink; }
+  /// The source, and then those beside it.
+  [[nodiscard]] const CellReader& plane(size_t index) const {
+    return index == 0 ? source : beside.at(index - 1);
+  }
 };
 
 /// A back end's kernels. They take scratch from the arena, and touch no cell while it is measuring.

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/system/error.h"
+#include "core/text/expression_option.h"
 #include "core/text/sized_filter.h"
 #include "core/text/text.h"
 #include "core/text/window_options.h"
@@ -151,12 +152,22 @@ std::optional<double> FilterSpec::number(std::string_view key) const {
 
 int FilterSpec::second_band() const { return static_cast<int>(number("with").value_or(0)); }
 
+std::vector<int> FilterSpec::named_bands() const {
+  const auto expression = expression_in(values_);
+  return expression ? expression->bands() : std::vector<int>();
+}
+
+bool FilterSpec::reads_own_band() const {
+  const auto expression = expression_in(values_);
+  return !expression || expression->reads_own_band();
+}
+
 bool FilterSpec::preview() const {
   return setting<std::string>(*info_, values_, "overviews", {}) == "preview";
 }
 
 bool FilterSpec::needs_ground() const {
-  return info_->on_ground || !key_in_metres(values_).empty();
+  return measures_ground(*info_, values_) || !key_in_metres(values_).empty();
 }
 
 Filter FilterSpec::resolve(DataType source, const Ground& ground) const {
@@ -169,6 +180,8 @@ Filter FilterSpec::resolve(DataType source, const Ground& ground) const {
     if (!option.own || (option.default_value.empty() && !values_.contains(option.key))) continue;
     if (option.type == OptionType::numbers) {
       filter.classes = setting(*info_, values_, option.key, filter.classes);
+    } else if (option.type == OptionType::expression) {
+      filter.expression = setting(*info_, values_, option.key, filter.expression);
     } else if (option.type == OptionType::choice) {
       filter.numbers[option.key] = choice<double>(*info_, values_, option.key);
     } else {

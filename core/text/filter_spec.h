@@ -33,8 +33,8 @@ class FilterSpec {
   /// The options that were given, in canonical form and in the catalogue's order.
   [[nodiscard]] OptionTexts options() const;
 
-  /// The canonical text, which parses to an equal spec. It holds no colon, space, quote or
-  /// character that XML escapes.
+  /// The canonical text, which parses to an equal spec. It holds no space or quote. Only an
+  /// expression brings characters that XML escapes, and colons and bars, within parentheses.
   [[nodiscard]] std::string text() const;
 
   /// A copy with one option set or replaced, or with one left out.
@@ -44,8 +44,10 @@ class FilterSpec {
   /// The value given for an option of OptionType::number.
   [[nodiscard]] std::optional<double> number(std::string_view key) const;
 
-  [[nodiscard]] std::vector<int> bands() const;  ///< counted from 1; empty for all
-  [[nodiscard]] int second_band() const;         ///< `with`, or 0
+  [[nodiscard]] std::vector<int> bands() const;        ///< counted from 1; empty for all
+  [[nodiscard]] int second_band() const;               ///< `with`, or 0
+  [[nodiscard]] std::vector<int> named_bands() const;  ///< by an expression, in rising order
+  [[nodiscard]] bool reads_own_band() const;           ///< which an expression need not
   [[nodiscard]] bool preview() const;
   /// Whether a distance is given in metres, or the filter measures the ground itself.
   [[nodiscard]] bool needs_ground() const;

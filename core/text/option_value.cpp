@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/expression/parser.h"
 #include "core/system/error.h"
 #include "core/text/text.h"
 
@@ -190,6 +191,8 @@ OptionValue parse_value(const OptionInfo& option, std::string_view text) {
       return parse_kernel(option, text);
     case OptionType::numbers:
       return parse_numbers(option, text);
+    case OptionType::expression:
+      return canonical_expression(text);
     case OptionType::bands:
       break;
   }

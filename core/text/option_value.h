@@ -32,7 +32,8 @@ struct Kernel {
   bool operator==(const Kernel&) const = default;
 };
 
-/// One alternative for each OptionType. A choice is held as the catalogue spells it.
+/// One alternative for each OptionType. A choice is held as the catalogue spells it, and an
+/// expression as its canonical text.
 using OptionValue = std::variant<Size, Distance, double, std::string, Kernel, std::vector<int>,
                                  std::vector<double>>;
 

@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "core/system/error.h"
+#include "core/text/expression_option.h"
 #include "core/text/text.h"
 #include "core/text/window_options.h"
 
@@ -83,12 +84,13 @@ std::string extent_given(const OptionValues& values) {
 void check_ground(const FilterInfo& info, const OptionValues& values, const Ground& ground) {
   const std::string key = key_in_metres(values);
   const bool in_metres = !key.empty();
-  if (!in_metres && !info.on_ground) return;
+  const bool measures = measures_ground(info, values);
+  if (!in_metres && !measures) return;
 
   const auto refuse = [&](const std::string& needed, const std::string& remedy) {
     if (!in_metres) throw Error("this filter needs " + needed + "; " + remedy);
     throw Error(as_given(values, key) + " is a ground distance, which needs " + needed + "; " +
-                remedy + (info.on_ground ? "" : ", or give " + key + " in cells"));
+                remedy + (measures ? "" : ", or give " + key + " in cells"));
   };
   const Steps& steps = ground.steps;
   if (ground.kind == Ground::Kind::unplaced) {
@@ -113,7 +115,8 @@ void check_ground(const FilterInfo& info, const OptionValues& values, const Grou
 }
 
 /// Returns whether the window has to be cut in some rows.
-bool check_limit(const Sizing& sizing, const OptionValues& values, const Ground& ground) {
+bool check_limit(const Sizing& sizing, const OptionValues& values, const Ground& ground,
+                 const std::string& reason) {
   if (sizing.form.shape == Shape::kernel) return false;
   // Windows widen towards the poles. One that is too wide even this far from them is a mistake.
   constexpr double kNotPolar = std::numbers::pi / 3;
@@ -124,7 +127,7 @@ bool check_limit(const Sizing& sizing, const OptionValues& values, const Ground&
   if (least.x > sizing.max_width() || least.y > sizing.max_side) {
     throw Error(extent_given(values) + " gives a window of " + format_number(least.x) + "x" +
                 format_number(least.y) + " cells, past the limit of " +
-                std::to_string(sizing.max_side) + " a side" +
+                std::to_string(sizing.max_side) + " a side" + reason +
                 (sizing.rounds ? ", or a radius of " + std::to_string(sizing.max_side / 2) : ""));
   }
 
@@ -193,12 +196,17 @@ void check_usable(const FilterInfo& info, const Sizing& sizing, const OptionValu
 
 Filter sized_filter(const FilterInfo& info, const OptionValues& values, const Ground& ground) {
   check_ground(info, values, ground);
-  const Sizing sizing = sizing_of(info, values);
+  Sizing sizing = sizing_of(info, values);
+  const auto expression = expression_in(values, ground);
+  const std::string reason = expression ? reason_for_small_window(*expression) : "";
+  if (!reason.empty()) sizing.max_side = kSmallWindow.max_side;
   const CellSize cell = ground.at_row(ground.rows / 2).size();
-  Filter filter{.info = &info, .is_cut = check_limit(sizing, values, ground), .ground = ground};
+  Filter filter{
+      .info = &info, .is_cut = check_limit(sizing, values, ground, reason), .ground = ground};
   if (sizing.form.shape == Shape::annulus) check_annulus(sizing, values, ground);
   for (const int64_t row : ground.extreme_rows(0, ground.rows - 1)) {
     check_usable(info, sizing, values, ground.at_row(row).size());
+    if (expression) check_cost(*expression, sizing.window(ground.at_row(row).size()));
   }
   filter.window = sizing.window(cell);
   filter.sigma = sizing.sigma_for(filter.window, cell);

@@ -156,6 +156,10 @@ Chain parse_chain(std::string_view text, LineEnds lines) {
     if (link.empty()) continue;
     check_chain_length(chain.size() + 1);
     chain.push_back(Stack::parse(link));
+    if (rest && rest->starts_with('|') &&
+        chain.back().filters().back().info().inputs == Inputs::named_bands) {
+      throw Error("formula: a formula with || goes in parentheses, as in expr=(c<0||c>9)");
+    }
   }
   if (chain.empty()) refuse_blank();
   return chain;

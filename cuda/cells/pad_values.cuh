@@ -36,15 +36,22 @@ struct PadValues {
   }
 };
 
+/// Fills `values` with the cells from the corner of `rect` on.
+template <class Real>
+void copy_values(const Launcher& launcher, const CellReader& source, const Rect& rect,
+                 const Matrix<Real>& values) {
+  launcher.each(
+      values.width, divide_up(values.height, PadValues<Real>::kRows),
+      PadValues<Real>{source, values, static_cast<int>(rect.x), static_cast<int>(rect.y)});
+}
+
 /// Each row goes on for `overhang` more cells, beyond the matrix's width.
 template <class Real>
 Matrix<Real> pad_values(const Launcher& launcher, const CellReader& source, const KernelJob& job,
                         Arena& arena, int overhang = 0) {
   const Rect rect = job.pass->padded(whole(job.rect.size()));
   auto values = arena.matrix<Real>(rect.width + overhang, rect.height);
-  launcher.each(
-      values.width, divide_up(values.height, PadValues<Real>::kRows),
-      PadValues<Real>{source, values, static_cast<int>(rect.x), static_cast<int>(rect.y)});
+  copy_values(launcher, source, rect, values);
   values.width -= overhang;
   return values;
 }

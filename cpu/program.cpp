@@ -1,0 +1,129 @@
+// Primitive::program on the CPU, in doubles. Each instruction is a vector loop over part of a row.
+#include "core/kernels/program.h"
+
+#include <algorithm>
+
+#include "cpu/cells/load.h"
+#include "cpu/cells/store.h"
+#include "cpu/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/program.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gpufilter::cpu::HWY_NAMESPACE {
+namespace {
+
+using program_steps::Code;
+using program_steps::Cursor;
+using program_steps::Layout;
+using Linked = program_steps::Linked<double>;
+
+struct Lanes {
+  static constexpr int kCount = 64;
+  static constexpr int kStride = 1;
+  static constexpr size_t kAlignment = 64;
+
+  int x;
+  int y;
+};
+
+using Values = std::array<double, Lanes::kCount>;
+
+class Interpreter {
+ public:
+  explicit Interpreter(const Linked& program) : program_(program) {}
+
+  HWY_NOINLINE HWY_FLATTEN const double* run(const Cursor& cursor) {
+    double* result = nullptr;
+    for (const Code& code : std::span(program_.code, program_.code_count)) {
+      std::array<const double*, 3> of{};
+      for (int i = 0; i < 3; ++i)
+        of[i] = i < arity(code.op) ? fetch(code, i, cursor, result) : of[0];
+      const auto [a, b, c] = of;
+      result = code.slot < 0 ? last_.data() : slots_[code.slot].data();
+      if (!is_quick(code.op)) {
+        for_lanes<Lanes>([&](int i, int) { result[i] = slow_result(code.op, a[i], b[i]); });
+        continue;
+      }
+      with_quick(code.op, [&](auto op) {
+        for_lanes<Lanes>([&](int i, int) { result[i] = quick_result<op.value>(a[i], b[i], c[i]); });
+      });
+    }
+    return result;
+  }
+
+ private:
+  const double* fetch(const Code& code, int operand, const Cursor& cursor, const double* last) {
+    const Operand::Kind kind = code.kind(operand);
+    const int place = code.place(operand);
+    if (kind == Operand::Kind::last) return last;
+    if (kind == Operand::Kind::slot) return slots_[place].data();
+    if (kind < Operand::Kind::number) return &program_.cells[place + cursor.in_plane(kind)];
+    spread_[operand].fill(program_.tables[place + cursor.in_table(kind)]);
+    return spread_[operand].data();
+  }
+
+  alignas(Lanes::kAlignment) Values last_;
+  std::array<Values, 3> spread_;
+  std::array<Values, kMostSlots> slots_;
+  Linked program_;
+};
+
+/// Strip by strip, so that the windows' rows stay in the cache.
+template <class Fold>
+HWY_NOINLINE HWY_FLATTEN void fold_rows(const Fold& fold, const Linked& program, const Sink& sink,
+                                        const Worker& worker) {
+  constexpr int kStrip = 8 * Lanes::kCount;
+  Interpreter interpreter(program);
+  alignas(Lanes::kAlignment) std::array<double, kStrip> results;
+  for (int left = 0; left < sink.width; left += kStrip) {
+    const int width = std::min(kStrip, sink.width - left);
+    for (int y = 0; y < sink.height; ++y) {
+      for (int x = 0; x < width; x += Lanes::kCount) {
+        worker.check_stop();
+        program.fold(fold, Lanes{left + x, y}, interpreter, &results[x]);
+      }
+      store_values(sink, {left, y, width}, results.data());
+    }
+  }
+}
+
+void interpret(const KernelJob& job, const Worker& worker) {
+  const auto overhang = round_up<int64_t>(job.rect.width, Lanes::kCount) - job.rect.width;
+  const Layout layout(job, static_cast<int>(overhang), worker.arena.measuring());
+  auto* const cells = layout.take_cells<double>(worker.arena);
+  if (worker.arena.measuring()) return;
+
+  for (const Layout::Plane& plane : layout.planes) {
+    const Matrix<double> values = layout.matrix(plane, cells);
+    const Scaling scaling = plane.source->codec.scaling;
+    for (int y = 0; y < values.height; ++y) {
+      double* const row = values.row(y);
+      load_values(*plane.source, row_of(plane.rect, y), kMissing<double>, row);
+      for (int x = 0; x < values.width && scaling.applies; ++x) row[x] = scaling.apply(row[x]);
+    }
+  }
+  const Linked program(layout, *job.pass, layout.code.data(), layout.tables.data(),
+                       job.pass->runs.data(), cells);
+  folds::with_fold(job.pass->program->statistic,
+                   [&](const auto& fold) { fold_rows(fold, program, job.sink(), worker); });
+}
+
+}  // namespace
+}  // namespace gpufilter::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gpufilter::cpu {
+
+HWY_EXPORT(interpret);
+
+void program(const KernelJob& job, const Worker& worker) {
+  HWY_DYNAMIC_DISPATCH(interpret)(job, worker);
+}
+
+}  // namespace gpufilter::cpu
+#endif
