@@ -34,6 +34,8 @@ Filter random_in_metres(Random& random, Name name, DataType type, const Ground& 
   Filter filter = filter_of(info.example() + random.pick(extents), ground);
   filter.numbers = model.numbers;
   filter.classes = model.classes;
+  filter.expression = model.expression;
+  filter.ground = ground;
   filter.nodata = model.nodata;
   filter.edge = model.edge;
   filter.type = model.type;

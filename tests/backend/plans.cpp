@@ -13,6 +13,7 @@ namespace {
 /// The bands that a filter takes as its other inputs, by number.
 std::vector<int> other_bands(const Filter& filter, size_t bands) {
   if (filter.numbers.contains("with")) return {static_cast<int>(filter.numbers.at("with"))};
+  if (!filter.expression.empty()) return reference::read_formula(filter.expression).bands();
   if (filter.info->inputs != Inputs::all_bands) return {};
   std::vector<int> dates(bands);
   std::iota(dates.begin(), dates.end(), 1);
@@ -31,6 +32,20 @@ PlaneId add_filter(Planner& planner, const Filter& filter, PlaneId input, const 
 Size size_of_raster(const Bands& bands, Size given) {
   return given == Size{} ? bands[0].rect().size() : given;
 }
+
+struct ReferenceInputs {
+  reference::Band own;
+  std::vector<reference::Band> others;
+
+  ReferenceInputs(const Filter& filter, const Bands& bands, Size raster) {
+    const auto band = [&](int number) -> reference::Band {
+      const Raster& cells = bands.at(number - 1);
+      return {cells.encoding(), size_of_raster(bands, raster), cells.view()};
+    };
+    own = band(1);
+    for (const int number : other_bands(filter, bands.size())) others.push_back(band(number));
+  }
+};
 
 }  // namespace
 
@@ -74,13 +89,18 @@ std::vector<Filter> stack_of(std::string_view text, const Ground& ground) {
 
 std::string faults_in(const Raster& result, const Filter& filter, const Bands& bands,
                       int64_t most_cells, Size raster) {
-  const auto band = [&](int number) -> reference::Band {
-    const Raster& cells = bands.at(number - 1);
-    return {cells.encoding(), size_of_raster(bands, raster), cells.view()};
-  };
-  std::vector<reference::Band> others;
-  for (const int number : other_bands(filter, bands.size())) others.push_back(band(number));
-  return reference::mismatches(filter, band(1), result.view(), most_cells, others);
+  const ReferenceInputs inputs(filter, bands, raster);
+  return reference::mismatches(filter, inputs.own, result.view(), most_cells, inputs.others);
+}
+
+std::vector<reference::Expected> expected_of(const Filter& filter, const Bands& bands,
+                                             const Rect& rect) {
+  const ReferenceInputs inputs(filter, bands, {});
+  reference::Reference reference(filter, inputs.own, inputs.others);
+  std::vector<reference::Expected> all;
+  for_each_piece(rect, {1, 1},
+                 [&](const Rect& cell) { all.push_back(reference.at(cell.x, cell.y)); });
+  return all;
 }
 
 }  // namespace gpufilter::test

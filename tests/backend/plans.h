@@ -1,5 +1,5 @@
-// Plans over a test's bands. The first band is filtered. `with=N` is the Nth, except that `with=1`
-// is the filter's own input; the dates are that input and all the other bands.
+// Plans over a test's bands. The first band is filtered. `with=N` and `BN` are the Nth, except that
+// band 1 is the filter's own input; the dates are that input and all the other bands.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,7 @@
 
 #include "core/plan/plan.h"
 #include "tests/backend/samples.h"
+#include "tests/reference/expected.h"
 
 namespace gpufilter::test {
 
@@ -31,5 +32,9 @@ using Bands = std::vector<Raster>;
 [[nodiscard]] std::string faults_in(const Raster& result, const Filter& filter, const Bands& bands,
                                     int64_t most_cells = std::numeric_limits<int64_t>::max(),
                                     Size raster = {});
+
+/// What that holds the cells of `rect` to, row by row.
+[[nodiscard]] std::vector<reference::Expected> expected_of(const Filter& filter, const Bands& bands,
+                                                           const Rect& rect);
 
 }  // namespace gpufilter::test

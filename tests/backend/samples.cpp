@@ -227,7 +227,7 @@ Filter random_filter(Random& random, Name name, DataType source, int most_radius
                       : random.pick({NodataPolicy::ignore, NodataPolicy::propagate,
                                      NodataPolicy::fill, NodataPolicy::holes});
   if (filter.info->keeps_centre) filter.nodata = NodataPolicy::holes;
-  if (filter.info->on_ground) filter.ground = random.pick(plane_grounds());
+  if (filter.info->on_ground || name == "formula") filter.ground = random.pick(plane_grounds());
   filter.edge =
       random.pick({EdgePolicy::ignore, EdgePolicy::nearest, EdgePolicy::reflect, EdgePolicy::wrap});
   if (random.chance(0.25)) filter.type = random.chance(0.5) ? source : random.pick(kDataTypes);
@@ -262,6 +262,11 @@ Filter random_filter(Random& random, Name name, DataType source, int most_radius
   }
   if (name == "sum" || name == "count") filter.gain = random.pick({1.0, 1.0, 2.25});
   if (name == "fraction") filter.classes = random.pick<std::vector<double>>({{42}, {0, 11, 2.5}});
+  if (name == "formula") {
+    filter.expression = random.pick(
+        {"c-mean(v)", "mean(abs(v-median(v)))", "100*mean(v<c)", "median(abs(v-c))", "sum(w*v)",
+         "stddev((B2-B3)/(B2+B3))", "max((c-v)/(d>0?d*dx:nan))", "at(2,-1)-B2", "variance(v+x*y)"});
+  }
   if (name == "lee_sigma" && random.chance(0.5)) filter.numbers["bright"] = 11;
   // Most rasters would overflow as decibels.
   if (filter.numbers.contains("values")) filter.numbers["values"] = random.pick({0, 0, 1});

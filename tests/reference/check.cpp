@@ -35,7 +35,7 @@ bool allows(const Interval& expected, const Encoding& encoding, Real actual) {
 }
 
 bool is_right(const Expected& expected, const Encoding& encoding, Real actual) {
-  if (expected.undefined) return true;
+  if (expected.undefined || (expected.or_invalid && std::isnan(actual))) return true;
   if (std::isnan(expected.value) || std::isnan(actual)) {
     return std::isnan(expected.value) == std::isnan(actual);
   }
@@ -156,6 +156,7 @@ std::string describe(const Filter& filter) {
     for (const double weight : window.weights) out << " " << weight;
   }
   if (filter.sigma != Ellipse{}) out << " sigma=" << filter.sigma.x << "," << filter.sigma.y;
+  if (!filter.expression.empty()) out << " expr=" << filter.expression;
   for (const auto& [key, value] : filter.numbers) out << " " << key << "=" << value;
   for (const double one : filter.classes) out << " class=" << one;
   if (filter.gain != 1) out << " gain=" << filter.gain;

@@ -15,7 +15,7 @@ namespace gpufilter::reference {
 
 /// Empty if `result` is right in value, validity and mask; else a report of its first few wrong
 /// cells. Past `most_cells` it checks a fixed sample: corners, cells on the sides, and inner ones.
-/// `others` are the second input, or all the dates with `source` among them.
+/// `others` are the second input, all the dates with `source` among them, or a formula's bands.
 [[nodiscard]] std::string mismatches(const Filter& filter, const Band& source,
                                      const ConstTile& result,
                                      int64_t most_cells = std::numeric_limits<int64_t>::max(),

@@ -22,6 +22,7 @@ struct Expected {
   /// The formula has no stable value here, as when all weights underflow, so nothing is promised.
   bool undefined = false;
   std::vector<Interval> others{};  ///< as right, at a tie or a jump
+  bool or_invalid = false;         ///< whether that is as right, at the end of a function's domain
 
   [[nodiscard]] static Expected near(Real value, Real tolerance) {
     if (!std::isfinite(value)) return {value};
@@ -36,6 +37,7 @@ struct Expected {
   [[nodiscard]] Expected each(const Change& change) const {
     Expected changed = within(change(Interval{value, low, high}));
     changed.undefined = undefined;
+    changed.or_invalid = or_invalid;
     for (const Interval& other : others) changed.others.push_back(change(other));
     return changed;
   }

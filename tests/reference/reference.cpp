@@ -15,10 +15,22 @@ std::vector<Surroundings> surroundings_of(const Filter& filter, std::span<const 
   return all;
 }
 
+/// A term costs about as much as a cell does in other filters. Statistics are worked out once.
+int64_t visits_of(const Term& formula, int64_t cells) {
+  int64_t visits = 0;
+  formula.for_each([&](const Term& term) {
+    ++visits;
+    if (term.kind == Term::Kind::statistic) term.for_each([&](const Term&) { visits += cells; });
+  });
+  return visits;
+}
+
 }  // namespace
 
 Reference::Reference(const Filter& filter, const Band& source, std::span<const Band> others)
-    : around_(filter, source), others_(surroundings_of(filter, others)) {}
+    : around_(filter, source), others_(surroundings_of(filter, others)) {
+  if (around_.is("formula")) evaluator_.emplace(around_, others_);
+}
 
 const Formulas& Reference::formulas_at(int64_t row) {
   if (!around_.filter().by_row) row = 0;
@@ -54,6 +66,7 @@ Expected Reference::at(int64_t x, int64_t y) {
   if (around_.filter().nodata == NodataPolicy::holes && !std::isnan(centre)) {
     return formulas.kept(centre);
   }
+  if (evaluator_) return formulas.to_result(evaluator_->at(place));
   const auto is = [&](auto... names) { return (around_.is(names) || ...); };
   if (is("open", "close", "tophat", "blackhat")) return two_passes(place);
   if (is("slope", "aspect", "hillshade", "curvature")) return surface_.at(place);
@@ -81,6 +94,7 @@ int64_t visits_per_result(const Filter& filter) {
   }
   const int64_t cells = int64_t{window.width} * window.height;
   const std::string_view name = filter.info->name;
+  if (name == "formula") return visits_of(read_formula(filter.expression), cells);
   if (name == "guided") return cells * cells;
   if (name == "texture" || name == "refined_lee" || name == "quegan") return 24 * cells;
   // Each iteration reaches a cell further for smoothed gradients, and a gradient is dear.

@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "tests/reference/evaluator.h"
 #include "tests/reference/formulas.h"
 #include "tests/reference/normals.h"
 #include "tests/reference/regression.h"
@@ -17,7 +19,7 @@ namespace gpufilter::reference {
 
 class Reference {
  public:
-  /// `others` are the second input, or all the dates with `source` among them.
+  /// `others` are the second input, all the dates with `source` among them, or a formula's bands.
   Reference(const Filter& filter, const Band& source, std::span<const Band> others = {});
   Reference(const Reference&) = delete;
   Reference& operator=(const Reference&) = delete;
@@ -41,6 +43,7 @@ class Reference {
   Surface surface_{around_};
   Normals normals_{around_};
   Sightlines sightlines_{around_};
+  std::optional<Evaluator> evaluator_;
   std::map<int64_t, Formulas> formulas_;
   std::vector<Sample> cells_;
   LazyPlane<Real> first_pass_;
