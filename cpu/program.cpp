@@ -22,7 +22,7 @@ using program_steps::Layout;
 using Linked = program_steps::Linked<double>;
 
 struct Lanes {
-  static constexpr int kCount = 64;
+  static constexpr int kCount = 256;
   static constexpr int kStride = 1;
   static constexpr size_t kAlignment = 64;
 
@@ -76,7 +76,7 @@ class Interpreter {
 template <class Fold>
 HWY_NOINLINE HWY_FLATTEN void fold_rows(const Fold& fold, const Linked& program, const Sink& sink,
                                         const Worker& worker) {
-  constexpr int kStrip = 8 * Lanes::kCount;
+  constexpr int kStrip = 512;
   Interpreter interpreter(program);
   alignas(Lanes::kAlignment) std::array<double, kStrip> results;
   for (int left = 0; left < sink.width; left += kStrip) {

@@ -163,11 +163,9 @@ void interpret(const Launcher& launcher, const Layout& layout, const KernelJob& 
     }
   }
 
-  // Every GPU gives a block this much shared memory.
-  constexpr int kSharedBytes = 48 << 10;
+  // A block's slots take at most 32 KB.
   const int slots = pass.program->slots;
-  const int row_bytes = slots * kWarp * kThreadBytes;
-  const int rows = std::min(kMostRows, kSharedBytes / std::max(row_bytes, 1));
+  const int rows = std::min(kMostRows, kMostSlots / std::max(slots, 1));
   const Sink& sink = job.sink();
   folds::with_fold(pass.program->statistic, [&]<class Fold>(const Fold& fold) {
     constexpr bool kOnlyDoubles =
@@ -175,7 +173,7 @@ void interpret(const Launcher& launcher, const Layout& layout, const KernelJob& 
     if constexpr (std::is_same_v<Real, double> || !kOnlyDoubles) {
       launcher.launch(program_kernel<Real, Fold>,
                       {blocks_for(sink.width, kLanes<Real> * kWarp), blocks_for(sink.height, rows)},
-                      dim3(kWarp, rows), rows * row_bytes,
+                      dim3(kWarp, rows), rows * slots * kWarp * kThreadBytes,
                       Linked<Real>(layout, pass, code, tables, runs, cells), fold, sink, slots,
                       unfinished);
     }

@@ -26,6 +26,12 @@ std::vector<Position> positions_of(const Expression& table, const KernelJob& job
 
 }  // namespace
 
+bool fits(const Pass& pass, const Rect& results) {
+  if (!pass.program) return true;
+  const int64_t each = pass.padded(results).grown(kMostOverhang, 0).area();
+  return each * std::ssize(pass.program->reads) < int64_t{1} << Code::kPlaceBits;
+}
+
 Layout::Layout(const KernelJob& job, int overhang, bool measuring) {
   const Program& program = *job.pass->program;
   std::vector<int> table_starts;

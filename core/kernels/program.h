@@ -14,7 +14,7 @@ namespace gpufilter::program_steps {
 
 /// An Instruction with its operands' places in a job's scratch, which a GPU loads at once.
 struct alignas(16) Code {
-  static constexpr int kPlaceBits = 29;  // a piece's scratch is at most 2 GB
+  static constexpr int kPlaceBits = 29;
 
   std::array<uint32_t, 3> operands;
   Op op;
@@ -27,6 +27,12 @@ struct alignas(16) Code {
     return static_cast<int>(operands[operand] & ((1U << kPlaceBits) - 1));
   }
 };
+
+/// Lanes reach less far than this past a job's results.
+inline constexpr int kMostOverhang = 256;
+
+/// Whether the places in a job of those results have few enough bits. True for other primitives.
+[[nodiscard]] bool fits(const Pass& pass, const Rect& results);
 
 /// Where the first lane is, in the planes and the tables.
 struct Cursor {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/kernels/program.h"
 #include "core/plan/zones.h"
 #include "core/run/pieces.h"
 
@@ -165,7 +166,7 @@ void execute(const Plan& plan, const Tiles& given, Kernels& kernels, Arena& aren
       for_each_zone(*step.pass, rect, [&](const Pass& pass, const Rect& zone) {
         const Size halo{pass.window.radius_x(), pass.window.radius_y()};
         run_in_pieces(zone, halo, [&](const Rect& piece) {
-          if (!kernels.takes(pass, piece.size())) return false;
+          if (!kernels.takes(pass, piece.size()) || !program_steps::fits(pass, piece)) return false;
           run(job_for(plan, step, pass, tiles, piece, shift), kernels, arena);
           if (piece != zone && !arena.measuring()) kernels.pause();
           return true;
