@@ -14,6 +14,7 @@ import cpu_kernels
 import draw
 import features
 import files
+import formulas
 import gpu_filters
 import kernels
 import peers
@@ -30,6 +31,7 @@ ANY_DEVICE = {
     "neighbors": files.over_gdal_neighbors,
     "terrain": terrain_filters.every_way,
     "feature-peers": features.beside_cpu_peers,
+    "formulas": formulas.every_way,
 }
 GPU_ONLY = {
     "gpu": kernels.on_gpu,
@@ -61,6 +63,7 @@ def main():
     parser.add_argument("--device", help="default: cuda if there is a GPU, else cpu")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the files' sides")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each file case")
+    parser.add_argument("--only", help="the one filter for filters, doubles and pieces to run")
     parser.add_argument("--json", help="also write the figures here")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):

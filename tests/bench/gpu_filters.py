@@ -7,7 +7,7 @@ import subprocess
 from collections import Counter
 
 import peers
-from kernels import Kernels, with_kernel
+from kernels import Kernels, is_wanted, with_kernel
 
 SIDE = 4096
 
@@ -39,6 +39,7 @@ OPTIONS = {
     "fraction": ",classes=[41,42,43]",
     "correlation": ",with=2",
     "guided": ",epsilon=1e6",
+    "formula": ",expr=mean(abs(v-c))",
     **dict.fromkeys(["lee", "kuan", "gamma_map", "lee_sigma"], ",looks=4.4"),
 }
 
@@ -68,10 +69,11 @@ VARIANTS = [
 ]
 
 
-def catalogue(build):
-    """Each filter's name and largest side."""
-    listing = subprocess.check_output([build / "tests/bench/kernel_bench", "list"], text=True)
-    return {name: int(side) for name, side in map(str.split, listing.splitlines())}
+def catalogue(options):
+    """Each wanted filter's name and largest side."""
+    program = options.build / "tests/bench/kernel_bench"
+    lines = subprocess.check_output([program, "list"], text=True).splitlines()
+    return {name: int(side) for name, side in map(str.split, lines) if is_wanted(options, name)}
 
 
 def text_of(name, size):
@@ -89,7 +91,7 @@ def text_of(name, size):
 def beside_peers(options, report):
     kernels = Kernels(options.build)
     report.begin("filters", f"Every filter at side 7, Float32 of {SIDE} by {SIDE}, Gpixel/s")
-    for name, largest in catalogue(options.build).items():
+    for name, largest in catalogue(options).items():
         size = min(largest, 7)
         found = peers.speeds(name, size, SIDE)
         speed = kernels.gigapixels("gpu", SIDE, "Float32", "random", text_of(name, size))
@@ -141,7 +143,7 @@ def doubles(options, report):
         return
     report.begin("doubles", "Double-precision instructions for each pixel, at the worst window")
     cases = {}
-    for name, largest in catalogue(options.build).items():
+    for name, largest in catalogue(options).items():
         windows = [("Float32", name, min(largest, 63))]
         if name in LONGEST_FORMULAS:
             windows += [
@@ -156,6 +158,8 @@ def doubles(options, report):
             side = 2048 if size > 301 else 256
             cases[name, f"{shaped} {size}, {kind}"] = side, kind, "specks", text_of(shaped, size)
     for name, size, more, data in VARIANTS:
+        if not is_wanted(options, name):
+            continue
         # Each has a line of its own in the report.
         case = f"{name} {size}{more}, Float32"
         cases[case, case] = 256, "Float32", data, text_of(name, size) + more

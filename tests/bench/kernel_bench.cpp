@@ -4,8 +4,9 @@
 // `gpu`, `gpu-once`, `gpu-piece`, or `cpu:THREADS`. With any argument, it lists each filter's name
 // and largest side.
 //
-// FILTER may be a stack, whose time is that of all its results. `with=N` is another raster of the
-// same type and data. `quegan` gets four such dates, and its time is that of all four results.
+// FILTER may be a stack, whose time is that of all its results. `with=N`, or a formula's `BN`, is
+// another raster of the same type and data. `quegan` gets four such dates, and its time is that of
+// all four results.
 #include <algorithm>
 #include <atomic>
 #include <barrier>
@@ -138,6 +139,8 @@ std::vector<Job> jobs_of(const std::string& text, DataType type) {
       for (const int date : dates) jobs.push_back({filter, date, dates});
     } else if (spec.second_band() != 0) {
       jobs.push_back({filter, 1, {spec.second_band()}});
+    } else if (const std::vector<int> named = spec.named_bands(); !named.empty()) {
+      jobs.push_back({filter, named.front(), named});
     } else {
       jobs.push_back({filter});
     }

@@ -62,8 +62,14 @@ LARGEST = [
     "mad,size=301",
     "lee_sigma,size=301",
     "guided,size=1025,epsilon=1e6,with=2",  # twice this needs more than the default memory
+    "formula,size=301,expr=mean(abs(v-c))",
+    "formula,size=101,expr=median(abs(v-c))",
 ]
 SLOWEST = ("mode", "circle", "sky_view", "smooth_terrain", "texture", "entropy", "mad", "lee_sigma")
+
+
+def is_wanted(options, text):
+    return options.only in (None, text.split(",")[0])
 
 
 def with_kernel(name, rows):
@@ -130,8 +136,12 @@ def longest_pieces(options, report):
     kernels = Kernels(options.build)
     report.begin("pieces", "Longest GPU piece at the largest windows, ms")
     for text in LARGEST:
+        if not is_wanted(options, text):
+            continue
         is_slow = any(word in text for word in SLOWEST)
         side = 4608 if "4097" in text else 1024 if is_slow else 2048
+        if text.startswith("formula"):
+            side = 512  # which is several pieces at their cost
         # Only a void sends fill_voids along its rays, and a wide one to their ends.
         data = "collar" if text.startswith("fill_voids") else "random"
         levels = ",low=0,high=65536" if text.startswith("texture") else ""
