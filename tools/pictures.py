@@ -81,6 +81,12 @@ PICTURES = {
         ("refined_lee", "radar"),
         ("lee_sigma,looks=3", "radar"),
     ],
+    "formulas": [
+        ("hills", "relief"),
+        ("formula,size=15,expr=100*mean(v<c)", "amount"),
+        ("formula,size=5,expr=mean(abs(v-c))", "amount"),
+        ("formula,size=9,expr=mean(x*(v-c))", "signed"),
+    ],
 }
 
 
@@ -160,7 +166,8 @@ def save(source: Cells, panels: list[tuple[str, str]], path: Path) -> None:
         cells, options = draw(filtered(source, text) if index else source, style)
         axes = figure.add_subplot(1, len(panels), index + 1)
         axes.imshow(cells, interpolation="nearest", **options)  # type: ignore[arg-type]
-        axes.set_title(text if index else "source", fontsize=8, family="monospace")
+        title = text.removeprefix("formula,") if index else "source"
+        axes.set_title(title, fontsize=8, family="monospace")
         axes.set_axis_off()
     # A palette makes the file a third of the size.
     png = io.BytesIO()

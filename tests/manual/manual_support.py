@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
+from numpy.lib.stride_tricks import sliding_window_view
 
 ROOT = Path(__file__).resolve().parents[2]
 CELL_METRES = 30
@@ -45,6 +46,17 @@ def read(name, band=1):
     """Float64, with NaN for invalid cells."""
     with rasterio.open(name) as dataset:
         return dataset.read(band, masked=True, out_dtype="float64").filled(np.nan)
+
+
+def windows(cells, side):
+    """Each cell's window along a third axis, with NaN outside the raster."""
+    padded = np.pad(cells.astype(np.float64), side // 2, constant_values=np.nan)
+    return sliding_window_view(padded, (side, side)).reshape(*cells.shape, -1)
+
+
+def disc(radius):
+    y, x = np.mgrid[-radius : radius + 1, -radius : radius + 1]
+    return (x * x + y * y <= radius**2).astype(np.float64)
 
 
 def hills(height, width):

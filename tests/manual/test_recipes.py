@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
-from manual_support import CELL_METRES, code, hills, read, sections, shell, write
-from numpy.lib.stride_tricks import sliding_window_view
+from manual_support import CELL_METRES, code, disc, hills, read, sections, shell, windows, write
 from numpy.testing import assert_allclose, assert_array_equal
 from osgeo import gdal
 from scipy import ndimage, signal, stats
@@ -21,17 +20,6 @@ IN_DEGREES = {"crs": "EPSG:4326", "transform": rasterio.Affine(1 / 3600, 0, 7, 0
 
 def recipe(heading, language="sh"):
     return code("recipes.md", heading, language)
-
-
-def windows(cells, side):
-    """Each cell's window along a third axis, with NaN outside the raster."""
-    padded = np.pad(cells.astype(np.float64), side // 2, constant_values=np.nan)
-    return sliding_window_view(padded, (side, side)).reshape(*cells.shape, -1)
-
-
-def disc(radius):
-    y, x = np.mgrid[-radius : radius + 1, -radius : radius + 1]
-    return (x * x + y * y <= radius**2).astype(np.float64)
 
 
 def test_the_page_has_no_recipe_without_a_test():
