@@ -21,9 +21,34 @@ namespace {
 
 using Paths = std::vector<BandPath>;
 
+bool has_several_bands(const Paths& paths) {
+  return std::ranges::count(paths, false, &BandPath::alpha) > 1;
+}
+
+/// For a formula that names bands, the one that c, v and at read.
+int own_band(const FilterSpec& filter, const Paths& paths) {
+  const auto refuse = [&](const std::string& why) { throw Error(filter.info().name + ": " + why); };
+  const std::vector<int> named = filter.named_bands();
+  for (const int number : named) {
+    if (std::cmp_greater(number, paths.size())) {
+      refuse(std::format("expr: there is no band B{}, as its input has {}", number, paths.size()));
+    }
+    if (paths[number - 1].alpha) {
+      refuse(std::format("expr: B{} is alpha, which only masks the others; name another", number));
+    }
+  }
+  const std::vector<int> listed = filter.bands();
+  if (listed.size() > 1) refuse("a formula that names bands gives one, so bands may list only one");
+  if (listed.empty() && filter.reads_own_band() && has_several_bands(paths)) {
+    refuse("expr names bands, so c, v and at could be of any; say which with bands=[N]");
+  }
+  return listed.empty() ? named.front() : listed.front();
+}
+
 /// The numbers, from 1, of the paths that the filter takes.
 std::vector<int> chosen_by(const FilterSpec& filter, const Paths& paths) {
-  std::vector<int> numbers = filter.bands();
+  std::vector<int> numbers =
+      filter.named_bands().empty() ? filter.bands() : std::vector{own_band(filter, paths)};
   for (const int number : numbers) {
     if (std::cmp_greater(number, paths.size())) {
       throw Error("bands: there is no band " + std::to_string(number) + "; it accepts 1 to " +
@@ -71,6 +96,8 @@ std::shared_ptr<const Paths> other_inputs(const FilterSpec& filter, const Paths&
     for (const int number : chosen_by(filter, paths)) {
       if (!paths[number - 1].alpha) add(number);
     }
+  } else if (const std::vector<int> named = filter.named_bands(); !named.empty()) {
+    std::ranges::for_each(named, add);
   } else if (second == 0) {
     return nullptr;
   } else if (beyond > std::ssize(handles.others())) {
@@ -167,7 +194,12 @@ std::vector<int> bands_filtered(const FilterSpec& filter, GDALDataset& input) {
 }
 
 FilterSpec for_one_band(const FilterSpec& filter) {
-  return filter.info().inputs == Inputs::all_bands ? filter : filter.without("bands");
+  const bool decides = filter.info().inputs == Inputs::all_bands || !filter.named_bands().empty();
+  return decides ? filter : filter.without("bands");
+}
+
+std::string followed_by(const std::string& chain, const std::string& link) {
+  return chain.empty() ? link : chain + " | " + link;
 }
 
 std::vector<BandPath> paths_from(GDALDataset& source) {
@@ -182,7 +214,7 @@ std::vector<BandPath> paths_from(GDALDataset& source) {
 }
 
 std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& stack,
-                             SourceHandles& handles) {
+                             const std::string& before, SourceHandles& handles) {
   const SourceHandles::Lease lease = handles.primary();
   GDALDataset& source = *lease;
   const std::vector<FilterSpec>& filters = stack.filters();
@@ -201,7 +233,7 @@ std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& st
   };
   const bool stacked = stack.stacked();
   const auto labels = stacked ? labels_of(stack, ground_for({})) : std::vector<std::string>();
-  const bool several = std::ranges::count(paths, false, &BandPath::alpha) > 1;
+  const bool several = has_several_bands(paths);
 
   std::vector<BandPath> longer;
   bool keeps_alpha = true;
@@ -209,6 +241,7 @@ std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& st
     const FilterSpec& spec = filters[index];
     const std::string text = for_one_band(spec).without("overviews").text();
     const std::vector<int> numbers = chosen_by(spec, paths);
+    const bool composite = !spec.named_bands().empty();
     const bool among_others = stacked || numbers.size() > 1;
     const auto others = other_inputs(spec, paths, handles, among_others);
     for (const int number : numbers) {
@@ -225,11 +258,13 @@ std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& st
         path.categories = filter.info->categories;
       }
       path.links.push_back({std::move(filter), result, others});
-      path.text += (path.text.empty() ? "" : " | ") + text;
+      path.text = followed_by(composite ? before : path.text, text);
+      path.composite = path.composite || composite;
+      if (composite) path.name.clear();
       if (!stacked) continue;
       check_stack_bands(longer.size());
       if (path.name.empty()) path.name = "B" + std::to_string(path.source_band);
-      path.name = (several ? path.name + "_" : "") + labels[index];
+      path.name = (several && !composite ? path.name + "_" : "") + labels[index];
       path.stacked = true;
     }
   }

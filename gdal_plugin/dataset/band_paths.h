@@ -19,7 +19,7 @@ struct BandPath {
   struct Link {
     Filter filter;
     Encoding result;  ///< the filter's own, or the one that its stack shares
-    /// The second input, or all the dates. Null for a filter of one input.
+    /// The second input, all the dates, or the bands that a formula names. Null for one input.
     std::shared_ptr<const std::vector<BandPath>> others;
   };
 
@@ -33,6 +33,7 @@ struct BandPath {
   std::span<const Category> categories;  ///< of a filter, where the result is still one of them
   std::string text;                      ///< of its filters
   bool stacked = false;                  ///< whether one of them is part of a stack
+  bool composite = false;  ///< whether a formula named bands, so that it stands for none of them
 
   [[nodiscard]] const Encoding& result() const {
     return links.empty() ? source : links.back().result;
@@ -50,9 +51,13 @@ struct BandPath {
 /// One for each band, with no filter yet.
 [[nodiscard]] std::vector<BandPath> paths_from(GDALDataset& source);
 
-/// The bands that `stack` makes of those that `paths` lead to. Throws Error.
+/// The bands that `stack` makes of those that `paths` lead to, by the chain whose text is `before`.
+/// Throws Error.
 [[nodiscard]] std::vector<BandPath> extend(const std::vector<BandPath>& paths, const Stack& stack,
-                                           SourceHandles& handles);
+                                           const std::string& before, SourceHandles& handles);
+
+/// The text of a chain, with one more link.
+[[nodiscard]] std::string followed_by(const std::string& chain, const std::string& link);
 
 /// Calls `visit` with the paths, and with all that their links refer to.
 void for_each_path(std::span<const BandPath> paths,

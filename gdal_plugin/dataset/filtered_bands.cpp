@@ -104,7 +104,8 @@ Likeness likeness_of(const ResultBand& band) {
   source.masked = band.plan.result().encoding.masked;
   return {.encoding = source == band.plan.result().encoding,
           .values = band.keeps_values,
-          .units = !band.path.unit};
+          .units = !band.path.unit,
+          .subject = !band.path.composite};
 }
 
 class FilteredBand final : public ComputedBand<InheritingBand> {

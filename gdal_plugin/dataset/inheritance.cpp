@@ -220,6 +220,7 @@ const char* InheritingBand::GetUnitType() {
 }
 
 GDALColorInterp InheritingBand::GetColorInterpretation() {
+  if (!likeness_.subject) return GCI_Undefined;
   const GDALColorInterp meaning =
       from_source([](GDALRasterBand& band) { return band.GetColorInterpretation(); });
   return meaning == GCI_PaletteIndex && !likeness_.values ? GCI_GrayIndex : meaning;
@@ -246,6 +247,7 @@ GDALRasterAttributeTable* InheritingBand::GetDefaultRAT() {
 }
 
 char** InheritingBand::GetMetadataDomainList() {
+  if (!likeness_.subject) return GDALRasterBand::GetMetadataDomainList();
   return from_source([&](GDALRasterBand& band) {
     return inherited_domains(band, CPLStringList(GDALRasterBand::GetMetadataDomainList()));
   });
@@ -264,7 +266,7 @@ const char* InheritingBand::GetMetadataItem(const char* name, const char* domain
 void InheritingBand::inherit(const char* domain) {
   if (!domain) domain = "";
   guarded([&] {
-    if (is_about_storage(domain) || !inherited_.insert(domain).second) return;
+    if (!likeness_.subject || is_about_storage(domain) || !inherited_.insert(domain).second) return;
     CPLStringList items = from_source([&](GDALRasterBand& band) {
       return merged(band.GetMetadata(domain), GDALRasterBand::GetMetadata(domain), domain,
                     likeness_);

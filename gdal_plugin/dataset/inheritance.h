@@ -31,6 +31,7 @@ struct Likeness {
   bool encoding = false;
   bool values = false;
   bool units = false;
+  bool subject = true;  ///< what it shows, as its colour interpretation and metadata say
 };
 
 /// Everything is fetched when it is asked for, since opening must be cheap. Nothing is stored in

@@ -36,15 +36,17 @@ bool last_link_fuses(std::vector<BandPath> paths, Size raster) {
   return cells_for_one(plan, plan.only({&first, 1}).sources().size()) <= kLargestSourceTile;
 }
 
-/// A batch holds the windows of all dates at once.
-void check_dates_fit(const ResultBand& band) {
+/// A batch holds the windows of all dates at once, and of all the bands that a formula names.
+void check_sources_fit(const ResultBand& band) {
   constexpr int64_t kMostCells = int64_t{256} << 20;
-  const size_t dates = band.source_bands.size();
-  if (!band.path.mixes_bands() || cells_for_one(band.plan, dates) <= kMostCells) return;
+  const size_t count = band.source_bands.size();
+  const bool dates = band.path.mixes_bands();
+  if (!(dates || band.path.composite) || cells_for_one(band.plan, count) <= kMostCells) return;
   throw Error(std::format(
-      "the windows of {} dates are past the limit of {} million cells in all; choose a smaller "
-      "window, or fewer dates with bands=",
-      dates, kMostCells / 1000000));
+      "the windows of {} {} are past the limit of {} million cells in all; choose a smaller "
+      "window, or fewer {}",
+      count, dates ? "dates" : "bands", kMostCells / 1000000,
+      dates ? "dates with bands=" : "bands"));
 }
 
 /// A batch holds all the results of a group at once, so groups are kept small. The bands of like
@@ -145,20 +147,22 @@ ResultLayout ResultLayout::make(SourceHandles& handles, std::span<const Stack> c
   for (size_t i = 0; earlier != nullptr && i < paths.size(); ++i) {
     if (!paths[i].alpha) paths[i].text = earlier->bands[earlier->order[i]].path.text;
   }
-  paths = extend(paths, chain.front(), handles);
-  for (const Stack& stack : chain.subspan(1)) {
-    std::vector<BandPath> longer = extend(paths, stack, handles);
-    if (!last_link_fuses(longer, raster)) break;
+  std::string text = earlier != nullptr ? earlier->text : "";
+  for (const Stack& stack : chain) {
+    std::vector<BandPath> longer = extend(paths, stack, text, handles);
+    if (&stack != chain.data() && !last_link_fuses(longer, raster)) break;
     paths = std::move(longer);
+    text = followed_by(text, stack.without("overviews").text());
   }
 
-  ResultLayout layout{.plan = plan_of(paths, raster), .source_alpha = alpha_band_of(source)};
+  ResultLayout layout{
+      .plan = plan_of(paths, raster), .source_alpha = alpha_band_of(source), .text = text};
   for (const BandPath& path : paths) {
     const auto band = static_cast<int>(layout.bands.size());
     layout.order.push_back(path.alpha ? kAlpha : band);
     if (!path.alpha) layout.bands.push_back(describe_band(path, layout.plan.only({&band, 1})));
   }
-  std::ranges::for_each(layout.bands, check_dates_fit);
+  std::ranges::for_each(layout.bands, check_sources_fit);
   for_each_path(paths, [&](const BandPath& path) { note_path(path, layout); });
   group_bands(layout);
   layout.same_validity = valid_in_same_cells(layout, source);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "gdal_plugin/dataset/band_paths.h"
@@ -46,6 +47,7 @@ struct ResultLayout {
   std::vector<int> order;  ///< for each band of the result, its index in `bands`, or kAlpha
   int source_alpha = 0;    ///< the source's alpha band, or 0
   bool same_validity = false;
+  std::string text;           ///< of the whole chain so far
   std::optional<Filter> cut;  ///< one whose windows are cut to its limit near a pole
 
   /// For as many links, from the start of `chain`, as can run in one plan. `earlier` is the layout

@@ -34,6 +34,12 @@ uint64_t fingerprint_of(const View& view) {
 
 }  // namespace
 
+const FilterSpec& FunctionSource::parsed(const std::string& key,
+                                         const std::function<FilterSpec()>& parse) {
+  const auto found = parsed_.find(key);
+  return (found != parsed_.end() ? found : parsed_.emplace(key, parse()).first)->second;
+}
+
 FilteredDataset& FunctionSource::filtered(const std::string& key,
                                           const std::function<Chain()>& parse) {
   auto found = filtered_.find(key);
@@ -90,7 +96,8 @@ void FunctionSource::anticipate(const Request& request, std::span<const Layer> l
   const auto& bands = dataset.engine().layout.bands;
   std::vector<ResultLayer> results;
   for (int band = 0; band < std::ssize(bands); ++band) {
-    if (std::ranges::count(layers, bands[band].path.source_band, &Layer::band) > 0)
+    const BandPath& path = bands[band].path;
+    if (path.composite || std::ranges::count(layers, path.source_band, &Layer::band) > 0)
       results.push_back({band});
   }
   if (!results.empty()) dataset.pipeline().prepare(request.window, results, progress);

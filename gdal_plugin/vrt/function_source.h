@@ -33,6 +33,10 @@ class FunctionSource {
   /// pass-through dataset to another thread as soon as its own read has returned.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
 
+  /// The filter that `parse` gives. It is made once for each `key`.
+  [[nodiscard]] const FilterSpec& parsed(const std::string& key,
+                                         const std::function<FilterSpec()>& parse);
+
   /// The source, filtered by the chain that `parse` gives. It is made once for each `key`.
   [[nodiscard]] FilteredDataset& filtered(const std::string& key,
                                           const std::function<Chain()>& parse);
@@ -56,6 +60,7 @@ class FunctionSource {
   std::shared_ptr<Device> device_;
   bool fills_ = true;
   std::recursive_mutex mutex_;
+  std::map<std::string, FilterSpec> parsed_;
   std::map<std::string, std::unique_ptr<FilteredDataset>> filtered_;
 };
 

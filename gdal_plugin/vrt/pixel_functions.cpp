@@ -44,8 +44,10 @@ std::string arguments_xml(const FilterInfo& filter) {
   }
   CPLAddXMLAttributeAndValue(add(kBandNodataArgument, "double"), "description",
                              "The value to write for invalid cells");
+  const bool takes_bands =
+      filter.inputs == Inputs::all_bands || filter.inputs == Inputs::named_bands;
   for (const OptionInfo& option : filter.options) {
-    if (option.type == OptionType::bands && filter.inputs != Inputs::all_bands) continue;
+    if (option.type == OptionType::bands && !takes_bands) continue;
     CPLXMLNode* argument =
         add(option.key.c_str(), option.type == OptionType::number ? "double" : "string");
     CPLAddXMLAttributeAndValue(argument, "description", option.label.c_str());
@@ -61,8 +63,8 @@ struct Call {
   int64_t x = 0;  ///< where the window lies in the VRT's band
   int64_t y = 0;
   std::optional<double> band_nodata;
-  std::optional<double> with;
-  std::string key;  ///< equal for calls of the same filter
+  bool keeps_centres = false;  ///< whether it has nodata=holes
+  std::string key;             ///< equal for calls of the same filter
 };
 
 Call call_from(CSLConstList arguments) {
@@ -87,14 +89,13 @@ Call call_from(CSLConstList arguments) {
       call.name = value;
     } else {
       call.options.emplace_back(key, value);
-      if (EQUAL(key.c_str(), "with")) call.with = parse_number(value);
+      if (EQUAL(key.c_str(), "nodata")) call.keeps_centres = to_lower(trim(value)) == "holes";
     }
   }
   return call;
 }
 
-/// With `only_second`, for the band that is also the second input, which has no result otherwise.
-Chain chain_of(const Call& call, bool only_second) {
+FilterSpec spec_of(const Call& call) {
   for (const auto& [key, value] : call.options) {
     const OptionInfo* option = find_filter(call.name).option(to_lower(key));
     if (option != nullptr && is_list(*option, value)) {
@@ -102,11 +103,11 @@ Chain chain_of(const Call& call, bool only_second) {
                   " can't be a list or all; write a band for each value, or use a GPUFILTER: name");
     }
   }
-  const FilterSpec spec = FilterSpec::from_options(call.name, call.options);
+  FilterSpec spec = FilterSpec::from_options(call.name, call.options);
   if (for_one_band(spec) != spec) {
     throw Error("gpu_" + call.name + " takes no bands option; choose the band with <SourceBand>");
   }
-  return {Stack(only_second ? spec.with("bands", std::format("[{}]", spec.second_band())) : spec)};
+  return spec;
 }
 
 [[noreturn]] void refuse(const std::string& name, const std::string& problem) {
@@ -154,6 +155,29 @@ GDALRasterBand* result_of(FilteredDataset& dataset, int source_band) {
   return dataset.GetRasterBand(static_cast<int>(found - layout.order.begin()) + 1);
 }
 
+/// The band that the call gives for the noted one; null if that is alpha, and is to be copied.
+GDALRasterBand* result_for(const Call& call, const Note& note) {
+  FunctionSource& origin = *note.origin;
+  const FilterSpec& spec = origin.parsed(call.key, [&] { return spec_of(call); });
+  const bool names_bands = !spec.named_bands().empty();
+  if (names_bands && note.band == alpha_band_of(*origin.source().handles()->primary())) {
+    return nullptr;
+  }
+  const bool has_own = spec.reads_own_band() || call.keeps_centres;
+  // The second input has a result only if it is listed, and so has a formula's own band.
+  const bool listed =
+      names_bands ? has_own && spec.bands().empty() : spec.second_band() == note.band;
+  const std::string bands = listed ? std::format("[{}]", note.band) : "";
+  FilteredDataset& dataset = origin.filtered(
+      call.key + bands, [&] { return Chain{Stack(listed ? spec.with("bands", bands) : spec)}; });
+
+  if (names_bands && !has_own) return dataset.GetRasterBand(1);
+  GDALRasterBand* result = result_of(dataset, note.band);
+  if (result != nullptr || note.band == dataset.engine().layout.source_alpha) return result;
+  throw Error(std::format("gpu_{} has the <SourceBand> {}, which its bands must then list",
+                          call.name, note.band));
+}
+
 /// What the VRT band's nodata value must be, as far as can be told; empty if the result's own
 /// will do. A VRT fills the cells that a ComplexSource skips with that value, or else with 0.
 std::optional<double> marker_for(const Note& note, bool plain, const InputCheck& check,
@@ -188,22 +212,15 @@ CPLErr filter_pixels(void** sources, int source_count, void* data, int width, in
              "GPUFILTER:source:, or the VRT scales, looks up, masks or converts its values");
     }
 
-    const bool is_second = call.with == note.band;
-    FilteredDataset& dataset = note.origin->filtered(call.key + (is_second ? "second" : ""),
-                                                     [&] { return chain_of(call, is_second); });
-
     Request request = note.request;
     request.buffer = {input.rect, type, static_cast<std::byte*>(data), cell_step, row_step};
-    if (GDALRasterBand* band = result_of(dataset, note.band)) {
+    if (GDALRasterBand* band = result_for(call, note)) {
       request.read_from(*band);
       const auto marker =
           call.band_nodata ? call.band_nodata : marker_for(note, plain, check, *band, type);
       if (marker && !has_nodata(*band, *marker)) mark_invalid_cells(*band, request, *marker);
-    } else if (note.band == dataset.engine().layout.source_alpha) {
-      copy_overlap(input, request.buffer);
     } else {
-      throw Error(std::format("gpu_{} has the <SourceBand> {}, which its bands must then list",
-                              call.name, note.band));
+      copy_overlap(input, request.buffer);
     }
   });
 }
