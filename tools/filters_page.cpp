@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/filters/catalogue.h"
+#include "core/text/text.h"
 
 namespace gpufilter {
 namespace {
@@ -34,6 +35,10 @@ const FilterInfo& plainest() { return find_filter("median"); }
 std::string window_limit(const FilterInfo& filter) {
   if (filter.option("size") == nullptr && filter.option("radius") == nullptr) {
     return filter.option("kernel") != nullptr ? std::to_string(kMaxKernelSide) : "always 3";
+  }
+  if (filter.option("expr") != nullptr) {
+    return std::format("[{} or {}](formulas.md#limits)", filter.window.max_side,
+                       kSmallWindow.max_side);
   }
   const int round = filter.window.max_round_side;
   return std::to_string(filter.window.max_side) +
@@ -84,8 +89,9 @@ explains the windows, missing cells, edges and output types that they share, and
 std::string page() {
   std::string text = std::string(kIntroduction) + overview();
   for (const Family* family : families()) {
-    text += std::format("\n## {0}\n\n{1}\n\n![{0}](pictures/{2}.png)\n{3}", family->title,
-                        family->summary, family->id, family->formulas);
+    text += std::format("\n## {0}\n\n{1}\n\n![{0}](pictures/{2}.png)\n", family->title,
+                        family->summary, family->id);
+    if (!family->formulas.empty()) text += std::format("\n{}\n", trim(family->formulas));
     for (const FilterInfo& filter : catalogue()) {
       if (filter.family == family) text += section(filter);
     }

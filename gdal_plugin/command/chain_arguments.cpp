@@ -66,7 +66,12 @@ Chain read_chain(std::span<const std::string> filters, const std::string& kernel
   std::string text;
   for (const std::string& filter : filters) {
     if (trim(filter).empty()) throw Error("--filter is empty; write one such as median,size=5");
-    text += filter + "|";
+    const std::string link = filter + "|";
+    // A bracket that is never closed would take in the next --filter, and its error point there.
+    if (const auto parts = filter_texts(link); !parts.empty() && parts.back().ends_with('|')) {
+      static_cast<void>(Stack::parse(parts.back().substr(0, parts.back().size() - 1)));
+    }
+    text += link;
   }
   if (!kernel.empty()) {
     const std::string_view taker = taker_of_kernel(text);

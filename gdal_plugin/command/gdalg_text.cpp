@@ -11,10 +11,10 @@
 namespace gpufilter::plugin {
 namespace {
 
-/// Quoted as the GDALG driver's tokeniser needs.
+/// Quoted as the GDALG driver's tokeniser needs, and so that a shell leaves a formula alone.
 std::string argument(const std::string& flag, const std::string& value) {
   std::string text = " " + flag + " ";
-  if (value.find_first_of(" \"\\") == std::string::npos) return text + value;
+  if (value.find_first_of(" \"\\()<>&|;*?") == std::string::npos) return text + value;
   text += '"';
   for (const char c : value) {
     if (c == '"' || c == '\\') text += '\\';

@@ -97,7 +97,8 @@ std::string describe_filter_text() {
                    "give bands side by side. A list, as in mean,size=[3,7], does that for one "
                    "filter. --with gives correlation or guided its second input. texture's low and "
                    "high, if not given for a type other than Byte, are the band's minimum and "
-                   "maximum.",
+                   "maximum. Quote a formula, and put it in parentheses if it has ?: or ||, as in "
+                   "'formula,size=5,expr=(c>0?mean(v<c):0)'.",
                0) +
          "\nExample: gdal raster gpufilter --filter median,size=15 in.tif out.tif";
 }

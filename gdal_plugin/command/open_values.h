@@ -32,7 +32,10 @@ inline std::vector<std::string_view> filter_texts(std::string_view chain,
   for (std::optional<std::string_view> rest = chain; rest;) {
     const std::string_view text =
         trim(take_part(rest, lines == LineEnds::end_links ? "|;\r\n" : "|;"));
-    if (!text.empty()) filters.push_back(text);
+    if (text.empty()) continue;
+    filters.push_back(text);
+    // What follows a formula's || is no filter, and parse_chain says so.
+    if (rest && rest->starts_with('|') && filter_named_in(text).option("expr") != nullptr) break;
   }
   return filters;
 }

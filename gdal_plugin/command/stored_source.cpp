@@ -82,9 +82,12 @@ std::optional<std::string> relative_name(const std::optional<NameParts>& parts,
   if (!parts || parts->in_archive) return std::nullopt;
   const auto relative = relative_path(absolute_path(parts->path), folder);
   if (!relative) return std::nullopt;
-  // GDAL would take a first folder such as C: for a drive, and sst: for a driver's prefix.
-  const bool marked = relative->generic_string().find_first_of(":\\") != std::string::npos;
-  return parts->before + (marked ? "./" : "") + relative->generic_string() + parts->after;
+  // GDAL would take a first folder such as C: for a drive, and sst: for a driver's prefix. And it
+  // would find a file called 2 in the filter, where no other letter case can hide it.
+  const std::string path = relative->generic_string();
+  const bool marked =
+      path.find_first_of(":\\") != std::string::npos || CPLString(path).toupper() == to_lower(path);
+  return parts->before + (marked ? "./" : "") + path + parts->after;
 }
 
 }  // namespace

@@ -176,7 +176,10 @@ void InputFiles::add_sources_of_gdalg(const std::string& path) {
       for (const char* match : matches) add(match);
     }
   };
+  bool is_filter = false;
   for (std::string word : words) {
+    // A formula such as c*c is no pattern.
+    if (std::exchange(is_filter, word == "--filter") || word.starts_with("--filter=")) continue;
     // As in --input=A=in.tif, though a file's name may hold the sign too.
     add_word(word);
     while (word.find('=') != std::string::npos) add_word(word.erase(0, word.find('=') + 1));
