@@ -149,7 +149,9 @@ class FilterAlgorithm final : public Algorithm {
     return QString::fromStdString(filter_.summary + ".");
   }
   [[nodiscard]] QString shortHelpString() const override {
-    return QString::fromStdString(filter_.help + "\n" + kOutputHelp);
+    const OptionInfo* formula = filter_.option("expr");
+    const std::string names = formula != nullptr ? formula->help + "\n" : "";
+    return QString::fromStdString(filter_.help + "\n" + names + kOutputHelp);
   }
   [[nodiscard]] QStringList tags() const override {
     QStringList tags;

@@ -51,7 +51,7 @@ DatasetName filtered_name(const AlgorithmRun& job, const QgsProcessingContext& c
 }
 
 void log_chain(const DatasetName& name, QgsProcessingFeedback& feedback) {
-  constexpr int kLongest = 200;  // a kernel may take megabytes
+  constexpr int kLongest = 5000;  // more than a formula; a kernel may take megabytes
   QStringList filters;
   for (const Stack& filter : name.chain) {
     const QString text = QString::fromStdString(filter.without("overviews").text());

@@ -135,6 +135,12 @@ void add_numbers(const OptionInfo& option, Parameters& list) {
       !option.required);
 }
 
+void add_expression(const OptionInfo& option, Parameters& list) {
+  list.add<QgsProcessingParameterString>(QString::fromStdString(option.help), option.advanced,
+                                         name_of(option), QString::fromStdString(option.label))
+      .setGuiDefaultValueOverride(QString::fromStdString(option.example));
+}
+
 /// Only texture's measures can be ticked together: other filters' choices are single in the models
 /// that users have stored.
 bool offers_several(const FilterInfo& filter, const OptionInfo& option) {
@@ -253,6 +259,7 @@ QString read_option(const FilterInfo& filter, const OptionInfo& option, const Va
       if (offers_several(filter, option)) return read_choices(option, text);
       return QString::fromStdString(by_name(text, option.choices));
     case OptionType::number:
+    case OptionType::expression:
       break;
   }
   return text;
@@ -309,6 +316,9 @@ std::vector<Parameter> filter_parameters(const FilterInfo& filter) {
         break;
       case OptionType::numbers:
         add_numbers(option, list);
+        break;
+      case OptionType::expression:
+        add_expression(option, list);
         break;
       case OptionType::choice:
         add_choice(option, offers_several(filter, option), list);

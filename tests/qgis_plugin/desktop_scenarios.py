@@ -130,7 +130,8 @@ def type_a_radius():
 
 
 def leave_optional_values_unset():
-    for name, values in {"texture": {}, "guided": {}, "fraction": {"CLASSES": "41,42"}}.items():
+    given = {"texture": {}, "guided": {}, "formula": {}, "fraction": {"CLASSES": "41,42"}}
+    for name, values in given.items():
         output = abspath(f"{name}.vrt")
         dialog = open_dialog(f"gpufilter:{name}", INPUT=abspath("in.tif"), OUTPUT=output, **values)
         press_run(dialog)

@@ -75,6 +75,7 @@ def roughness(picture):
 def test_dialogs_leave_optional_values_unset(session):
     assert_filtered("texture.vrt", "in.tif", "texture,low=1,high=199")
     assert_filtered("guided.vrt", "in.tif", "guided,epsilon=100")
+    assert_filtered("formula.vrt", "in.tif", "formula,expr=mean(abs(v-c))")
     assert_filtered("fraction.vrt", "in.tif", "fraction,classes=[41,42]")
 
 

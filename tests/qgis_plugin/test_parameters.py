@@ -29,6 +29,13 @@ def test_every_algorithm_is_described(toolbox):
         assert all(parameter.help() for parameter in one.parameterDefinitions()[1:-1])
 
 
+def test_help_reads_the_same_as_html_in_dialogs_and_as_text_in_qgis_process(toolbox):
+    for one in algorithms():
+        helps = [parameter.help() for parameter in one.parameterDefinitions()]
+        assert not set("<&") & set("".join([one.shortHelpString(), one.shortDescription(), *helps]))
+    assert "at(x,y)" in algorithm("formula").shortHelpString()
+
+
 def test_numbers_are_bounded_and_rare_options_are_advanced(toolbox):
     median = algorithm("median")
     size = median.parameterDefinition("SIZE")

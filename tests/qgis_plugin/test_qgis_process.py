@@ -19,7 +19,7 @@ from qgis_support import (
     noise,
 )
 from scipy import ndimage
-from toolbox import add_step, algorithms, new_model, result_of
+from toolbox import add_step, algorithm, algorithms, new_model, result_of
 
 KERNEL = "[[0,-1,0],[-1,5,-1],[0,-1,2]]"
 REQUIRED = {
@@ -30,6 +30,7 @@ REQUIRED = {
     "correlation": {"WITH_BAND": 2},
     "guided": {"EPSILON": 9},
     "texture": {"LOW": 0, "HIGH": 20},
+    "formula": {"EXPR": "(c<5||c>9&&c!=12?mean(v):c)"},
 }
 INPUT = Source.fromModelParameter("INPUT")
 
@@ -48,9 +49,9 @@ def model(application):
     return made
 
 
-def run(profile, algorithm, **parameters):
+def run(profile, name, **parameters):
     words = [f"{key}={value}" for key, value in parameters.items()]
-    result = profile.qgis_process("run", algorithm, "--", *words)
+    result = profile.qgis_process("run", name, "--", *words)
     assert result.returncode == 0, result.stdout
     assert not list((profile.root / "tmp").glob("processing_*")), "temporary files remain"
     return result.stdout
@@ -91,6 +92,15 @@ def test_options_and_settings_are_read_as_text(tmp_path):
     assert "ran on cpu: GPUFILTER_DEVICE says so" in log
 
 
+def test_the_command_line_that_qgis_offers_keeps_a_formula_whole(profile, toolbox):
+    parameters = {"INPUT": "in.tif", "EXPR": "c==7 || c<=50 ? max(c,9) : c", "OUTPUT": "out.vrt"}
+    line, _ = algorithm("formula").asQgisProcessCommand(parameters, toolbox.context)
+    line = line.replace("qgis_process", "qgis_process --no-python")
+    result = profile.run(["sh", "-c", line], QT_QPA_PLATFORM="offscreen")
+    assert "Filter: formula,expr=(c==7||c<=50?max(c,9):c)" in result.stdout
+    np.testing.assert_array_equal(cells("out.vrt"), np.maximum(noise(), 9))
+
+
 def test_every_algorithm_gives_the_drivers_cells(profile, model):
     listing = gdal.Run("raster", "gpufilter", list=True)["output-string"]
     chains = {}
@@ -106,7 +116,7 @@ def test_every_algorithm_gives_the_drivers_cells(profile, model):
             options = (f"{key.removesuffix('_BAND')}={value}" for key, value in parameters.items())
             chains[name] = [",".join([name, *options])]
         add_step(model, name, one.id(), {"INPUT": INPUT, **parameters}, output=name)
-    assert len(chains) >= 53
+    assert len(chains) >= 54
     assert model.toFile("all.model3")
     source = create("holes.tif", noise((2, 40, 50)) % 20, nodata=3)
     run(profile, "all.model3", INPUT=source, **{name: f"{name}.vrt" for name in chains})
