@@ -35,6 +35,18 @@ CASES = {
     "second-raster": ("terrain.tif", ["guided,epsilon=4"]),
     "decibels": ("dates.tif", ["quegan,size=3,values=db", "lee_sigma,looks=4,bright=3,values=db"]),
     "amplitudes": ("masked.tif", ["despike,k=1,threshold=50", "lee,looks=9,values=amplitude"]),
+    "formula": ("terrain.tif", ["formula,size=5,expr=(c<110||c>130&&mean(v<c)<1?at(1,-1):c/dx)"]),
+    "formula-bands": (
+        "dates.tif",
+        ["formula,expr=(B1<B3||B2<0?mean(v):B3),bands=2; formula,size=[3,5],expr=stddev(B3-B1)"],
+    ),
+    "formula-chain": (
+        "masked.tif",
+        [
+            "formula,nodata=holes,expr=median(v+d); max",
+            "formula,kernel=[[1,2,4]],expr=(B1&&B2>0?sum(w*B1):nan),type=Int16",
+        ],
+    ),
 }
 # What the command takes as --with.
 SECOND_INPUTS = {"second-raster": "classes.tif"}
