@@ -13,7 +13,7 @@ TEST_P(BackendTest, AStopRequestedBeforehandCancels) {
   const Raster source = make_raster(random(), {DataType::uint16}, {0, 0, 64, 64}, Pattern::noise);
   std::stop_source stop;
   stop.request_stop();
-  for (const Name name : {"median", "mode", "max", "mean", "gaussian"}) {
+  for (const Name name : {"median", "mode", "max", "mean", "gaussian", "formula"}) {
     const Filter filter = make_filter(name, square(5));
     const Plan plan(std::vector{filter}, source.encoding(), source.rect().size());
     Raster result(plan.result().encoding, source.rect());

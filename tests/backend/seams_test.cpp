@@ -122,6 +122,7 @@ TEST_P(CudaTest, ATinyMemoryLimitChangesNoBit) {
         {filter_of("texture,measure=entropy,low=0,high=50000")},
         {make_filter("entropy", square(5)), filter_of("guided,epsilon=1,with=2")},
         {filter_of("despike,size=5"), filter_of("quegan,values=amplitude")},
+        {filter_of("formula,size=5,expr=mean(abs(v-median(v)))/at(3,-2)")},
         {make_filter("tophat", square(9)), make_filter("gaussian", square(7))}};
     for (const auto& chain : chains) {
       EXPECT_EQ(

@@ -235,7 +235,8 @@ Outcomes statistic_of(std::string_view name, std::span<const Outcomes> all,
   const double error = (floats ? kSingleAccuracy : kDoubleAccuracy) * largest + underflow;
   if (name == "mean") return share_of(terms, terms.count(), error);
   if (name == "sum") {
-    const bool exact = terms.whole && !handling.scaled && largest * terms.count() < 0x1p23;
+    const bool exact =
+        terms.whole && !floats && !handling.scaled && largest * terms.count() < 0x1p23;
     return share_of(terms, 1, exact ? 0 : error);
   }
   if (name == "stddev" || name == "variance") {
@@ -245,7 +246,7 @@ Outcomes statistic_of(std::string_view name, std::span<const Outcomes> all,
   const Outcomes chosen = name == "median"
                               ? median_of(terms, floats ? kFloatRounding : kRounding)
                               : terms.at_rank(name == "min" ? 0 : terms.lows.size() - 1);
-  const bool exact = !floats || handling.are_cells || (terms.whole && largest < 0x1p23);
+  const bool exact = !floats || handling.are_cells;
   return exact ? chosen.widened(0, unscaling) : chosen.widened(kSingleAccuracy, underflow);
 }
 
