@@ -7,12 +7,17 @@
 #include <cstdlib>
 #include <random>
 
+#include "core/expression/parser.h"
+#include "core/expression/vocabulary.h"
 #include "core/plan/preview.h"
 #include "core/system/settings.h"
 #include "core/text/dataset_name.h"
 #include "core/text/kernel_file.h"
 #include "core/text/text.h"
 #include "core/text/window_options.h"
+#include "tests/backend/formula_samples.h"
+#include "tests/core/formula_plan.h"
+#include "tests/core/grounds.h"
 #include "tests/core/refusal.h"
 
 namespace gpufilter {
@@ -53,8 +58,27 @@ class Mutator {
   size_t below(size_t count) { return random_() % count; }
   const std::string& pick(const Texts& from) { return from[below(from.size())]; }
 
+  /// The start and length of what the first parentheses from `at` enclose; nothing if none do.
+  static std::pair<size_t, size_t> group_from(const std::string& text, size_t at) {
+    const size_t opening = text.find('(', at);
+    if (opening == std::string::npos) return {at, 0};
+    size_t end = opening + 1;
+    for (int depth = 1; end < text.size(); ++end) {
+      depth += (text[end] == '(' ? 1 : 0) - (text[end] == ')' ? 1 : 0);
+      if (depth == 0) break;
+    }
+    return {opening + 1, end - opening - 1};
+  }
+
   void edit(std::string& text) {
     const size_t at = below(text.size() + 1);
+    if (const auto [start, length] = group_from(text, at); length > 0 && below(2) == 0) {
+      // Grafts keep to a formula's grammar, so they lead further than other edits.
+      const std::string& donor = pick(seeds_);
+      const auto [from, count] = group_from(donor, below(donor.size() + 1));
+      text.replace(start, length, count > 0 ? donor.substr(from, count) : text);
+      return;
+    }
     switch (below(6)) {
       case 0:
         text.erase(at, 1 + below(8));
@@ -78,10 +102,11 @@ class Mutator {
   std::mt19937_64 random_{static_cast<uint64_t>(setting("GPUFILTER_FUZZ_SEED", 1))};
 };
 
-/// Each input is either refused with an Error of one short line, or passes `check`.
+/// Each input is either refused with an Error of one short printable line, or passes `check`. A
+/// `check` that is so many times `dearer` gets fewer rounds.
 template <class Check>
-void fuzz(Mutator mutator, const Check& check) {
-  const int64_t rounds = setting("GPUFILTER_FUZZ_ROUNDS", 20000);
+void fuzz(Mutator mutator, const Check& check, int dearer = 1) {
+  const int64_t rounds = setting("GPUFILTER_FUZZ_ROUNDS", 20000) / dearer;
   int64_t accepted = 0;
   for (int64_t round = 0; round < rounds; ++round) {
     const std::string text = mutator.next();
@@ -89,8 +114,10 @@ void fuzz(Mutator mutator, const Check& check) {
       check(text);
       mutator.keep(text);
       ++accepted;
-    } catch (const Error&) {
+    } catch (const Error& error) {
       EXPECT_TRUE(refused([] { throw; }, {}));
+      const auto printable = [](char c) { return c >= ' ' && c <= '~'; };
+      EXPECT_TRUE(std::ranges::all_of(std::string_view(error.what()), printable)) << error.what();
     }
     ASSERT_FALSE(testing::Test::HasFailure()) << testing::PrintToString(text);
   }
@@ -129,7 +156,8 @@ TEST(Fuzz, DatasetNamesAreRefusedOrRoundTripAndResolveSoundly) {
     EXPECT_EQ(text.substr(source_offset(text)), name.source);
     EXPECT_NO_THROW(EXPECT_TRUE(DatasetName::parse(name.text()).chain == name.chain));
     for (const Stack& link : name.chain) {
-      EXPECT_EQ(link.text().find_first_of(": \"'&<>|"), std::string::npos);
+      const bool has_formula = link.text().find("expr=") != std::string::npos;
+      EXPECT_EQ(link.text().find_first_of(has_formula ? " \"'" : ": \"'&<>|"), std::string::npos);
       for (const FilterSpec& spec : link.filters()) {
         const Filter filter = spec.resolve(DataType::int16, Ground::projected(7, 30));
         expect_sound(filter);
@@ -137,6 +165,92 @@ TEST(Fuzz, DatasetNamesAreRefusedOrRoundTripAndResolveSoundly) {
       }
     }
   });
+}
+
+/// Seeded formulas, each in one of the frames in place of its #, and the words of the language.
+Mutator formula_mutator(const Texts& frames, Texts tokens) {
+  test::Random random(setting("GPUFILTER_FUZZ_SEED", 1));
+  Texts seeds(400);
+  for (std::string& seed : seeds) {
+    seed = test::filled_in(random.pick(frames), [&](char) {
+      const auto depth = static_cast<int>(random.between(1, 4));
+      return depth == 1 ? test::random_formula_for_floats(random, 1)
+                        : test::random_formula(random, depth);
+    });
+  }
+  tokens.insert(tokens.end(), {"(", ")", "?", ":", "^", "B", "150", "\n", "NODATA==", "at(0,0)"});
+  for (const auto& infix : vocabulary::kInfixes) tokens.emplace_back(infix.text);
+  for (const auto& name : vocabulary::kNames) tokens.emplace_back(name.text);
+  for (const auto& name : vocabulary::kFunctions) tokens.push_back(std::string(name.text) + "(");
+  return {seeds, tokens};
+}
+
+/// An interpreter checks nothing, so each operand must lie within what its pass has set aside.
+void expect_contained(const Step& step) {
+  const Program& program = *step.pass->program;
+  const Window& window = step.pass->window;
+  bool contained = program.slots <= kMostSlots && program.reads.size() == 1 + step.beside.size();
+  for (const Instruction& instruction : program.code) {
+    contained = contained && is_arithmetic(instruction.op) && instruction.slot < program.slots;
+    for (const auto& [kind, index, x, y] : instruction.operands) {
+      using enum Operand::Kind;
+      if (kind == last) continue;
+      const int64_t count = kind == slot     ? program.slots
+                            : kind >= number ? std::ssize(program.tables)
+                                             : std::ssize(program.reads);
+      contained = contained && index >= 0 && index < count && std::abs(x) <= window.radius_x() &&
+                  std::abs(y) <= window.radius_y() &&
+                  (program.statistic || (kind != cell && kind != offsets));
+    }
+  }
+  EXPECT_TRUE(contained);
+}
+
+void expect_sound_plan(const FilterSpec& spec, size_t variety) {
+  const Plan plan = test::formula_plan(
+      spec, variety % 3 == 0 ? DataType::int32 : DataType::float32,
+      variety % 2 == 0 ? Ground::projected(7, 30) : test::geographic(60, 2e-4, -2e-4, 80));
+  for (const Step& step : plan.steps()) {
+    if (step.pass->program) expect_contained(step);
+  }
+}
+
+TEST(Fuzz, FormulasAreRefusedOrRoundTripAndPlanSoundly) {
+  const auto check = [](const std::string& text) {
+    const Expression expression = parse_expression(text);
+    EXPECT_NO_THROW({
+      const std::string canonical = canonical_expression(text);
+      EXPECT_EQ(canonical_expression(canonical), canonical);
+      EXPECT_TRUE(parse_expression(canonical) == expression);
+    });
+    const FilterSpec spec = FilterSpec::from_options("formula", {{"expr", text}});
+    EXPECT_NO_THROW(EXPECT_EQ(parse_chain(spec.text()), Chain{Stack(spec)}));
+    expect_sound_plan(spec, text.size());
+  };
+  fuzz(formula_mutator({"#"}, {}), check, 2);
+}
+
+TEST(Fuzz, FormulasWithinChainsAreRefusedOrRoundTripAndPlanSoundly) {
+  const Texts frames{"formula,expr=(#)", "formula,expr=#,size=[3,5x1],nodata=propagate,bands=2",
+                     "median|formula,radius=40m,shape=circle,expr=(#),edge=wrap;mean",
+                     "formula,kernel=[[1,0,-2]],expr=(#),nodata=holes\nformula,type=Byte,expr=(#)"};
+  const auto check = [](const std::string& text) {
+    // A dataset name may end its filter sooner, or refuse what a chain takes.
+    const bool named = text.size() % 4 == 0;
+    DatasetName name{
+        named ? DatasetName::parse("GPUFILTER:" + text + ":a").chain : parse_chain(text), false,
+        "a:(b"};
+    if (name.chain.empty()) throw Error("no filter to check");
+    EXPECT_NO_THROW({
+      EXPECT_EQ(parse_chain(chain_text(name.chain)), name.chain);
+      EXPECT_EQ(DatasetName::parse(name.text()).chain, name.chain);
+    });
+    for (const Stack& link : name.chain) {
+      const FilterSpec& spec = link.filters().front();
+      if (spec.info().inputs == Inputs::named_bands) expect_sound_plan(spec, text.size() / 4);
+    }
+  };
+  fuzz(formula_mutator(frames, {";", "|", "[", "]", "=", ",expr=", ":GPUFILTER:"}), check, 4);
 }
 
 TEST(Fuzz, KernelFilesAreRefusedOrGiveAKernelThatFilterTextTakes) {
@@ -183,6 +297,9 @@ bool refuses_floods() {
     for (const char* start : {"", "sum,", "sum,kernel=[", "sum,size=", "sum,bands=["}) {
       expect([&] { return DatasetName::parse("GPUFILTER:" + (start + text) + "]:a"); });
     }
+  }
+  for (const char* piece : {"(", "c+"}) {
+    expect([&] { return parse_chain("formula,expr=" + flood(piece)); });
   }
   for (const char* piece : {"\n", "1\n", "1 ", "1, ", ";", "\"", "9"}) {
     expect([&] { return parse_kernel_file(flood(piece)); });
