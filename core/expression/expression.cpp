@@ -76,13 +76,17 @@ bool Expression::is_lead(NodeId centre, NodeId mean) const {
 }
 
 std::vector<NodeId> Expression::parts(NodeId node, bool into_statistics) const {
-  std::set<NodeId> found{node};
-  for (auto next = found.end(); next != found.begin();) {
-    const Node& part = nodes_[*--next];
-    if (is_statistic(part.op) && !into_statistics) continue;
-    found.insert(part.arguments().begin(), part.arguments().end());
+  std::vector<bool> needed(node + 1);
+  needed[node] = true;
+  std::vector<NodeId> found;
+  for (NodeId id = node; id >= 0; --id) {
+    if (!needed[id]) continue;
+    found.push_back(id);
+    if (is_statistic(nodes_[id].op) && !into_statistics) continue;
+    for (const NodeId argument : nodes_[id].arguments()) needed[argument] = true;
   }
-  return {found.begin(), found.end()};
+  std::ranges::reverse(found);
+  return found;
 }
 
 Expression Expression::only(NodeId node) const {

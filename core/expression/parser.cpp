@@ -150,7 +150,7 @@ class Parser {
 
   NodeId operand() {
     if (rest().starts_with('(')) return in_parentheses(false).front().node;
-    if (rest().find_first_of(".0123456789") == 0) return number();
+    if (rest().substr(0, 1).find_first_of(".0123456789") == 0) return number();
     const size_t place = place_;
     const std::string_view word = next_word();
     if (word.empty()) refuse_next("a value");

@@ -111,7 +111,7 @@ class ExpressionPlanner {
 
   PlaneId add_tuned(NodeId id) {
     const Node node = expression_[id];
-    const PlaneId over = plane_of(node.inputs[0]);
+    PlaneId over = plane_of(node.inputs[0]);
     Filter filter = filter_for(node.op, filter_);
     filter.type.reset();
     // Kernels are quicker without invalid centres, whose results mostly go unused.
@@ -123,6 +123,12 @@ class ExpressionPlanner {
     if (node.op != Op::min && node.op != Op::max && node.op != Op::count) {
       const DataType type = precision_.floats_serve(id) ? DataType::float32 : DataType::float64;
       filter = giving(type, filter, planner_.encoding(over));
+    }
+    // A median between two cells could meet the source's nodata value, and be moved off it.
+    if (Encoding source = planner_.encoding(over);
+        node.op == Op::median && source.nodata && keeps_source_type(filter, source.type)) {
+      source.nodata = quiet_nan_bits(source.type);
+      over = planner_.convert(over, source);
     }
     return planner_.apply(filter, over);
   }

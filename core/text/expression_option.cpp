@@ -10,14 +10,15 @@
 
 namespace gpufilter {
 
-std::optional<Expression> expression_in(const OptionValues& values) {
-  const auto* text = find_value<std::string>(values, filters::kExpr.key);
-  return text != nullptr ? std::optional(parse_expression(*text)) : std::nullopt;
+std::shared_ptr<const Expression> expression_in(const OptionValues& values) {
+  const auto* written = find_value<WrittenExpression>(values, filters::kExpr.key);
+  return written != nullptr ? written->graph : nullptr;
 }
 
-std::optional<Expression> expression_in(const OptionValues& values, const Ground& ground) {
-  const auto* text = find_value<std::string>(values, filters::kExpr.key);
-  return text != nullptr ? std::optional(parse_expression(*text, ground)) : std::nullopt;
+std::shared_ptr<const Expression> expression_in(const OptionValues& values, const Ground& ground) {
+  const auto* written = find_value<WrittenExpression>(values, filters::kExpr.key);
+  if (written == nullptr || !written->graph->uses_ground()) return expression_in(values);
+  return std::make_shared<const Expression>(parse_expression(written->text, ground));
 }
 
 bool measures_ground(const FilterInfo& info, const OptionValues& values) {

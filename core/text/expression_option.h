@@ -1,7 +1,7 @@
 // What a filter's `expr` asks of the raster, and how large a window it may have.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 
 #include "core/expression/expression.h"
@@ -12,10 +12,10 @@ namespace gpufilter {
 /// The most operations that an expression may take for each result.
 inline constexpr int kMaxExpressionCost = 1'000'000;
 
-/// As parse_expression; empty for a filter that has none.
-[[nodiscard]] std::optional<Expression> expression_in(const OptionValues& values);
-[[nodiscard]] std::optional<Expression> expression_in(const OptionValues& values,
-                                                      const Ground& ground);
+/// Null for a filter that has none. With a ground, it is as parse_expression gives it for that.
+[[nodiscard]] std::shared_ptr<const Expression> expression_in(const OptionValues& values);
+[[nodiscard]] std::shared_ptr<const Expression> expression_in(const OptionValues& values,
+                                                              const Ground& ground);
 
 /// Whether the filter's arithmetic needs the cells' size.
 [[nodiscard]] bool measures_ground(const FilterInfo& info, const OptionValues& values);

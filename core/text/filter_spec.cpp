@@ -181,7 +181,7 @@ Filter FilterSpec::resolve(DataType source, const Ground& ground) const {
     if (option.type == OptionType::numbers) {
       filter.classes = setting(*info_, values_, option.key, filter.classes);
     } else if (option.type == OptionType::expression) {
-      filter.expression = setting(*info_, values_, option.key, filter.expression);
+      filter.expression = find_value<WrittenExpression>(values_, option.key)->text;
     } else if (option.type == OptionType::choice) {
       filter.numbers[option.key] = choice<double>(*info_, values_, option.key);
     } else {

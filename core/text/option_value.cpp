@@ -159,6 +159,7 @@ struct Formatter {
   }
   std::string operator()(double number) const { return format_number(number); }
   std::string operator()(const std::string& choice) const { return choice; }
+  std::string operator()(const WrittenExpression& expression) const { return expression.text; }
   std::string operator()(const Kernel& kernel) const {
     return bracketed(kernel.height, [&](size_t row) {
       return bracketed(kernel.width, [&](size_t column) {
@@ -192,7 +193,8 @@ OptionValue parse_value(const OptionInfo& option, std::string_view text) {
     case OptionType::numbers:
       return parse_numbers(option, text);
     case OptionType::expression:
-      return canonical_expression(text);
+      return WrittenExpression{canonical_expression(text),
+                               std::make_shared<const Expression>(parse_expression(text))};
     case OptionType::bands:
       break;
   }

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -12,6 +13,8 @@
 #include "core/raster/geometry.h"
 
 namespace gpufilter {
+
+class Expression;
 
 struct Distance {
   double length = 0;
@@ -32,10 +35,16 @@ struct Kernel {
   bool operator==(const Kernel&) const = default;
 };
 
-/// One alternative for each OptionType. A choice is held as the catalogue spells it, and an
-/// expression as its canonical text.
+struct WrittenExpression {
+  std::string text;  ///< canonical
+  std::shared_ptr<const Expression> graph;
+
+  bool operator==(const WrittenExpression& other) const { return text == other.text; }
+};
+
+/// One alternative for each OptionType. A choice is held as the catalogue spells it.
 using OptionValue = std::variant<Size, Distance, double, std::string, Kernel, std::vector<int>,
-                                 std::vector<double>>;
+                                 std::vector<double>, WrittenExpression>;
 
 /// The options that were given, by key.
 using OptionValues = std::map<std::string, OptionValue, std::less<>>;
