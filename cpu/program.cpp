@@ -18,51 +18,58 @@ namespace {
 
 using program_steps::Code;
 using program_steps::Cursor;
+using program_steps::for_lanes_in_use;
 using program_steps::Layout;
 using Linked = program_steps::Linked<double>;
 
 struct Lanes {
   static constexpr int kCount = 256;
+  static constexpr int kGroup = 32;
   static constexpr int kStride = 1;
   static constexpr size_t kAlignment = 64;
 
   int x;
   int y;
+  int count;  ///< in whole groups
 };
 
 using Values = std::array<double, Lanes::kCount>;
 
 class Interpreter {
  public:
-  explicit Interpreter(const Linked& program) : program_(program) {}
+  Interpreter(const Linked& program, const Worker& worker) : program_(program), worker_(worker) {}
 
-  HWY_NOINLINE HWY_FLATTEN const double* run(const Cursor& cursor) {
+  HWY_NOINLINE HWY_FLATTEN const double* run(const Lanes lanes, const Cursor& cursor) {
+    worker_.check_stop();
     double* result = nullptr;
     for (const Code& code : std::span(program_.code, program_.code_count)) {
       std::array<const double*, 3> of{};
       for (int i = 0; i < 3; ++i)
-        of[i] = i < arity(code.op) ? fetch(code, i, cursor, result) : of[0];
+        of[i] = i < arity(code.op) ? fetch(lanes, code, i, cursor, result) : of[0];
       const auto [a, b, c] = of;
       result = code.slot < 0 ? last_.data() : slots_[code.slot].data();
       if (!is_quick(code.op)) {
-        for_lanes<Lanes>([&](int i, int) { result[i] = slow_result(code.op, a[i], b[i]); });
+        for_lanes_in_use(lanes, [&](int i) { result[i] = slow_result(code.op, a[i], b[i]); });
         continue;
       }
       with_quick(code.op, [&](auto op) {
-        for_lanes<Lanes>([&](int i, int) { result[i] = quick_result<op.value>(a[i], b[i], c[i]); });
+        for_lanes_in_use(lanes,
+                         [&](int i) { result[i] = quick_result<op.value>(a[i], b[i], c[i]); });
       });
     }
     return result;
   }
 
  private:
-  const double* fetch(const Code& code, int operand, const Cursor& cursor, const double* last) {
+  const double* fetch(const Lanes& lanes, const Code& code, int operand, const Cursor& cursor,
+                      const double* last) {
     const Operand::Kind kind = code.kind(operand);
     const int place = code.place(operand);
     if (kind == Operand::Kind::last) return last;
     if (kind == Operand::Kind::slot) return slots_[place].data();
     if (kind < Operand::Kind::number) return &program_.cells[place + cursor.in_plane(kind)];
-    spread_[operand].fill(program_.tables[place + cursor.in_table(kind)]);
+    const double value = program_.tables[place + cursor.in_table(kind)];
+    for_lanes_in_use(lanes, [&](int i) { spread_[operand][i] = value; });
     return spread_[operand].data();
   }
 
@@ -70,29 +77,26 @@ class Interpreter {
   std::array<Values, 3> spread_;
   std::array<Values, kMostSlots> slots_;
   Linked program_;
+  const Worker& worker_;
 };
 
 /// Strip by strip, so that the windows' rows stay in the cache.
 template <class Fold>
 HWY_NOINLINE HWY_FLATTEN void fold_rows(const Fold& fold, const Linked& program, const Sink& sink,
                                         const Worker& worker) {
-  constexpr int kStrip = 512;
-  Interpreter interpreter(program);
-  alignas(Lanes::kAlignment) std::array<double, kStrip> results;
-  for (int left = 0; left < sink.width; left += kStrip) {
-    const int width = std::min(kStrip, sink.width - left);
+  Interpreter interpreter(program, worker);
+  alignas(Lanes::kAlignment) Values results;
+  for (int x = 0; x < sink.width; x += Lanes::kCount) {
+    const int width = std::min(Lanes::kCount, sink.width - x);
     for (int y = 0; y < sink.height; ++y) {
-      for (int x = 0; x < width; x += Lanes::kCount) {
-        worker.check_stop();
-        program.fold(fold, Lanes{left + x, y}, interpreter, &results[x]);
-      }
-      store_values(sink, {left, y, width}, results.data());
+      program.fold(fold, Lanes{x, y, round_up(width, Lanes::kGroup)}, interpreter, results.data());
+      store_values(sink, {x, y, width}, results.data());
     }
   }
 }
 
 void interpret(const KernelJob& job, const Worker& worker) {
-  const auto overhang = round_up<int64_t>(job.rect.width, Lanes::kCount) - job.rect.width;
+  const auto overhang = round_up<int64_t>(job.rect.width, Lanes::kGroup) - job.rect.width;
   const Layout layout(job, static_cast<int>(overhang), worker.arena.measuring());
   auto* const cells = layout.take_cells<double>(worker.arena);
   if (worker.arena.measuring()) return;
@@ -106,8 +110,8 @@ void interpret(const KernelJob& job, const Worker& worker) {
       for (int x = 0; x < values.width && scaling.applies; ++x) row[x] = scaling.apply(row[x]);
     }
   }
-  const Linked program(layout, *job.pass, layout.code.data(), layout.tables.data(),
-                       job.pass->runs.data(), cells);
+  const Linked program(layout, layout.code.data(), layout.tables.data(), layout.steps.data(),
+                       cells);
   folds::with_fold(job.pass->program->statistic,
                    [&](const auto& fold) { fold_rows(fold, program, job.sink(), worker); });
 }

@@ -32,7 +32,7 @@ class Interpreter {
   __device__ Interpreter(const Linked<Real>& program, Real* slots)
       : program_(program), slots_(slots) {}
 
-  __device__ __forceinline__ const Values& run(const Cursor& cursor) {
+  __device__ __forceinline__ const Values& run(const Own& /*lanes*/, const Cursor& cursor) {
     for (int i = 0; i < program_.code_count; ++i) {
       const auto code =
           std::bit_cast<Code>(__ldg(reinterpret_cast<const uint4*>(program_.code) + i));
@@ -147,9 +147,10 @@ template <class Real>
 void interpret(const Launcher& launcher, const Layout& layout, const KernelJob& job, Arena& arena,
                int* unfinished) {
   const Arena::Scope scratch(arena);
-  const Pass& pass = *job.pass;
-  const auto [code, tables, runs] = launcher.place_all(
-      arena, layout.code, std::vector<Real>(layout.tables.begin(), layout.tables.end()), pass.runs);
+  const Program& program = *job.pass->program;
+  const auto [code, tables, steps] = launcher.place_all(
+      arena, layout.code, std::vector<Real>(layout.tables.begin(), layout.tables.end()),
+      layout.steps);
   auto* const cells = layout.take_cells<Real>(arena);
   if (arena.measuring()) return;
 
@@ -164,17 +165,17 @@ void interpret(const Launcher& launcher, const Layout& layout, const KernelJob& 
   }
 
   // A block's slots take at most 32 KB.
-  const int slots = pass.program->slots;
+  const int slots = program.slots;
   const int rows = std::min(kMostRows, kMostSlots / std::max(slots, 1));
   const Sink& sink = job.sink();
-  folds::with_fold(pass.program->statistic, [&]<class Fold>(const Fold& fold) {
+  folds::with_fold(program.statistic, [&]<class Fold>(const Fold& fold) {
     constexpr bool kOnlyDoubles =
         std::is_same_v<Fold, folds::Once> || std::is_same_v<Fold, folds::Variation>;
     if constexpr (std::is_same_v<Real, double> || !kOnlyDoubles) {
       launcher.launch(program_kernel<Real, Fold>,
                       {blocks_for(sink.width, kLanes<Real> * kWarp), blocks_for(sink.height, rows)},
                       dim3(kWarp, rows), rows * slots * kWarp * kThreadBytes,
-                      Linked<Real>(layout, pass, code, tables, runs, cells), fold, sink, slots,
+                      Linked<Real>(layout, code, tables, steps, cells), fold, sink, slots,
                       unfinished);
     }
   });

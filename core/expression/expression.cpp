@@ -61,13 +61,15 @@ NodeId Expression::add_number(double value) {
 }
 
 bool Expression::mirrors(NodeId centre, NodeId cell) const {
-  const Node& one = nodes_[centre];
-  const Node& other = nodes_[cell];
-  if (other.op == Op::cell) return one == Node{.op = Op::at, .band = other.band};
-  if (!is_arithmetic(other.op)) return centre == cell;
-  return one.op == other.op &&
-         std::ranges::equal(one.arguments(), other.arguments(),
-                            [&](NodeId left, NodeId right) { return mirrors(left, right); });
+  for (std::vector pending{std::pair{centre, cell}}; !pending.empty();) {
+    const Node& one = nodes_[pending.back().first];
+    Node other = nodes_[pending.back().second];
+    pending.pop_back();
+    if (other.op == Op::cell) other.op = Op::at;
+    if (is_arithmetic(other.op) ? one.op != other.op : one != other) return false;
+    for (int i = 0; i < arity(other.op); ++i) pending.emplace_back(one.inputs[i], other.inputs[i]);
+  }
+  return true;
 }
 
 bool Expression::is_lead(NodeId centre, NodeId mean) const {

@@ -64,6 +64,12 @@ class Expression {
   [[nodiscard]] bool depends_only(NodeId node, int allowed) const {
     return (dependence(node) & ~allowed) == 0;
   }
+  /// Whether within a statistic it has to be worked out for each cell of each window, and can't be
+  /// beforehand.
+  [[nodiscard]] bool is_mixed(NodeId node) const {
+    return !depends_only(node, kOnCell) && !depends_only(node, kOnOffset) &&
+           !depends_only(node, kOnCentre | kOnRow);
+  }
   /// Whether it is a statistic whose argument differs from one window to the next, so that it must
   /// be worked out for each cell of each.
   [[nodiscard]] bool goes_by_cell(NodeId node) const {

@@ -5,6 +5,8 @@
 #include <charconv>
 #include <format>
 #include <optional>
+#include <ranges>
+#include <utility>
 #include <vector>
 
 #include "core/expression/vocabulary.h"
@@ -99,20 +101,45 @@ class Parser {
   [[noreturn]] void refuse_next(const std::string& expected) {
     if (rest().empty()) refuse(place_, "expected " + expected);
     std::string_view token = next_word().empty() ? rest().substr(0, 1) : next_word();
+    if (rest().starts_with("=>") || rest().starts_with("=<")) token = "=>";
     if (token == "*" && place_ > 0 && text_[place_ - 1] == '*') token = "**";
     refuse(place_, "expected " + expected + advice_on(token));
   }
 
+  // Choices and powers group from the right. They loop, as a chain of them may be long.
+
   NodeId choice() {
-    const NodeId test = infixes(1);
-    const size_t place = next_place();
-    if (!take("?")) return test;
-    const NodeId chosen = choice();
-    if (rest().empty()) {
-      refuse(place, "'?' has no ':' (in a dataset name, put the formula in parentheses)");
+    std::vector<std::pair<NodeId, NodeId>> cases;
+    NodeId value = infixes(1);
+    for (size_t place = next_place(); take("?"); place = next_place()) {
+      cases.emplace_back(value, choice());
+      if (rest().empty()) {
+        refuse(place, "'?' has no ':' (in a dataset name, put the formula in parentheses)");
+      }
+      if (!take(":")) refuse_next("':'");
+      value = infixes(1);
     }
-    if (!take(":")) refuse_next("':'");
-    return expression_.add(Op::choose, test, chosen, choice());
+    for (const auto& [test, chosen] : std::views::reverse(cases)) {
+      value = expression_.add(Op::choose, test, chosen, value);
+    }
+    return value;
+  }
+
+  NodeId signed_power() {
+    std::vector<std::pair<bool, NodeId>> bases;
+    do {
+      bool negative = false;
+      for (; rest().starts_with('-') || rest().starts_with('+'); ++place_) {
+        negative = negative != (text_[place_] == '-');
+      }
+      bases.emplace_back(negative, operand());
+    } while (take("^"));
+    std::optional<NodeId> value;
+    for (const auto& [negative, base] : std::views::reverse(bases)) {
+      value = value ? expression_.add(Op::power, base, *value) : base;
+      if (negative) value = expression_.add(Op::negate, *value);
+    }
+    return *value;
   }
 
   /// As far as its operators are of that level or above.
@@ -136,16 +163,6 @@ class Parser {
         left = expression_.add(infix->op, infix->swaps ? right : left, infix->swaps ? left : right);
       }
     }
-  }
-
-  NodeId signed_power() {
-    bool negative = false;
-    for (; rest().starts_with('-') || rest().starts_with('+'); ++place_) {
-      negative = negative != (text_[place_] == '-');
-    }
-    NodeId value = operand();
-    if (take("^")) value = expression_.add(Op::power, value, signed_power());
-    return negative ? expression_.add(Op::negate, value) : value;
   }
 
   NodeId operand() {
@@ -187,8 +204,10 @@ class Parser {
     }
     const NodeId node = expression_.add({name.op});
     if (statistics_ == 0 && !expression_.depends_only(node, kOnCentre | kOnRow)) {
-      refuse(place, std::format("'{}' has a value only within a statistic such as mean(){}",
-                                name.text, name.op == Op::cell ? " (the centre is c)" : ""));
+      refuse(
+          place,
+          std::format("'{}' has a value only within a statistic of one argument, such as mean(){}",
+                      name.text, name.op == Op::cell ? " (the centre is c)" : ""));
     }
     return node;
   }
@@ -209,6 +228,7 @@ class Parser {
   };
 
   std::vector<Argument> in_parentheses(bool takes_several) {
+    if (enclosed(rest()).size() + 1 == rest().size()) refuse(place_, "'(' is never closed");
     const size_t opening = place_++;
     if (++depth_ > kMaxExpressionNesting) {
       refuse(opening,
@@ -219,7 +239,6 @@ class Parser {
       const size_t place = next_place();
       arguments.push_back({choice(), place});
     } while (takes_several && take(","));
-    if (rest().empty()) refuse(opening, "'(' is never closed");
     if (!take(")")) refuse_next("an operator or ')'");
     --depth_;
     return arguments;

@@ -29,13 +29,16 @@ bool never_rounds(Op op) {
 }  // namespace
 
 Precision::Precision(Expression& expression, std::map<int, Encoding> bands, DataType result)
-    : expression_(expression), bands_(std::move(bands)), may_round_(expression.size(), true) {
-  may_round_[expression.root()] = fits_float32(result);
+    : expression_(expression),
+      bands_(std::move(bands)),
+      leeways_(expression.size(), Leeway::absolute) {
+  if (!fits_float32(result)) leeways_[expression.root()] = Leeway::none;
   const std::vector<NodeId> parts = expression.parts(expression.root());
   for (const NodeId id : std::views::reverse(parts)) {
     const Node& node = expression[id];
     for (int i = 0; i < arity(node.op); ++i) {
-      if (!may_round_[id] || !forgives(node, i)) may_round_[node.inputs[i]] = false;
+      Leeway& known = leeways_[node.inputs[i]];
+      known = std::min({known, leeways_[id], leeway_in(node, i)});
     }
   }
 }
@@ -75,49 +78,62 @@ Precision::Values Precision::work_out(const Node& node) const {
 
 bool Precision::is_exact(NodeId id) { return values_of(id).exact; }
 
-bool Precision::forgives(const Node& node, int argument) {
+Precision::Leeway Precision::leeway_in(const Node& node, int argument) {
+  const Op op = node.op;
   const auto never_negative = [&](NodeId id) { return values_of(id).never_negative; };
-  if (picks(node.op)) return argument >= first_value(node.op);
-  if (node.op == Op::subtract) return expression_[node.inputs[0]] == Node{};  // from 0
-  // A mean of both signs is only as accurate as its largest cell, which would show near 0.
-  if (node.op == Op::divide && argument == 1) return never_negative(node.inputs[1]);
-  if (is_among(node.op, {Op::add, Op::sqrt, Op::mean, Op::sum, Op::median})) {
-    return std::ranges::all_of(node.arguments(), never_negative);
+  const bool may_cancel = is_among(op, {Op::add, Op::mean, Op::sum, Op::median}) &&
+                          !std::ranges::all_of(node.arguments(), never_negative);
+  if (may_cancel || argument < first_value(op)) return Leeway::none;
+  // These may make much of a value near 0.
+  if (is_among(op, {Op::sqrt, Op::atan, Op::lesser, Op::greater, Op::min, Op::max, Op::median,
+                    Op::count}) ||
+      (op == Op::divide && argument == 1)) {
+    return Leeway::relative;
   }
-  return is_among(node.op, {Op::negate, Op::abs, Op::square, Op::cube, Op::multiply, Op::divide,
-                            Op::atan, Op::count});
+  const bool from_zero = op == Op::subtract && expression_[node.inputs[0]] == Node{};
+  return from_zero || picks(op) ||
+                 is_among(op, {Op::negate, Op::abs, Op::square, Op::cube, Op::add, Op::multiply,
+                               Op::divide, Op::mean, Op::sum})
+             ? Leeway::absolute
+             : Leeway::none;
 }
 
 bool Precision::floats_serve(NodeId statistic) {
   const Node& node = expression_[statistic];
   // These may leave the range of floats, and a later step bring them back.
   const bool grows = is_among(node.op, {Op::sum, Op::variance}) && statistic != expression_.root();
-  return may_round_[statistic] && is_exact(node.inputs[0]) && !grows && node.op != Op::count;
+  // A mean of both signs is only as accurate as its largest cell.
+  const Leeway needed = values_of(statistic).never_negative ? Leeway::relative : Leeway::absolute;
+  return leeways_[statistic] >= needed && is_exact(node.inputs[0]) && !grows &&
+         node.op != Op::count;
 }
 
 std::optional<NodeId> Precision::in_floats(NodeId statistic, NodeId argument) {
   const Op op = expression_[statistic].op;
-  if (op == Op::stddev || op == Op::variance) return std::nullopt;
-  const bool forgiven = may_round_[statistic] && forgives({op, {argument}}, 0);
+  // Roundings add up, and `float_form` recurses.
+  constexpr size_t kMostParts = 200;
+  if (expression_.parts(argument, false).size() > kMostParts) return std::nullopt;
+  const bool forgiven =
+      std::min(leeways_[statistic], leeway_in({op, {argument}}, 0)) != Leeway::none;
   if (!forgiven && !is_among(op, {Op::min, Op::max, Op::count})) return std::nullopt;
   return float_form(argument, forgiven);
 }
 
 std::optional<NodeId> Precision::float_form(NodeId id, bool may_round) {
   Node node = expression_[id];
-  const auto only = [&](int allowed) { return expression_.depends_only(id, allowed); };
-  if (only(kOnCell) || only(kOnOffset) || only(kOnCentre | kOnRow)) {
+  if (!expression_.is_mixed(id)) {
     // It is worked out beforehand, and only read here.
     const bool tuned = is_statistic(node.op) && !expression_.goes_by_cell(id);
-    const bool is_floats =
-        only(kOnOffset) || node.op >= Op::cell_width || (tuned && floats_serve(id));
+    const bool is_floats = expression_.depends_only(id, kOnOffset) || node.op >= Op::cell_width ||
+                           (tuned && floats_serve(id));
     return is_exact(id) || (may_round && is_floats) ? std::optional(id) : std::nullopt;
   }
   const bool rounds_once = is_quick(node.op) && node.op != Op::rint;
   if (!never_rounds(node.op) && !(may_round && rounds_once)) return std::nullopt;
   const Node given = node;
   for (int i = 0; i < arity(node.op); ++i) {
-    const auto argument = float_form(given.inputs[i], may_round && forgives(given, i));
+    const auto argument =
+        float_form(given.inputs[i], may_round && leeway_in(given, i) != Leeway::none);
     if (!argument) return split_form(given, i);
     node.inputs[i] = *argument;
   }

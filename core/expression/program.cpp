@@ -3,55 +3,60 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <ranges>
+#include <utility>
 
 namespace gpufilter {
 namespace {
 
-/// Puts instructions in order. Until slots are given out, one's result is the slot of its place.
-class Scheduler {
- public:
-  Scheduler(const Expression& expression,
-            const std::function<std::optional<Operand>(NodeId)>& given, bool shares)
-      : expression_(expression), given_(given), shares_(shares) {}
+/// With the larger arguments first, a tree needs only as many slots as the log of its size.
+std::vector<int> order_of_arguments(const Node& node, const std::map<NodeId, int>& tree_sizes) {
+  std::vector<int> order(arity(node.op));
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{},
+                           [&](int i) { return tree_sizes.at(node.inputs[i]); });
+  return order;
+}
 
-  std::vector<Instruction> code_for(NodeId root) && {
-    const Operand result = schedule(root);
-    if (code_.empty()) code_.push_back({Op::copy, {result}});
-    return std::move(code_);
-  }
-
- private:
-  int tree_size(NodeId id) {
-    if (const auto known = sizes_.find(id); known != sizes_.end()) return known->second;
+/// Puts instructions in order. Until slots are given out, one's result is the slot of its place. It
+/// doesn't recurse, as a long sum is as deep as it is long.
+std::vector<Instruction> schedule(const Expression& expression, NodeId root, const Given& given,
+                                  bool shares) {
+  std::map<NodeId, int> tree_sizes;
+  for (const NodeId id : expression.parts(root)) {
     int size = 1;
-    for (const NodeId argument : expression_[id].arguments()) size += tree_size(argument);
-    return sizes_[id] = size;
+    for (const NodeId argument : expression[id].arguments()) size += tree_sizes.at(argument);
+    tree_sizes[id] = size;
   }
 
-  Operand schedule(NodeId id) {
-    if (const auto known = done_.find(id); known != done_.end()) return known->second;
-    if (const auto operand = given_(id)) return done_[id] = *operand;
-    const Node node = expression_[id];
-    // With the larger arguments first, a tree needs only as many slots as the log of its size.
-    std::vector<int> order(arity(node.op));
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater{},
-                             [&](int i) { return tree_size(node.inputs[i]); });
-    Instruction instruction{node.op};
-    for (const int i : order) instruction.operands.at(i) = schedule(node.inputs[i]);
-    const Operand result{Operand::Kind::slot, static_cast<int>(code_.size())};
-    code_.push_back(instruction);
-    if (shares_) done_[id] = result;
-    return result;
+  std::vector<Instruction> code;
+  std::map<NodeId, Operand> done;
+  std::vector<Operand> results;
+  for (std::vector pending{std::pair{root, false}}; !pending.empty();) {
+    const auto [id, has_arguments] = pending.back();
+    pending.pop_back();
+    const Node node = expression[id];
+    const std::vector<int> order = order_of_arguments(node, tree_sizes);
+    if (has_arguments) {
+      Instruction& instruction = code.emplace_back(Instruction{node.op});
+      for (const int i : std::views::reverse(order)) {
+        instruction.operands.at(i) = results.back();
+        results.pop_back();
+      }
+      results.push_back({Operand::Kind::slot, static_cast<int>(code.size()) - 1});
+      if (shares) done[id] = results.back();
+    } else if (done.contains(id)) {
+      results.push_back(done[id]);
+    } else if (const auto operand = given(id)) {
+      results.push_back(done[id] = *operand);
+    } else {
+      pending.emplace_back(id, true);
+      for (const int i : std::views::reverse(order)) pending.emplace_back(node.inputs[i], false);
+    }
   }
-
-  const Expression& expression_;
-  const std::function<std::optional<Operand>(NodeId)>& given_;
-  bool shares_;
-  std::map<NodeId, int> sizes_;
-  std::map<NodeId, Operand> done_;
-  std::vector<Instruction> code_;
-};
+  if (code.empty()) code.push_back({Op::copy, {results.back()}});
+  return code;
+}
 
 /// Returns how many it took.
 int give_out_slots(std::vector<Instruction>& code) {
@@ -79,7 +84,7 @@ int give_out_slots(std::vector<Instruction>& code) {
 
 }  // namespace
 
-double operations_by_cell(Op statistic, int each, int64_t cells) {
+double operations_by_cell(Op statistic, double each, int64_t cells) {
   // A median is found by bisection, with a sweep of the window for each step.
   constexpr int kUsualSweeps = 16;
   return static_cast<double>(cells) * (each + 1) * (statistic == Op::median ? kUsualSweeps : 1);
@@ -91,11 +96,10 @@ double Program::operations(int64_t cells) const {
   return statistic ? operations_by_cell(*statistic, each, cells) : each;
 }
 
-void assemble(const Expression& expression, NodeId root,
-              const std::function<std::optional<Operand>(NodeId)>& given, Program& program) {
+void assemble(const Expression& expression, NodeId root, const Given& given, Program& program) {
   // If too many equal parts would wait at once, they are worked out wherever they stand.
   for (const bool shares : {true, false}) {
-    program.code = Scheduler(expression, given, shares).code_for(root);
+    program.code = schedule(expression, root, given, shares);
     program.slots = give_out_slots(program.code);
     if (program.slots <= kMostSlots) return;
   }

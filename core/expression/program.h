@@ -60,11 +60,13 @@ struct Program {
 };
 
 /// About how many operations a statistic takes, if its argument takes `each`.
-[[nodiscard]] double operations_by_cell(Op statistic, int each, int64_t cells);
+[[nodiscard]] double operations_by_cell(Op statistic, double each, int64_t cells);
 
-/// Fills in the code and the slots that work out `root`. `given` tells where to find a node that is
-/// not to be worked out, and must know all but those of arithmetic.
-void assemble(const Expression& expression, NodeId root,
-              const std::function<std::optional<Operand>(NodeId)>& given, Program& program);
+/// Tells where to find a node that a program is not to work out. It knows all but some of
+/// arithmetic.
+using Given = std::function<std::optional<Operand>(NodeId)>;
+
+/// Fills in the code and the slots that work out `root`.
+void assemble(const Expression& expression, NodeId root, const Given& given, Program& program);
 
 }  // namespace gpufilter

@@ -1,27 +1,21 @@
 #include "core/kernels/program.h"
 
+#include <algorithm>
+
 namespace gpufilter::program_steps {
 namespace {
 
-/// Those that a table has a value for.
-std::vector<Position> positions_of(const Expression& table, const KernelJob& job, bool measuring) {
-  const Pass& pass = *job.pass;
-  std::vector<Position> positions;
-  if (table.dependence(table.root()) == kOnRow) {
-    positions.resize(job.rect.height);
-    for (int row = 0; row < job.rect.height && !measuring; ++row) {
-      positions[row].cell = cell_size_in(pass.ground, job.rect.y + row);
+/// Row by row, so that each cell lies in the cache beside the last. A program without a statistic
+/// visits none.
+std::vector<Position> cells_of(const Pass& pass) {
+  std::vector<Position> cells;
+  const Window& window = pass.window;
+  for (int y = -window.radius_y(); y <= window.radius_y() && pass.program->statistic; ++y) {
+    for (int x = -window.radius_x(); x <= window.radius_x(); ++x) {
+      if (window.holds(x, y)) cells.push_back({x, y, window.weight(x, y)});
     }
-  } else if (table.dependence(table.root()) == kOnOffset) {
-    for (const auto [dx, top, length] : pass.runs) {
-      for (int dy = top; dy < top + length; ++dy) {
-        positions.push_back({dx, dy, pass.window.weight(dx, dy)});
-      }
-    }
-  } else {
-    positions.resize(1);
   }
-  return positions;
+  return cells;
 }
 
 }  // namespace
@@ -34,18 +28,26 @@ bool fits(const Pass& pass, const Rect& results) {
 
 Layout::Layout(const KernelJob& job, int overhang, bool measuring) {
   const Program& program = *job.pass->program;
+  const std::vector<Position> cells = cells_of(*job.pass);
   std::vector<int> table_starts;
   std::vector<double> scratch;
   for (const Expression& table : program.tables) {
     table_starts.push_back(static_cast<int>(tables.size()));
-    for (const Position& position : positions_of(table, job, measuring)) {
+    const auto append = [&](const Position& position) {
       tables.push_back(measuring ? 0 : table.value(position, scratch));
+    };
+    const int dependence = table.dependence(table.root());
+    if (dependence == 0) append({});
+    if (dependence == kOnOffset) std::ranges::for_each(cells, append);
+    for (int64_t row = job.rect.y; row < job.rect.bottom() && dependence == kOnRow; ++row) {
+      append({.cell = cell_size_in(job.pass->ground, row)});
     }
   }
 
   const Rect results{0, 0, job.rect.width + overhang, job.rect.height};
   const Rect padded = job.pass->padded(results);
   pitch = static_cast<int>(round_up<int64_t>(padded.width, 32));
+  for (const Position& cell : cells) steps.push_back(cell.y * pitch + cell.x);
   std::vector<int> plane_starts(program.reads.size());
   for (size_t i = 0; i < program.reads.size(); ++i) {
     if (program.reads[i] == Program::Reads::nothing) continue;

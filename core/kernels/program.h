@@ -77,68 +77,79 @@ class Layout {
 
   std::vector<Code> code;
   std::vector<double> tables;
+  std::vector<int> steps;  ///< from a centre to each cell of its window
   std::vector<Plane> planes;
   int pitch = 0;
   int rows = 0;
 };
 
+/// Calls `visit(lane)`, as for_lanes does. On the CPU only the first `count` are in use.
+template <class Lanes, class Visit>
+GPUFILTER_HD void for_lanes_in_use(const Lanes& lanes, const Visit& visit) {
+  if constexpr (requires { lanes.count; }) {
+    const int count = lanes.count / Lanes::kGroup * Lanes::kGroup;  // shows that there is no tail
+#if !defined(__CUDACC__) && !defined(__clang__)
+#pragma GCC ivdep
+#pragma GCC unroll 4
+#endif
+    for (int lane = 0; lane < count; ++lane) visit(lane);
+  } else {
+    for_lanes<Lanes>([&](int lane, int /*column*/) { visit(lane); });
+  }
+}
+
 /// The same in a back end's memory.
 template <class Real>
 struct Linked {
-  Linked(const Layout& layout, const Pass& pass, const Code* placed_code, const Real* placed_tables,
-         const Run* placed_runs, const Real* filled_cells)
+  Linked(const Layout& layout, const Code* placed_code, const Real* placed_tables,
+         const int* placed_steps, const Real* filled_cells)
       : code(placed_code),
         tables(placed_tables),
-        runs(placed_runs),
+        steps(placed_steps),
         cells(filled_cells),
         code_count(static_cast<int>(layout.code.size())),
-        run_count(static_cast<int>(pass.runs.size())),
+        step_count(static_cast<int>(layout.steps.size())),
         pitch(layout.pitch) {}
 
   const Code* code;
   const Real* tables;
-  const Run* runs;
+  const int* steps;
   const Real* cells;
   int code_count;
-  int run_count;
+  int step_count;
   int pitch;
 
-  /// `interpreter.run(cursor)` gives each lane's value of the code.
+  /// `interpreter.run(lanes, cursor)` gives each lane's value of the code.
   template <class Fold, class Lanes, class Interpreter>
   GPUFILTER_HD void fold(const Fold& fold, const Lanes& lanes, Interpreter& interpreter,
                          Real* results) const {
     Cursor cursor{.centre = lanes.y * pitch + lanes.x, .row = lanes.y};
     if constexpr (std::is_same_v<Fold, folds::Once>) {
-      const auto& values = interpreter.run(cursor);
-      for_lanes<Lanes>([&](int lane, int) { results[lane] = values[lane]; });
+      const auto& values = interpreter.run(lanes, cursor);
+      for_lanes_in_use(lanes, [&](int lane) { results[lane] = values[lane]; });
     } else {
       auto states = lane_arrays<Lanes, Real, Fold::kSize>(
           [&](int, int) { return Fold::template start<Real>(); });
       for (bool again = true; again;) {
-        cursor.offset = 0;
-        for (int i = 0; i < run_count; ++i) {
-          const Run run = runs[i];
-          cursor.cell = cursor.centre + run.dy * pitch + run.dx;
-          for (const int end = cursor.offset + run.length; cursor.offset < end; ++cursor.offset) {
-            const auto& values = interpreter.run(cursor);
-            for_lanes<Lanes>([&](int lane, int) {
-              auto state = states.get(lane);
-              Fold::add(state, values[lane]);
-              unrolled<Fold::kChanging>([&](auto k) { states.elements[k][lane] = state[k]; });
-            });
-            cursor.cell += pitch;
-          }
+        for (cursor.offset = 0; cursor.offset < step_count; ++cursor.offset) {
+          cursor.cell = cursor.centre + steps[cursor.offset];
+          const auto& values = interpreter.run(lanes, cursor);
+          for_lanes_in_use(lanes, [&](int lane) {
+            auto state = states.get(lane);
+            Fold::add(state, values[lane]);
+            unrolled<Fold::kChanging>([&](auto k) { states.elements[k][lane] = state[k]; });
+          });
         }
         again = false;
         if constexpr (std::is_same_v<Fold, folds::Median>) {
-          for (int lane = 0; lane < Lanes::kCount; ++lane) {
+          for_lanes_in_use(lanes, [&](int lane) {
             auto state = states.get(lane);
             again = Fold::narrow(state) || again;
             states.set(lane, state);
-          }
+          });
         }
       }
-      for_lanes<Lanes>([&](int lane, int) { results[lane] = fold.result(states.get(lane)); });
+      for_lanes_in_use(lanes, [&](int lane) { results[lane] = fold.result(states.get(lane)); });
     }
   }
 };

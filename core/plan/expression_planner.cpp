@@ -4,9 +4,9 @@
 #include "core/plan/expression_planner.h"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "core/expression/parser.h"
@@ -19,8 +19,8 @@
 namespace gpufilter {
 namespace {
 
-/// Keeps a stack of long formulas quick to open.
-constexpr size_t kMostSteps = 16384;
+/// Keeps a stack of long formulas quick to open. See Planner::effort.
+constexpr size_t kMostEffort = 65536;
 
 /// With the nodata policy's demands on other cells than the input's centre.
 Expression with_policy(Expression expression, NodataPolicy policy, bool reads_others) {
@@ -99,11 +99,6 @@ class ExpressionPlanner {
       return bands_.at(node.band);
     }
     if (const auto known = planes_.find(id); known != planes_.end()) return known->second;
-    if (planner_.step_count() > kMostSteps) {
-      throw Error(std::format(
-          "formula: the bands together take over the limit of {} passes; filter fewer at a time",
-          kMostSteps));
-    }
     if (is_statistic(node.op) && !expression_.goes_by_cell(id)) return planes_[id] = add_tuned(id);
     const DataType type = precision_.is_exact(id) ? DataType::float32 : DataType::float64;
     return planes_[id] = add_program(id, {type, quiet_nan_bits(type)}, NodataPolicy::fill);
@@ -135,13 +130,16 @@ class ExpressionPlanner {
 
   /// Whether the node is NaN beyond the raster, where all planes are.
   [[nodiscard]] bool stays_within_raster(NodeId id) const {
-    if ((expression_.dependence(id) & kOnCell) == 0) return false;
-    const Node& node = expression_[id];
-    if (expression_.depends_only(id, kOnCell)) return true;
-    if (node.op == Op::choose) return stays_within_raster(node.inputs[0]);
-    return node.op != Op::is_missing && std::ranges::any_of(node.arguments(), [&](NodeId argument) {
-             return stays_within_raster(argument);
-           });
+    std::set<NodeId> staying;
+    const auto stays = [&](NodeId part) { return staying.contains(part); };
+    for (const NodeId part : expression_.parts(id, false)) {
+      const Node& node = expression_[part];
+      const auto spoilers = node.arguments().first(node.op == Op::choose ? 1 : arity(node.op));
+      const bool spoilt = is_arithmetic(node.op) && node.op != Op::is_missing &&
+                          std::ranges::any_of(spoilers, stays);
+      if (spoilt || expression_.dependence(part) == kOnCell) staying.insert(part);
+    }
+    return stays(id);
   }
 
   static Operand read(Draft& draft, PlaneId plane, Operand operand) {
@@ -169,7 +167,7 @@ class ExpressionPlanner {
     }
     if (draft.program.statistic) {
       if (expression_.depends_only(id, kOnCell)) return read(draft, plane_of(id), {Kind::cell});
-      if (!expression_.depends_only(id, kOnCentre | kOnRow)) return std::nullopt;
+      if (expression_.is_mixed(id)) return std::nullopt;
     } else if (node.op == Op::at) {
       return read(draft, bands_.at(node.band), {Kind::centre, 0, node.x, node.y});
     } else if (is_arithmetic(node.op)) {
@@ -229,6 +227,11 @@ std::optional<Filter> equal_filter(const Expression& expression, const Filter& f
 
 PlaneId plan_expression(Planner& planner, const Filter& filter, PlaneId input,
                         std::span<const PlaneId> named_bands) {
+  if (planner.effort() > kMostEffort) {
+    throw Error(
+        "formula: all the bands' steps together are past the limit for one dataset; shorten the "
+        "formula or its lists, or pick fewer bands with bands=");
+  }
   Expression expression = parse_expression(filter.expression, filter.ground);
   const std::vector<int> numbers = expression.bands();
   if (numbers.size() != named_bands.size()) throw Error("formula: its bands were not all given");

@@ -39,6 +39,11 @@ std::optional<Measure> shared_measure(Measure a, Measure b) {
   return std::nullopt;
 }
 
+/// One in floats can't stand in for the same in doubles, whose planes are alike.
+bool programs_differ(const Pass& a, const Pass& b) {
+  return a.program && b.program && (a.in_floats != b.in_floats || *a.program != *b.program);
+}
+
 }  // namespace
 
 PlaneId Planner::source(int band, const Encoding& encoding) {
@@ -63,8 +68,7 @@ PlaneId Planner::add(Pass pass, PlaneId input, PlaneId centre, const Step::Outpu
   for (const auto& [plane, step] : std::ranges::subrange(first, last)) {
     Pass& known = *passes_[step];
     if (steps_[step].centre != centre || steps_[step].beside != beside || known.q != pass.q ||
-        static_cast<const Neighbourhood&>(known) != pass ||
-        (known.program && pass.program && *known.program != *pass.program)) {
+        static_cast<const Neighbourhood&>(known) != pass || programs_differ(known, pass)) {
       continue;
     }
     std::optional<Measure> shared = shared_measure(known.measure, pass.measure);
@@ -90,6 +94,9 @@ PlaneId Planner::add(Pass pass, PlaneId input, PlaneId centre, const Step::Outpu
 }
 
 int Planner::add_step(Pass pass, PlaneId input, PlaneId centre) {
+  // Each step is compared with all the others of its input.
+  effort_ += 1 + steps_by_input_.count(input) / 256;
+  if (pass.program) effort_ += pass.program->code.size() / 8;
   pass.source = planes_[input].encoding;
   const auto step = static_cast<int>(steps_.size());
   steps_.push_back({passes_.emplace_back(std::make_shared<Pass>(std::move(pass))), input, centre});

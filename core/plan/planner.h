@@ -30,7 +30,8 @@ class Planner {
 
   [[nodiscard]] const Encoding& encoding(PlaneId plane) const { return planes_[plane].encoding; }
 
-  [[nodiscard]] size_t step_count() const { return steps_.size(); }
+  /// The time and memory that planning has taken so far, in units of a plain step's.
+  [[nodiscard]] size_t effort() const { return effort_; }
 
   /// Every plane that has been asked for must serve one of the results.
   [[nodiscard]] Plan finish(Size raster, std::vector<PlaneId> results) &&;
@@ -44,6 +45,7 @@ class Planner {
   std::vector<std::shared_ptr<Pass>> passes_;  ///< the steps', while they may still change
   std::map<int, PlaneId> sources_;             ///< by band
   std::multimap<PlaneId, int> steps_by_input_;
+  size_t effort_ = 0;
 };
 
 }  // namespace gpufilter

@@ -44,9 +44,12 @@ void check_cost(const Expression& expression, const Window& window) {
   for (const NodeId node : expression.parts(expression.root())) {
     const Op op = expression[node].op;
     if (expression.goes_by_cell(node)) {
-      int each = 0;
+      // A table of offsets is filled only once for many pixels, but by slower code.
+      constexpr double kForTable = 0.1;
+      double each = 0;
       for (const NodeId part : expression.parts(expression[node].inputs[0], false)) {
-        each += cost_of(expression[part].op);
+        if (expression.is_mixed(part)) each += cost_of(expression[part].op);
+        if (expression.dependence(part) == kOnOffset) each += kForTable;
       }
       total += operations_by_cell(op, each, cells);
     } else {

@@ -1,6 +1,7 @@
 // Formulas: what is refused and in which words, their canonical text, and the plans that they
 // become.
 #include <gtest/gtest.h>
+#include <pthread.h>
 
 #include <format>
 
@@ -55,6 +56,8 @@ TEST(FormulaText, HabitsFromOtherLanguagesGetAdvice) {
                    {"pow(c,2)", "(a power is a^b) at character 1"},
                    {"c%2", "(a remainder is fmod(a,b)) at character 2"},
                    {"c=2", "(equality is a==b) at character 2"},
+                   {"c=>2", "(write >= or <=) at character 2"},
+                   {"sum(v)/n", "count(v)) at character 8"},
                    {"!c", "a==0) at character 1"},
                    {"not c", "a==0) at character 1"},
                    {"c&1", "(write &&) at character 2"},
@@ -106,9 +109,10 @@ TEST(FormulaText, EachSlipOfSyntaxGetsItsPlace) {
        {"at(nan,0)", "constant whole numbers at character 4"},
        {"c+B0", "bands count from B1 to B65536 at character 3"},
        {"1+v",
-        "'v' has a value only within a statistic such as mean() (the centre is c) at character 3"},
+        "'v' has a value only within a statistic of one argument, such as mean() (the centre is c) "
+        "at character 3"},
        {"min(x,1)", "'x' has a value only within a statistic"},
-       {"mean(y)+y", "within a statistic such as mean() at character 9"},
+       {"mean(y)+y", "such as mean() at character 9"},
        {"avg(d)", "'d' has"},
        {"w", "'w' has"}});
 }
@@ -169,9 +173,44 @@ TEST(FormulaLimits, AMillionOperationsForEachPixelAreTheMost) {
     EXPECT_TRUE(
         refused([&] { return formula_spec(text, "101"); }, {"101x101", "limit of 1000000"}));
   }
+  // What depends on the offsets alone is in a table.
+  EXPECT_NO_THROW(static_cast<void>(formula_spec("sum(v*exp(-d^2/800))", "301")));
   // A median takes 16 times as many.
   EXPECT_NO_THROW(static_cast<void>(formula_spec("median(v-c)", "175")));
   EXPECT_TRUE(refused([] { return formula_spec("median(v-c)", "177"); }, {"limit of 1000000"}));
+}
+
+TEST(FormulaLimits, LongFormulasOfManyBandsAreRefusedTogether) {
+  const Filter filter = formula_spec(repeated("c+", 2047) + "c").resolve(DataType::uint8);
+  const auto plan = [&](int bands) {
+    Planner planner;
+    for (int band = 1; band <= bands; ++band) planner.apply(filter, planner.source(band, {}));
+    return planner.effort();
+  };
+  EXPECT_GT(plan(3), 0U);
+  EXPECT_TRUE(refused([&] { return plan(4096); }, {"formula", "past the limit", "bands="}));
+}
+
+// Hosts open datasets on threads of their own.
+TEST(FormulaLimits, TheDeepestFormulasArePlannedOnASmallStack) {
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, size_t{256} << 10);
+  const auto plan_all = [](void* steps) -> void* {
+    for (const std::string& text :
+         {repeated("c+", 2047) + "c", repeated("c^", 2047) + "c", repeated("c?c:", 1023) + "c",
+          "mean(" + repeated("v*", 1000) + repeated("c*", 1000) + "c)",
+          repeated("c*", 1000) + "c-mean(" + repeated("v*", 1000) + "v)"}) {
+      *static_cast<size_t*>(steps) += test::formula_plan(formula_spec(text)).steps().size();
+    }
+    return nullptr;
+  };
+  size_t steps = 0;
+  pthread_t thread{};
+  ASSERT_EQ(pthread_create(&thread, &small, plan_all, &steps), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&small);
+  EXPECT_EQ(steps, 8U);
 }
 
 TEST(FormulaText, TheCanonicalTextIsPlainAndSurvivesEveryKindOfFilterText) {
@@ -281,9 +320,33 @@ TEST(FormulaPlan, StatisticsGoCellByCellInFloatsOnlyWhereNothingCanCancel) {
     EXPECT_FALSE(in_floats(text, DataType::float64)) << text;
   }
   for (const char* text : {"sum(w*v)", "mean(v-c)", "mean(abs(v-c))-3", "max(v-c)>2", "stddev(v-c)",
-                           "mean(abs(v*3-c))", "mean(exp(v-c))"}) {
+                           "mean(abs(v*3-c))", "mean(exp(v-c))", "mean(abs(v-c)/count(v))"}) {
     EXPECT_FALSE(in_floats(text, DataType::float32)) << text;
   }
+}
+
+TEST(FormulaPlan, AMeanOfBothSignsTakesDoublesWhereItsSmallValuesMatter) {
+  const auto in_floats = [](const char* text, DataType type = DataType::float32) {
+    return test::formula_plan(formula_spec(text), type).steps().front().pass->in_floats;
+  };
+  EXPECT_TRUE(in_floats("abs(mean(v))*c"));
+  for (const char* text :
+       {"c/abs(mean(v))", "c/mean(v)^2", "sqrt(abs(mean(v)))", "atan(1e4*mean(v))"}) {
+    EXPECT_FALSE(in_floats(text)) << text;
+    EXPECT_TRUE(in_floats(text, DataType::uint16)) << text;
+  }
+}
+
+TEST(FormulaPlan, InAStackAPassInFloatsDoesNotStandInForOneInDoubles) {
+  Planner planner;
+  const PlaneId source = planner.source(1, {DataType::float32});
+  std::vector<PlaneId> results;
+  for (const char* text : {"100*mean(v<c)", "mean(v<c)>0.2"}) {
+    results.push_back(planner.apply(formula_spec(text).resolve(DataType::float32), source));
+  }
+  const Plan both = std::move(planner).finish({9, 9}, results);
+  EXPECT_TRUE(both.only(std::array{0}).steps().front().pass->in_floats);
+  EXPECT_FALSE(both.only(std::array{1}).steps().front().pass->in_floats);
 }
 
 }  // namespace
