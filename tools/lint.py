@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -27,9 +28,18 @@ def project_files() -> list[Path]:
     return [ROOT / name for name in listing.split("\0") if (ROOT / name).is_file()]
 
 
-def compiled_files() -> set[Path]:
-    commands = json.loads((BUILD / "compile_commands.json").read_text())
-    return {Path(command["directory"], command["file"]).resolve() for command in commands}
+def batches_by_file() -> dict[Path, str]:
+    """Names the run of clang-tidy that checks each compiled file.
+
+    Headers take most of its time, so the tests of one target share a run. Each of the product's
+    files has its own, which also shows that it compiles alone, as it must for a package.
+    """
+    batches = {}
+    for command in json.loads((BUILD / "compile_commands.json").read_text()):
+        file = Path(command["directory"], command["file"]).resolve()
+        target = command["output"].partition(".dir/")[0]
+        batches[file] = target if file.is_relative_to(ROOT / "tests") else str(file)
+    return batches
 
 
 def cuda_flags() -> list[str]:
@@ -61,12 +71,15 @@ def commands_for(files: list[Path]) -> list[list[str]]:
         if group
     ]
     # Headers are checked with the sources that include them.
-    compiled = compiled_files()
+    compiled = batches_by_file()
+    batches = defaultdict(list)
     for file in (file for file in cpp if file.suffix == ".cpp"):
         if file in compiled:
-            commands.append([*TIDY, str(file)])
+            batches[compiled[file]].append(file)
         else:
             print(f"clang-tidy skips {file.relative_to(ROOT)}, which is not in this build")
+    for first, *others in sorted(batches.values(), key=len, reverse=True):
+        commands.append([*TIDY, str(first), *(f"--extra-arg=-include{file}" for file in others)])
     commands += [[*TIDY, str(file), "--", *cuda_flags()] for file in cpp if file.suffix == ".cu"]
     return commands
 
