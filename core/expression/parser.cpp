@@ -179,6 +179,7 @@ class Parser {
       return band(word.substr(1), place);
     }
     std::vector<std::string> known;
+    known.reserve(vocabulary::kFunctions.size() + vocabulary::kNames.size());
     for (const Name& name : vocabulary::kFunctions) known.emplace_back(name.text);
     for (const Name& name : vocabulary::kNames) {
       if (word.size() > 1 && !rest().starts_with('(')) known.emplace_back(name.text);

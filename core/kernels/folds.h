@@ -23,9 +23,11 @@ inline constexpr Real kInfinite = std::numeric_limits<Real>::infinity();
 /// For a program without a statistic.
 struct Once {};
 
-/// Op::mean, `sum` and `count`.
-struct Total {
-  enum : uint8_t { kCount, kSum, kExcess, kSize, kChanging = kSize };
+/// For folds that start from zeros, and serve several statistics.
+template <int Size>
+struct FromZero {
+  static constexpr int kSize = Size;
+  static constexpr int kChanging = Size;
 
   Op statistic;
 
@@ -33,6 +35,11 @@ struct Total {
   static GPUFILTER_HD std::array<Real, kSize> start() {
     return {};
   }
+};
+
+/// Op::mean, `sum` and `count`.
+struct Total : FromZero<3> {
+  enum : uint8_t { kCount, kSum, kExcess };
 
   template <class Real>
   static GPUFILTER_HD void add(std::array<Real, kSize>& state, Real value) {
@@ -81,15 +88,8 @@ struct Extreme {
 };
 
 /// Op::stddev and `variance`, from sums about the first value.
-struct Variation {
-  enum : uint8_t { kCount, kPivot, kRises, kSquares, kSize, kChanging = kSize };
-
-  Op statistic;
-
-  template <class Real>
-  static GPUFILTER_HD std::array<Real, kSize> start() {
-    return {};
-  }
+struct Variation : FromZero<4> {
+  enum : uint8_t { kCount, kPivot, kRises, kSquares };
 
   template <class Real>
   static GPUFILTER_HD void add(std::array<Real, kSize>& state, Real value) {
@@ -187,8 +187,8 @@ void with_fold(std::optional<Op> statistic, const Use& use) {
   if (statistic == Op::min) return use(Extreme<Op::min>{});
   if (statistic == Op::max) return use(Extreme<Op::max>{});
   if (statistic == Op::median) return use(Median{});
-  if (statistic == Op::stddev || statistic == Op::variance) return use(Variation{*statistic});
-  use(Total{*statistic});
+  if (statistic == Op::stddev || statistic == Op::variance) return use(Variation{{*statistic}});
+  use(Total{{*statistic}});
 }
 
 }  // namespace gpufilter::folds
