@@ -33,6 +33,14 @@ struct Lanes {
   int count;  ///< in whole groups
 };
 
+/// The team of one thread.
+struct Alone {
+  int member = 0;
+  int size = 1;
+
+  static void merge(const auto& /*fold*/, const auto& /*states*/) {}
+};
+
 using Values = std::array<double, Lanes::kCount>;
 
 class Interpreter {
@@ -89,7 +97,8 @@ HWY_NOINLINE HWY_FLATTEN void fold_rows(const Fold& fold, const Linked& program,
   for (int x = 0; x < sink.width; x += Lanes::kCount) {
     const int width = std::min(Lanes::kCount, sink.width - x);
     for (int y = 0; y < sink.height; ++y) {
-      program.fold(fold, Lanes{x, y, round_up(width, Lanes::kGroup)}, interpreter, results.data());
+      program.fold(fold, Lanes{x, y, round_up(width, Lanes::kGroup)}, interpreter, Alone{},
+                   results.data());
       store_values(sink, {x, y, width}, results.data());
     }
   }

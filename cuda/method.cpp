@@ -35,6 +35,13 @@ bool sweeps_sooner(const Pass& pass) {
          std::max(pass.window.width, pass.window.height) <= 7;
 }
 
+/// Whether one thread would take so long over a program's result that short launches would leave
+/// the GPU mostly idle.
+bool shares_window(const Pass& pass) {
+  return pass.program->statistic && pass.cells >= 81 &&
+         pass.program->operations(pass.cells) > 20000;
+}
+
 /// For each run of the window.
 double outline_cost(const Pass& pass, double double_cost) {
   if (pass.reduces_planes()) return 70 * (pass.in_floats ? 1 : double_cost);
@@ -96,6 +103,7 @@ double instructions_per_result(const Pass& pass, double double_cost) {
     case Method::visits:
       return (100 + 25 * static_cast<double>(pass.cells)) * each_real;
     case Method::interpreter:
+    case Method::interpreter_by_warps:
       return 100 + pass.program->operations(pass.cells) * (12 + 2 * each_real);
     case Method::pointwise:
       return 50;
@@ -135,7 +143,7 @@ Method method_for(const Pass& pass) {
     case Primitive::visit:
       return Method::visits;
     case Primitive::program:
-      return Method::interpreter;
+      return shares_window(pass) ? Method::interpreter_by_warps : Method::interpreter;
     case Primitive::convert:
       return Method::pointwise;
     case Primitive::frequency:
@@ -150,7 +158,7 @@ Method method_for(const Pass& pass) {
 }
 
 std::string_view name_of(Method method) {
-  constexpr std::array<std::string_view, 21> kNames{"separable reduction in one kernel",
+  constexpr std::array<std::string_view, 22> kNames{"separable reduction in one kernel",
                                                     "separable reduction",
                                                     "reduction by outline",
                                                     "separable convolution",
@@ -170,6 +178,7 @@ std::string_view name_of(Method method) {
                                                     "rays",
                                                     "visits",
                                                     "interpreter",
+                                                    "interpreter by warps",
                                                     "pointwise"};
   return kNames[static_cast<size_t>(method)];
 }

@@ -30,6 +30,7 @@ enum class Method : uint8_t {
   rays,
   visits,
   interpreter,
+  interpreter_by_warps,
   pointwise
 };
 

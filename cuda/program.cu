@@ -7,6 +7,7 @@
 #include "core/kernels/program.h"
 #include "cuda/kernels.h"
 #include "cuda/lane_launcher.cuh"
+#include "cuda/method.h"
 
 namespace gpufilter::cuda {
 namespace {
@@ -105,20 +106,44 @@ class Interpreter {
   Values last_{};
 };
 
+/// One thread, or a warp whose threads have the same lanes and take the window's cells in turn.
+struct Team {
+  int member;
+  int size;
+
+  template <class Fold, class Own, class Real, int Size>
+  __device__ void merge(const Fold& /*fold*/, LaneArrays<Own, Real, Size>& states) const {
+    for (int apart = size / 2; apart > 0; apart /= 2) {
+      for_lanes<Own>([&](int lane, int) {
+        auto state = states.get(lane);
+        Fold::merge(state, array_of<Real, Fold::kChanging>(
+                               [&](int i) { return __shfl_xor_sync(kAllLanes, state[i], apart); }));
+        states.set(lane, state);
+      });
+    }
+  }
+};
+
 /// `unfinished` is null if doubles have already stored the results.
 template <class Real, class Fold>
 __global__ void __launch_bounds__(kWarp* kMostRows)
     program_kernel(const __grid_constant__ Linked<Real> program, const Fold fold,
-                   const __grid_constant__ Sink sink, int slots, int* unfinished) {
+                   const __grid_constant__ Sink sink, int slots, int team_size, int* unfinished) {
   extern __shared__ double shared[];  // NOLINT(*-avoid-c-arrays)
   constexpr int kSpan = kLanes<Real> * kWarp;
-  const Lanes<kLanes<Real>> lanes{static_cast<int>(blockIdx.x * kSpan + threadIdx.x),
+  const Team team{static_cast<int>(threadIdx.x) % team_size, team_size};
+  const int column = static_cast<int>(blockIdx.x * kWarp + threadIdx.x) / team_size;
+  const Lanes<kLanes<Real>> lanes{column / kWarp * kSpan + column % kWarp,
                                   static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y)};
   if (lanes.x >= sink.width || lanes.y >= sink.height) return;
   Interpreter<Real> interpreter(
       program, reinterpret_cast<Real*>(shared) + threadIdx.y * slots * kSpan + threadIdx.x);
   std::array<Real, kLanes<Real>> results;
-  program.fold(fold, lanes, interpreter, results.data());
+  program.fold(fold, lanes, interpreter, team, results.data());
+  for (int apart = team_size / 2; apart > 0; apart /= 2) {
+    interpreter.doubtful |= __shfl_xor_sync(kAllLanes, interpreter.doubtful, apart);
+  }
+  if (team.member > 0) return;
 
   if constexpr (Interpreter<Real>::kInFloats) {
     unrolled<kLanes<Real>>([&](int i) { interpreter.doubtful |= isinf(results[i]) ? 1U << i : 0; });
@@ -167,16 +192,18 @@ void interpret(const Launcher& launcher, const Layout& layout, const KernelJob& 
   // A block's slots take at most 32 KB.
   const int slots = program.slots;
   const int rows = std::min(kMostRows, kMostSlots / std::max(slots, 1));
+  const int team_size = method_for(*job.pass) == Method::interpreter_by_warps ? kWarp : 1;
   const Sink& sink = job.sink();
   folds::with_fold(program.statistic, [&]<class Fold>(const Fold& fold) {
     constexpr bool kOnlyDoubles =
         std::is_same_v<Fold, folds::Once> || std::is_same_v<Fold, folds::Variation>;
     if constexpr (std::is_same_v<Real, double> || !kOnlyDoubles) {
-      launcher.launch(program_kernel<Real, Fold>,
-                      {blocks_for(sink.width, kLanes<Real> * kWarp), blocks_for(sink.height, rows)},
-                      dim3(kWarp, rows), rows * slots * kWarp * kThreadBytes,
-                      Linked<Real>(layout, code, tables, steps, cells), fold, sink, slots,
-                      unfinished);
+      launcher.launch(
+          program_kernel<Real, Fold>,
+          {blocks_for(sink.width, kLanes<Real> * kWarp) * team_size, blocks_for(sink.height, rows)},
+          dim3(kWarp, rows), rows * slots * kWarp * kThreadBytes,
+          Linked<Real>(layout, code, tables, steps, cells), fold, sink, slots, team_size,
+          unfinished);
     }
   });
 }

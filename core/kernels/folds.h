@@ -1,6 +1,7 @@
 // Statistics of values that come one at a time, with NaN for those to leave out.
 //
 // A fold's state is `kSize` numbers from `start`, of which `add` changes the first `kChanging`.
+// `merge` takes in those of a state that has had other values.
 #pragma once
 
 #include <array>
@@ -56,6 +57,12 @@ struct Total : FromZero<3> {
   }
 
   template <class Real>
+  static GPUFILTER_HD void merge(std::array<Real, kSize>& state,
+                                 const std::array<Real, kChanging>& other) {
+    unrolled<kSize>([&](int i) { state[i] += other[i]; });
+  }
+
+  template <class Real>
   [[nodiscard]] GPUFILTER_HD Real result(const std::array<Real, kSize>& state) const {
     if (statistic == Op::count) return state[kCount];
     if (state[kCount] == 0) return kMissing<Real>;
@@ -82,6 +89,12 @@ struct Extreme {
   }
 
   template <class Real>
+  static GPUFILTER_HD void merge(std::array<Real, kSize>& best,
+                                 const std::array<Real, kChanging>& other) {
+    add(best, other[0]);
+  }
+
+  template <class Real>
   [[nodiscard]] GPUFILTER_HD Real result(const std::array<Real, kSize>& best) const {
     return best[0];
   }
@@ -99,6 +112,17 @@ struct Variation : FromZero<4> {
     add_unless(skip, state[kCount], Real{1});
     add_unless(skip, state[kRises], rise);
     add_unless(skip, state[kSquares], rise * rise);
+  }
+
+  template <class Real>
+  static GPUFILTER_HD void merge(std::array<Real, kSize>& state,
+                                 const std::array<Real, kChanging>& other) {
+    if (other[kCount] == 0) return;
+    if (state[kCount] == 0) state[kPivot] = other[kPivot];
+    const Real shift = other[kPivot] - state[kPivot];
+    state[kSquares] += other[kSquares] + shift * (2 * other[kRises] + other[kCount] * shift);
+    state[kRises] += other[kRises] + other[kCount] * shift;
+    state[kCount] += other[kCount];
   }
 
   template <class Real>
@@ -141,6 +165,14 @@ struct Median {
     add_unless(!within, state[kCount], Real{1});
     state[kBelow] = low > state[kBelow] ? low : state[kBelow];
     state[kAbove] = high < state[kAbove] ? high : state[kAbove];
+  }
+
+  template <class Real>
+  static GPUFILTER_HD void merge(std::array<Real, kSize>& state,
+                                 const std::array<Real, kChanging>& other) {
+    state[kCount] += other[kCount];
+    state[kBelow] = std::fmax(state[kBelow], other[kBelow]);
+    state[kAbove] = std::fmin(state[kAbove], other[kAbove]);
   }
 
   /// Returns whether it needs another sweep. One more than it needs changes nothing.

@@ -119,10 +119,11 @@ struct Linked {
   int step_count;
   int pitch;
 
-  /// `interpreter.run(lanes, cursor)` gives each lane's value of the code.
-  template <class Fold, class Lanes, class Interpreter>
+  /// `interpreter.run(lanes, cursor)` gives each lane's value of the code. A team of threads may
+  /// share the window: this one is its `member`, and `merge` joins their states.
+  template <class Fold, class Lanes, class Interpreter, class Team>
   GPUFILTER_HD void fold(const Fold& fold, const Lanes& lanes, Interpreter& interpreter,
-                         Real* results) const {
+                         const Team& team, Real* results) const {
     Cursor cursor{.centre = lanes.y * pitch + lanes.x, .row = lanes.y};
     if constexpr (std::is_same_v<Fold, folds::Once>) {
       const auto& values = interpreter.run(lanes, cursor);
@@ -131,7 +132,7 @@ struct Linked {
       auto states = lane_arrays<Lanes, Real, Fold::kSize>(
           [&](int, int) { return Fold::template start<Real>(); });
       for (bool again = true; again;) {
-        for (cursor.offset = 0; cursor.offset < step_count; ++cursor.offset) {
+        for (cursor.offset = team.member; cursor.offset < step_count; cursor.offset += team.size) {
           cursor.cell = cursor.centre + steps[cursor.offset];
           const auto& values = interpreter.run(lanes, cursor);
           for_lanes_in_use(lanes, [&](int lane) {
@@ -140,6 +141,7 @@ struct Linked {
             unrolled<Fold::kChanging>([&](auto k) { states.elements[k][lane] = state[k]; });
           });
         }
+        team.merge(fold, states);
         again = false;
         if constexpr (std::is_same_v<Fold, folds::Median>) {
           for_lanes_in_use(lanes, [&](int lane) {

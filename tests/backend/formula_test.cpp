@@ -375,8 +375,28 @@ TEST_P(BackendTest, FormulasWorkInTheLargestWindows) {
                                     Pattern::terrain, Voids::scattered);
   check(formula("mean(abs(v-c))", "size=301,edge=reflect"), source, {150, 1, 4, 1});
   check(formula("median(v-x)", "size=301x41,edge=nearest"), source, {316, 0, 4, 1});
+  check(formula("variance(abs(v-c))", "size=101,edge=reflect"), source);
+  check(formula("mean(abs(v-c))", "size=101,edge=reflect"), source);
   check(formula("max(v)-mean(v*v)/c", "size=4097x3,edge=wrap"), source, {0, 1, 5, 1});
   check(formula("at(150,-150)-at(-150,150)", "edge=reflect"), source);
+}
+
+// On a GPU a warp shares each of these windows, and some of its threads meet no valid cell.
+TEST_P(BackendTest, EveryKernelOfFormulasJoinsThePartsOfALargeWindow) {
+  for (const DataType type : {DataType::float32, DataType::float64}) {
+    Raster source =
+        make_raster(random(), with_nodata(type), {0, 0, 70, 2}, Pattern::speckle, Voids::scattered);
+    source.set(0, 0, 3e38);
+    source.set(1, 0, 3e38);
+    for (const char* text : {"mean(abs(v-c))", "min(abs(v-c)*d)", "max(abs(v-c)*d)",
+                             "count(v>c?v:nan)", "median(abs(v-c))", "stddev(abs(v-c))"}) {
+      const Filter filter =
+          formula(text, std::string(text).starts_with("median") ? "size=25x19" : "size=25x301");
+      check(filter, source);
+      const Raster part = run(backend(), chained({filter}, {source}), source, {33, 1, 5, 1});
+      EXPECT_EQ(reference::differences(filtered(filter, source).view(), part.view()), "") << text;
+    }
+  }
 }
 
 // Small enough to run under compute-sanitizer's racecheck.
