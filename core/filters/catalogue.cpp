@@ -24,6 +24,7 @@ FilterInfo describe(const Declaration& declared, PlaneId (*plan)(FilterPlanner&)
                   .needs_centre = declared.centre.value == Centre::needed,
                   .keeps_centre = declared.centre.value == Centre::kept,
                   .result = declared.result.value,
+                  .ramp = declared.ramp,
                   .empty_window_is_valid = declared.empty_window_is_valid,
                   .on_ground = declared.on_ground,
                   .categories = declared.categories,

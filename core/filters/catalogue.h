@@ -63,6 +63,7 @@ struct FilterInfo {
   bool needs_centre = false;  ///< so `nodata` offers neither `fill` nor `holes`
   bool keeps_centre = false;  ///< so it takes no `nodata`
   Quantity result = Quantity::amount;
+  Ramp ramp = Ramp::by_values;
   bool empty_window_is_valid = false;
   bool on_ground = false;
   std::span<const Category> categories;

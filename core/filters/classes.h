@@ -152,7 +152,7 @@ struct Fraction {
       .help =
           "How much forest, water or built land lies within a distance, straight from a map of "
           "land cover. Invalid cells count neither way.",
-      .tags = "percent, proportion, cover, density, landscape, land cover, categorical",
+      .tags = "percent cover, proportion, density, landscape, land cover, categorical",
       .options = {&kClassList},
       .window = kLargeWindow,
       .centre = Centre::unused,

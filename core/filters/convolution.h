@@ -78,7 +78,8 @@ struct Laplacian {
       .tags = "edge detection, curvature, second derivative",
       .window = WindowRule{3, Weights::kernel, WindowOptions::none, kWeights},
       .centre = Centre::needed,
-      .result = Quantity::amount};
+      .result = Quantity::amount,
+      .ramp = Ramp::diverging};
 
   static PlaneId plan(auto& planner) { return planner.pass(Sum{1}, {.missing_is_centre = true}); }
 };

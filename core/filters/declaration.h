@@ -47,6 +47,13 @@ enum class Quantity : uint8_t {
   category,      ///< one of the declaration's `categories`, counted from 1
 };
 
+/// How a result that has no categories, and is not on its source's level, is best coloured.
+enum class Ramp : uint8_t {
+  by_values,  ///< diverging if they have both signs
+  diverging,  ///< about zero
+  cyclic      ///< from 0 to 360
+};
+
 struct Category {
   std::string_view name;
   std::array<uint8_t, 3> colour;  ///< red, green and blue
@@ -137,6 +144,7 @@ struct Declaration {
   Required<WindowRule> window;
   Required<Centre> centre;
   Required<Quantity> result;
+  Ramp ramp = Ramp::by_values;
   bool empty_window_is_valid = false;
   bool on_ground = false;  ///< whether its arithmetic needs the cells' size and orientation
   std::span<const Category> categories{};

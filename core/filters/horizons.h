@@ -29,7 +29,7 @@ struct SkyView {
       .help =
           "Shows relief as if under an overcast sky, so that no direction is favoured. Ditches, "
           "pits and the feet of walls are dark.",
-      .tags = "terrain, svf, horizon, relief, visualisation, archaeology, lidar, dem",
+      .tags = "terrain, svf, skyview, horizon, relief, visualisation, archaeology, lidar, dem",
       .options = {&kDirections, &kZFactor},
       .window = kHorizonWindow,
       .centre = Centre::needed,

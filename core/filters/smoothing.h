@@ -41,7 +41,8 @@ struct Highpass {
       .tags = "high pass, detrend, detail, residual, local relief",
       .window = kLargeWindow.with(Weights::gaussian),
       .centre = Centre::needed,
-      .result = Quantity::amount};
+      .result = Quantity::amount,
+      .ramp = Ramp::diverging};
 
   static PlaneId plan(auto& planner) { return planner.pass(Tpi{}); }
 };

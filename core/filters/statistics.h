@@ -134,7 +134,8 @@ struct Tpi {
       .tags = "terrain, landform, ridge, valley, local relief, dem",
       .window = kLargeWindow,
       .centre = Centre::needed,
-      .result = Quantity::amount};
+      .result = Quantity::amount,
+      .ramp = Ramp::diverging};
   static constexpr Measure kMeasure = Measure::sums;
 
   static PlaneId plan(auto& planner) { return planner.pass(Tpi{}); }
@@ -157,7 +158,8 @@ struct Dev {
       .tags = "terrain, z-score, standardize, landform, dem",
       .window = kLargeWindow,
       .centre = Centre::needed,
-      .result = Quantity::ratio};
+      .result = Quantity::ratio,
+      .ramp = Ramp::diverging};
   static constexpr Measure kMeasure = Measure::moments;
 
   static PlaneId plan(auto& planner) { return planner.pass(Dev{}); }

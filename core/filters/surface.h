@@ -63,6 +63,7 @@ struct Aspect {
       .window = window_to_fit(3),
       .centre = Centre::unused,
       .result = Quantity::angle,
+      .ramp = Ramp::cyclic,
       .on_ground = true,
       .gaps = Gaps::by_value};
   static constexpr Measure kMeasure = Measure::plane;
@@ -156,6 +157,7 @@ struct Curvature {
       .window = window_to_fit(6),
       .centre = Centre::unused,
       .result = Quantity::curvature,
+      .ramp = Ramp::diverging,
       .on_ground = true};
   static constexpr Measure kMeasure = Measure::quadratic;
 

@@ -56,6 +56,7 @@ struct Correlation {
       .window = kLargeWindow,
       .centre = Centre::unused,
       .result = Quantity::ratio,
+      .ramp = Ramp::diverging,
       .inputs = Inputs::with_second,
       .gaps = Gaps::by_value};
   static constexpr Measure kMeasure = Measure::comoments;
