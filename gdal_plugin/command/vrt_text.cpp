@@ -22,12 +22,20 @@
 namespace gpufilter::plugin {
 namespace {
 
+/// Other programs copy metadata, so this must also be true of a GeoTIFF made from the VRT.
+constexpr const char* kNeeds =
+    "As a VRT, this raster holds no cells. Reading it needs its input and gpufilter's plugin for "
+    "GDAL, version " GPUFILTER_VERSION
+    " or later; without the plugin, GDAL says 'No such file or directory'. A copy in another "
+    "format needs neither.";
+
 CPLXMLTreeCloser describe(GDALDataset& filtered, const OutputJob& job) {
   CPLXMLTreeCloser tree(nullptr);
   checked(
       [&] {
         const GDALDatasetUniquePtr copy(GetGDALDriverManager()->GetDriverByName("VRT")->CreateCopy(
             "", &filtered, FALSE, CPLStringList(job.creation_options).List(), nullptr, nullptr));
+        if (copy) copy->SetMetadataItem(kNeedsItem, kNeeds);
         const CSLConstList xml = copy ? copy->GetMetadata("xml:VRT") : nullptr;
         if (xml != nullptr) tree.reset(CPLParseXMLString(xml[0]));
         return tree != nullptr;

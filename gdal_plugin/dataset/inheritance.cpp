@@ -38,7 +38,7 @@ bool still_holds(std::string_view item, const Likeness& likeness) {
   };
   if (starts_ignoring_case(key, "STATISTICS_") ||
       is_one_of({"actual_range", "TIFFTAG_MINSAMPLEVALUE", "TIFFTAG_MAXSAMPLEVALUE",
-                 "NODATA_VALUES", kFilterItem})) {
+                 "NODATA_VALUES", kFilterItem, kNeedsItem})) {
     return false;
   }
   if (is_one_of({"_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned"})) {

@@ -25,6 +25,9 @@ using OptionList = decltype(options_of(&GDALRasterBand::AdviseRead));
 /// The metadata item in which a result band records its filters.
 inline constexpr const char* kFilterItem = "GPUFILTER_FILTER";
 
+/// The metadata item in which a VRT says what it needs, for a reader who lacks the plugin.
+inline constexpr const char* kNeedsItem = "GPUFILTER_NEEDS";
+
 /// What a result has in common with its source.
 struct Likeness {
   bool pixels = false;  ///< everything, statistics included
