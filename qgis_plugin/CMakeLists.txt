@@ -1,10 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 qt5_add_resources(sources resources.qrc)
 add_library(provider_gpufilter MODULE ${sources})
 target_link_libraries(provider_gpufilter PRIVATE gpufilter_core GDAL::GDAL QGIS::QGIS)
 target_compile_definitions(provider_gpufilter PRIVATE GPUFILTER_VERSION="${PROJECT_VERSION}")
 add_dependencies(plugins provider_gpufilter)
+
+# QGIS's headers take most of a file's time, so a folder's files compile together in every build.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set_target_properties(provider_gpufilter PROPERTIES UNITY_BUILD ON)
+endif()
+set_target_properties(provider_gpufilter PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(folder layers panel style toolbox)
+  file(GLOB group ${folder}/*.cpp)
+  set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 
 # QGIS loads providers from one folder under its prefix. So the build holds a prefix that mirrors
 # QGIS's own and has our provider too, and QGIS_PREFIX_PATH makes it active.

@@ -9,10 +9,10 @@
 #include <QPointer>
 
 #include "core/system/error.h"
-#include "qgis_plugin/algorithm.h"
-#include "qgis_plugin/distance.h"
-#include "qgis_plugin/kernel_editor.h"
-#include "qgis_plugin/settings.h"
+#include "qgis_plugin/toolbox/algorithms.h"
+#include "qgis_plugin/toolbox/distance.h"
+#include "qgis_plugin/toolbox/kernel_editor.h"
+#include "qgis_plugin/toolbox/settings.h"
 
 namespace gpufilter::qgis {
 namespace {

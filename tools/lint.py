@@ -31,14 +31,17 @@ def project_files() -> list[Path]:
 def batches_by_file() -> dict[Path, str]:
     """Names the run of clang-tidy that checks each compiled file.
 
-    Headers take most of its time, so the tests of one target share a run. Each of the product's
-    files has its own, which also shows that it compiles alone, as it must for a package.
+    Headers take most of its time, so the tests of one target share a run, and so does each folder
+    of the QGIS plugin. Any other file has its own, which also shows that it compiles alone, as it
+    must for a package.
     """
     batches = {}
     for command in json.loads((BUILD / "compile_commands.json").read_text()):
         file = Path(command["directory"], command["file"]).resolve()
-        target = command["output"].partition(".dir/")[0]
-        batches[file] = target if file.is_relative_to(ROOT / "tests") else str(file)
+        if file.is_relative_to(ROOT / "tests"):
+            batches[file] = command["output"].partition(".dir/")[0]
+        else:
+            batches[file] = str(file.parent if file.is_relative_to(ROOT / "qgis_plugin") else file)
     return batches
 
 

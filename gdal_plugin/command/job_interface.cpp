@@ -10,7 +10,9 @@
 #include "gdal_plugin/command/chain_arguments.h"
 #include "gdal_plugin/command/job_input.h"
 #include "gdal_plugin/command/stored_source.h"
+#include "gdal_plugin/pipeline/device.h"
 #include "gdal_plugin/support/errors.h"
+#include "gdal_plugin/support/progress.h"
 #include "gdal_plugin/support/string_list.h"
 
 namespace gpufilter::plugin {
@@ -82,10 +84,18 @@ char* complete_request(const JobRequest* request, bool scans) noexcept {
   });
 }
 
+char* watch_reads(void (*work)(void*), GDALProgressFunc progress, void* data) noexcept {
+  const DefaultProgress reads({progress, data});
+  const DeviceWitness witness;
+  work(data);
+  return CPLStrdup(witness.seen().c_str());
+}
+
 }  // namespace
 
 JobInterface* job_interface() {
-  static JobInterface entry{kJobInterfaceVersion, GPUFILTER_VERSION, run_request, complete_request};
+  static JobInterface entry{kJobInterfaceVersion, GPUFILTER_VERSION, run_request, complete_request,
+                            watch_reads};
   return &entry;
 }
 

@@ -1,4 +1,4 @@
-// How another library in the process, such as the QGIS provider, has the plugin write a file.
+// How another library in the process, such as the QGIS provider, has the plugin do a job.
 // It links nothing of the plugin's: it finds a JobInterface in the GPUFILTER driver's pDriverData,
 // so it reaches the copy of the plugin that GDAL uses, whoever loaded it.
 #pragma once
@@ -8,7 +8,7 @@
 namespace gpufilter::plugin {
 
 /// To be raised with any change to the types below, or to what their members mean.
-inline constexpr int kJobInterfaceVersion = 2;
+inline constexpr int kJobInterfaceVersion = 3;
 
 /// Text is UTF-8. A list ends with a null pointer, and a null list is empty.
 struct JobRequest {
@@ -34,6 +34,11 @@ struct JobInterface {
   /// Writes nothing. Returns, in the same way, the GPUFILTER: name of the result, with the values
   /// of open_values.h filled in. Unless it `scans`, it reads no cell and those are stand-ins.
   char* (*complete)(const JobRequest* request, bool scans) noexcept;
+
+  /// Calls `work`, which must not throw. The reads of filtered datasets that it makes on this
+  /// thread, through VRTs or code that passes no callback, fail once `progress` says to stop. Both
+  /// get `data`. Returns the device of the last read, as `run` does.
+  char* (*watch)(void (*work)(void* data), GDALProgressFunc progress, void* data) noexcept;
 };
 
 /// For the driver to publish. Only the GDAL plugin defines it.

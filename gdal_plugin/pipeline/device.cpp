@@ -147,4 +147,17 @@ CPLStringList Device::report() {
   return items;
 }
 
+thread_local DeviceWitness* DeviceWitness::current_ = nullptr;
+
+DeviceWitness::DeviceWitness() : previous_(std::exchange(current_, this)) {}
+
+DeviceWitness::~DeviceWitness() { current_ = previous_; }
+
+void DeviceWitness::tell(Device& device) {
+  if (current_ == nullptr) return;
+  const CPLStringList items = device.report();
+  current_->seen_ =
+      std::string(items["DEVICE"]) + ": " + items.FetchNameValueDef("DEVICE_REASON", "");
+}
+
 }  // namespace gpufilter::plugin

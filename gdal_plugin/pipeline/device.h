@@ -86,4 +86,25 @@ class Device {
   PerProcess<State> state_;
 };
 
+/// While it lives, it learns which device serves the reads on this thread, whoever opened the
+/// datasets.
+class DeviceWitness {
+ public:
+  DeviceWitness();
+  DeviceWitness(const DeviceWitness&) = delete;
+  DeviceWitness& operator=(const DeviceWitness&) = delete;
+  ~DeviceWitness();
+
+  static void tell(Device& device);
+
+  /// The last device, and why it was chosen. Empty if there was no read.
+  [[nodiscard]] const std::string& seen() const { return seen_; }
+
+ private:
+  static thread_local DeviceWitness* current_;
+
+  DeviceWitness* previous_;
+  std::string seen_;
+};
+
 }  // namespace gpufilter::plugin

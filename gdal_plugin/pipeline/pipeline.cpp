@@ -123,6 +123,7 @@ void Pipeline::attempt(const std::function<void()>& body) {
     throw;
   }
   engine_->device->report_fallback();
+  DeviceWitness::tell(*engine_->device);
   engine_->device->intensity_check().report(engine_->source->handles()->name());
 }
 

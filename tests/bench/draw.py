@@ -33,7 +33,7 @@ def run_to_first_draw(options, report):
             folder = options.scratch / f"draw-{name}-{number}"
             settings = {"FILTER": name, "SIZE": str(size), "GPUFILTER_DEVICE": "cpu"}
             found = Profile(folder).play(
-                folder, "time_the_first_draw", SOURCE=source.path, **settings
+                folder, "desktop_scenarios.time_the_first_draw", SOURCE=source.path, **settings
             )
             check = [files.tool, "check", source.path, folder / "out.vrt", f"{name},size={size}"]
             right = subprocess.run(check).returncode == 0 and found["greys"] > 20

@@ -1,4 +1,4 @@
-"""What the tests and the benchmark have QGIS Desktop do. $SCENARIO names the function to play."""
+"""What the tests and the benchmark have QGIS Desktop do with the toolbox."""
 
 import os
 import time
@@ -8,7 +8,7 @@ from pathlib import Path
 import processing
 import pyplugin_installer
 import qgis.utils
-from desktop_driver import click, draw, open_dialog, pause, play, press_run, screenshot, wait_for
+from desktop_driver import click, draw, open_dialog, pause, press_run, screenshot, wait_for
 from osgeo import gdal
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from processing.gui.ConfigDialog import ConfigDialog
@@ -255,6 +255,3 @@ def time_the_first_draw(findings):
     picture = draw()
     middle = picture.height() // 2
     findings["greys"] = len({picture.pixel(x, middle) for x in range(picture.width())})
-
-
-play(globals()[os.environ["SCENARIO"]])

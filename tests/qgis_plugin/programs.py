@@ -59,14 +59,14 @@ class Profile:
         return self.run(["qgis_process", *arguments], QT_QPA_PLATFORM="offscreen")
 
     def play(self, folder, scenario, *arguments, **variables):
-        """Has QGIS Desktop play a scenario in that folder, and returns its findings."""
+        """Has QGIS Desktop play `module.function` in that folder, and returns its findings."""
         here = Path(__file__).resolve().parent
         findings = folder / "findings.json"
         findings.unlink(missing_ok=True)
         display = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x900x24 -dpi 96"]
         qgis = ["qgis", "--nologo", "--noversioncheck", "--profiles-path", self.root]
         result = self.run(
-            [*display, *qgis, "--code", here / "desktop_scenarios.py", *arguments],
+            [*display, *qgis, "--code", here / "desktop_main.py", *arguments],
             folder,
             QT_QPA_PLATFORM="xcb",
             PYTHONPATH=os.pathsep.join([str(here), os.environ.get("PYTHONPATH", "")]),

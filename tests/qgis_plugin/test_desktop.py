@@ -42,7 +42,9 @@ def folder(work, monkeypatch):
 
 @pytest.fixture(scope="module")
 def session(work):
-    return Profile(work / "library").play(work, "use_the_toolbox", MODEL=str(EXAMPLE_MODEL))
+    return Profile(work / "library").play(
+        work, "desktop_scenarios.use_the_toolbox", MODEL=str(EXAMPLE_MODEL)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +54,9 @@ def zip_profile(work):
 
 @pytest.fixture(scope="module")
 def installed(work, zip_profile):
-    return zip_profile.play(work, "install_the_zip", ZIP=str(mirror().parent / "gpufilter.zip"))
+    return zip_profile.play(
+        work, "desktop_scenarios.install_the_zip", ZIP=str(mirror().parent / "gpufilter.zip")
+    )
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +64,7 @@ def reopened(work, zip_profile, session, installed):
     # A copy, since QGIS writes to the VRTs that it loads.
     sample = shutil.copytree(FIRST_FORMAT / "project", work / "saved-project") / "project.qgs"
     project = ["--project", work / "project.qgz"]
-    return zip_profile.play(work, "reopen_projects", *project, SAMPLE=str(sample))
+    return zip_profile.play(work, "desktop_scenarios.reopen_projects", *project, SAMPLE=str(sample))
 
 
 def grey(picture):

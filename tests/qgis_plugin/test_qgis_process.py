@@ -186,7 +186,7 @@ def test_the_library_says_when_gdal_lacks_the_plugin(profile):
     [
         ({}, "an older version"),
         ({"OTHER_INTERFACE": "999"}, "(interface 999)"),
-        ({"OTHER_INTERFACE": "2", "OTHER_RELEASE": "99.0.0"}, "version 99.0.0"),
+        ({"OTHER_INTERFACE": "3", "OTHER_RELEASE": "99.0.0"}, "version 99.0.0"),
     ],
 )
 def test_the_library_refuses_a_plugin_of_another_version(profile, variables, named):

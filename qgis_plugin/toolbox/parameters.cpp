@@ -1,6 +1,6 @@
 // The catalogue's options as Processing parameters, and their values as a filter.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/parameters.h"
+#include "qgis_plugin/toolbox/parameters.h"
 
 #include <qgsexpression.h>
 #include <qgsprocessingcontext.h>
@@ -14,8 +14,8 @@
 #include "core/text/kernel_file.h"
 #include "core/text/text.h"
 #include "gdal_plugin/command/open_values.h"
-#include "qgis_plugin/distance.h"
-#include "qgis_plugin/kernel_editor.h"
+#include "qgis_plugin/toolbox/distance.h"
+#include "qgis_plugin/toolbox/kernel_editor.h"
 
 namespace gpufilter::qgis {
 namespace {

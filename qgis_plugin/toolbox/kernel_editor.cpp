@@ -1,6 +1,6 @@
 // The widget for a kernel. QGIS's own table has a fixed number of columns, so it can't serve.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/kernel_editor.h"
+#include "qgis_plugin/toolbox/kernel_editor.h"
 
 #include <qgsprocessingoutputs.h>
 #include <qgsprocessingparameters.h>
@@ -20,7 +20,7 @@
 #include "core/system/error.h"
 #include "core/text/option_value.h"
 #include "core/text/text.h"
-#include "qgis_plugin/line_wrapper.h"
+#include "qgis_plugin/toolbox/line_wrapper.h"
 
 namespace gpufilter::qgis {
 namespace {

@@ -3,11 +3,15 @@
 #pragma once
 
 #include <QString>
+#include <optional>
 #include <span>
 
 #include "core/text/dataset_name.h"
 
 namespace gpufilter::qgis {
+
+/// The filtered dataset that the file shows unchanged, if it is a VRT as we write them.
+[[nodiscard]] std::optional<DatasetName> filtered_behind(const QString& path);
 
 /// `chain` run on `source`. If that is a VRT as we write them, and has not been edited, its own
 /// filters and source take its place. Only `chain` decides on preview overviews.

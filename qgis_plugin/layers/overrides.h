@@ -4,7 +4,7 @@
 
 #include <QString>
 
-#include "qgis_plugin/layer_source.h"
+#include "qgis_plugin/layers/layer_source.h"
 
 namespace gpufilter::qgis {
 

@@ -7,7 +7,7 @@
 #include <QString>
 #include <QStringList>
 
-#include "qgis_plugin/gdal_calls.h"
+#include "qgis_plugin/layers/gdal_calls.h"
 
 namespace gpufilter::qgis {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/text/stack.h"
-#include "qgis_plugin/layer_source.h"
+#include "qgis_plugin/layers/layer_source.h"
 
 class QgsProcessingContext;
 class QgsProcessingFeedback;

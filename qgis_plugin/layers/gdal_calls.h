@@ -65,6 +65,11 @@ void save_text(const std::string& text, const QString& path);
 /// blank layer. Returns the device that was used, and why.
 QString try_filter(const DatasetName& name, const GdalMessages& messages, Progress progress);
 
+/// Calls `work`. The reads of filtered rasters that it makes on this thread, even through QGIS's
+/// code, fail once `progress` says to stop. Returns the device of the last read and why, or
+/// nothing.
+QString watching_reads(const std::function<void()>& work, const Progress& progress);
+
 /// Writes `output`, in place of any file of that name. After a failure, nothing has changed.
 /// Returns the device that computed the last cells, and why.
 QString write_filtered(const DatasetName& name, const QString& output,

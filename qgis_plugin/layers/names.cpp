@@ -1,13 +1,13 @@
 // The file inside a dataset name, and its kind.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/names.h"
+#include "qgis_plugin/layers/names.h"
 
 #include <QDir>
 #include <QFileInfo>
 #include <array>
 
 #include "gdal_plugin/support/source_names.h"
-#include "qgis_plugin/gdal_calls.h"
+#include "qgis_plugin/layers/gdal_calls.h"
 
 namespace gpufilter::qgis {
 

@@ -1,14 +1,13 @@
 // Replaces an input VRT of ours by its filters and source, so that the output need not read it.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/inlining.h"
+#include "qgis_plugin/layers/inlining.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "gdal_plugin/command/open_values.h"
 #include "gdal_plugin/support/xml.h"
-#include "qgis_plugin/gdal_calls.h"
-#include "qgis_plugin/names.h"
+#include "qgis_plugin/layers/gdal_calls.h"
+#include "qgis_plugin/layers/names.h"
 
 namespace gpufilter::qgis {
 namespace {
@@ -23,7 +22,8 @@ std::string layout_of(const Dataset& vrt) {
   return plugin::serialized(tree.get());
 }
 
-/// The filtered dataset that the VRT shows unchanged, if it is such a VRT.
+}  // namespace
+
 std::optional<DatasetName> filtered_behind(const QString& path) {
   if (!is_vrt(path)) return std::nullopt;
   const Dataset vrt = open_raster(path.toStdString());
@@ -42,8 +42,6 @@ std::optional<DatasetName> filtered_behind(const QString& path) {
   if (layout_of(fresh) != layout_of(vrt)) return std::nullopt;
   return DatasetName::parse(name.toStdString());
 }
-
-}  // namespace
 
 DatasetName inlined(std::span<const Stack> chain, const QString& source) {
   std::optional<DatasetName> earlier = filtered_behind(source);

@@ -1,6 +1,6 @@
 // The Processing settings, which stand in for GDAL's configuration options.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/settings.h"
+#include "qgis_plugin/toolbox/settings.h"
 
 #include <cpl_conv.h>
 #include <qgspythonrunner.h>

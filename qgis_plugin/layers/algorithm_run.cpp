@@ -1,6 +1,6 @@
 // One run of an algorithm: a chain, from a layer to a file.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/algorithm_run.h"
+#include "qgis_plugin/layers/algorithm_run.h"
 
 #include <qgsprocessingfeedback.h>
 #include <qgsprocessingutils.h>
@@ -8,10 +8,10 @@
 #include <filesystem>
 
 #include "core/system/error.h"
-#include "qgis_plugin/inlining.h"
-#include "qgis_plugin/kept_sources.h"
-#include "qgis_plugin/names.h"
-#include "qgis_plugin/overrides.h"
+#include "qgis_plugin/layers/inlining.h"
+#include "qgis_plugin/layers/kept_sources.h"
+#include "qgis_plugin/layers/names.h"
+#include "qgis_plugin/layers/overrides.h"
 
 namespace gpufilter::qgis {
 namespace {

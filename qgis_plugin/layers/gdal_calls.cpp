@@ -1,6 +1,6 @@
 // Calls to GDAL and to our GDAL plugin: opening datasets, and writing filtered ones.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/gdal_calls.h"
+#include "qgis_plugin/layers/gdal_calls.h"
 
 #include <cpl_string.h>
 #include <gdal_priv.h>
@@ -145,6 +145,29 @@ QString try_filter(const DatasetName& name, const GdalMessages& messages, Progre
     return QString::fromUtf8(GDALGetMetadataItem(filtered.get(), key, "GPUFILTER"));
   };
   return item("DEVICE") + ": " + item("DEVICE_REASON");
+}
+
+QString watching_reads(const std::function<void()>& work, const Progress& progress) {
+  struct Call {
+    const std::function<void()>& work;
+    const Progress& progress;
+    std::exception_ptr failure;
+  } call{work, progress};
+  const auto run = [](void* data) {
+    auto& own = *static_cast<Call*>(data);
+    try {
+      own.work();
+    } catch (...) {
+      own.failure = std::current_exception();
+    }
+  };
+  const auto report = [](double done, const char* /*message*/, void* data) {
+    return static_cast<Call*>(data)->progress(done) ? TRUE : FALSE;
+  };
+  const std::unique_ptr<char, decltype(&VSIFree)> device(
+      find_job_interface().watch(run, report, &call), VSIFree);
+  if (call.failure) std::rethrow_exception(call.failure);
+  return QString::fromUtf8(device.get());
 }
 
 QString write_filtered(const DatasetName& name, const QString& output,

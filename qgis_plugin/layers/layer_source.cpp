@@ -1,6 +1,6 @@
 // A layer as GDAL must read it to see what QGIS shows.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/layer_source.h"
+#include "qgis_plugin/layers/layer_source.h"
 
 #include <qgsproviderregistry.h>
 #include <qgsrasterdataprovider.h>
@@ -11,7 +11,7 @@
 #include <limits>
 
 #include "core/system/error.h"
-#include "qgis_plugin/names.h"
+#include "qgis_plugin/layers/names.h"
 
 namespace gpufilter::qgis {
 namespace {

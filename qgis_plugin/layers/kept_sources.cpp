@@ -1,6 +1,6 @@
 // Copies of the temporary files that a permanent virtual output would read.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/kept_sources.h"
+#include "qgis_plugin/layers/kept_sources.h"
 
 #include <cpl_string.h>
 #include <cpl_vsi.h>
@@ -14,7 +14,7 @@
 #include "core/system/error.h"
 #include "gdal_plugin/support/source_names.h"
 #include "gdal_plugin/support/xml.h"
-#include "qgis_plugin/names.h"
+#include "qgis_plugin/layers/names.h"
 
 namespace gpufilter::qgis {
 namespace {

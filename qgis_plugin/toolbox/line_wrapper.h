@@ -10,7 +10,7 @@
 #include <QLineEdit>
 #include <QPointer>
 
-#include "qgis_plugin/parameters.h"
+#include "qgis_plugin/toolbox/parameters.h"
 
 namespace gpufilter::qgis {
 

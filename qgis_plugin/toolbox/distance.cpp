@@ -1,6 +1,6 @@
 // A distance: a number that may end in its unit, as in 300m.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/distance.h"
+#include "qgis_plugin/toolbox/distance.h"
 
 #include <qgsprocessingoutputs.h>
 #include <qgsprocessingutils.h>
@@ -8,7 +8,7 @@
 #include <QLocale>
 
 #include "core/text/text.h"
-#include "qgis_plugin/line_wrapper.h"
+#include "qgis_plugin/toolbox/line_wrapper.h"
 
 namespace gpufilter::qgis {
 namespace {

@@ -1,6 +1,6 @@
 // A VRT that gives GDAL a layer's open options, CRS and nodata values.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/overrides.h"
+#include "qgis_plugin/layers/overrides.h"
 
 #include <cpl_conv.h>
 
@@ -10,8 +10,8 @@
 
 #include "core/system/error.h"
 #include "gdal_plugin/support/xml.h"
-#include "qgis_plugin/gdal_calls.h"
-#include "qgis_plugin/names.h"
+#include "qgis_plugin/layers/gdal_calls.h"
+#include "qgis_plugin/layers/names.h"
 
 namespace gpufilter::qgis {
 namespace {

@@ -1,0 +1,110 @@
+// What the filtering algorithms share: a layer goes in, and a file comes out.
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qgis_plugin/toolbox/algorithm.h"
+
+#include <qgsprocessingprovider.h>
+#include <qgsproviderregistry.h>
+#include <qgsrasterlayer.h>
+
+#include "core/system/error.h"
+#include "qgis_plugin/layers/gdal_calls.h"
+#include "qgis_plugin/layers/names.h"
+#include "qgis_plugin/toolbox/settings.h"
+
+namespace gpufilter::qgis {
+
+bool Algorithm::checkParameterValues(const QVariantMap& parameters, QgsProcessingContext& context,
+                                     QString* message) const {
+  try {
+    read_run(parameters, context).check(context);
+    return true;
+  } catch (const std::exception& error) {
+    if (message != nullptr) *message = error.what();
+    return false;
+  }
+}
+
+void Algorithm::initAlgorithm(const QVariantMap& /*configuration*/) {
+  addParameter(std::make_unique<QgsProcessingParameterRasterLayer>(kInput, "Input layer"));
+  for (Parameter& parameter : own_parameters()) addParameter(std::move(parameter));
+  for (Parameter& parameter : output_parameters()) addParameter(std::move(parameter));
+  // The description also names a temporary layer.
+  addParameter(std::make_unique<QgsProcessingParameterRasterDestination>(kOutput, result_name()));
+}
+
+bool Algorithm::prepareAlgorithm(const QVariantMap& parameters, QgsProcessingContext& context,
+                                 QgsProcessingFeedback* /*feedback*/) {
+  try {
+    run_ = read_run(parameters, context);
+  } catch (const std::exception& error) {
+    throw QgsProcessingException(error.what());
+  }
+  // GDAL saves an open VRT's new statistics on closing it, which would undo the replacement.
+  reload_output(context);
+  return true;
+}
+
+QVariantMap Algorithm::processAlgorithm(const QVariantMap& parameters,
+                                        QgsProcessingContext& context,
+                                        QgsProcessingFeedback* feedback) {
+  // This queues the output for loading, which QGIS forgets if it is done while preparing.
+  run_.output = parameterAsOutputLayer(parameters, kOutput, context);
+  QgsProcessingFeedback unheard;
+  if (feedback == nullptr) feedback = &unheard;
+  try {
+    run_.run(context, *feedback);
+  } catch (const std::exception& error) {
+    if (feedback->isCanceled()) return {};
+    throw QgsProcessingException(error.what());
+  }
+  return {{kOutput, run_.output}};
+}
+
+QVariantMap Algorithm::postProcessAlgorithm(QgsProcessingContext& context,
+                                            QgsProcessingFeedback* /*feedback*/) {
+  reload_output(context);
+  return {};
+}
+
+AlgorithmRun Algorithm::read_run(const QVariantMap& parameters,
+                                 QgsProcessingContext& context) const {
+  // QGIS passes over size=7, as a filter text has it, and the default would run in its place.
+  for (const QString& key : parameters.keys()) {
+    const QgsProcessingParameterDefinition* meant = parameterDefinition(key);
+    if (meant != nullptr && meant->name() != key) {
+      throw Error(("write the parameter " + key + " in capitals: " + meant->name()).toStdString());
+    }
+  }
+  const Values values{parameters, context};
+  AlgorithmRun job{.chain = read_chain(values), .creation_options = read_creation_options(values)};
+  job.chain.back() = with_overviews(job.chain.back(), values);
+  check_gdal_plugin();
+  apply_settings();
+  const auto source_of = [&](const char* name) {
+    const QgsRasterLayer* layer = parameterAsRasterLayer(parameters, name, context);
+    if (layer == nullptr) throw Error(invalidRasterError(parameters, name).toStdString());
+    return LayerSource::of(*layer);
+  };
+  job.input = source_of(kInput);
+  if (parameterDefinition(kWith) != nullptr && values.has(kWith)) job.with = source_of(kWith);
+  job.output = QgsProcessingParameters::parameterAsOutputLayer(
+      parameterDefinition(kOutput), parameters.value(kOutput), context, /*testOnly=*/true);
+  if (job.output.isEmpty()) throw Error("OUTPUT must name a file, such as filtered.vrt");
+  return job;
+}
+
+void Algorithm::reload_output(QgsProcessingContext& context) const {
+  if (!QFileInfo::exists(run_.output)) return;
+  QVector<QgsRasterLayer*> layers = context.temporaryLayerStore()->layers<QgsRasterLayer*>();
+  if (context.project() != nullptr) layers += context.project()->layers<QgsRasterLayer*>();
+  for (QgsRasterLayer* layer : layers) {
+    if (layer->thread() != QThread::currentThread()) continue;
+    const QVariantMap parts = QgsProviderRegistry::instance()->decodeUri("gdal", layer->source());
+    if (QFileInfo(path_in(parts["path"].toString())) == QFileInfo(run_.output)) {
+      layer->reload();
+      layer->triggerRepaint();
+    }
+  }
+}
+
+}  // namespace gpufilter::qgis
