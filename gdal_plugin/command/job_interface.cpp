@@ -62,6 +62,7 @@ char* answer(const JobRequest& request, const Work& work) noexcept {
                   .with = request.with,
                   .output = request.output,
                   .creation_options = creation_options_of(request.creation_options),
+                  .absolute_path = request.absolute_path,
                   .overwrite = true,
                   .progress = request.progress,
                   .progress_data = request.progress_data};

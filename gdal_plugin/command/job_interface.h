@@ -17,6 +17,7 @@ struct JobRequest {
   const char* with;            ///< a second raster for the filters that await it, or empty
   const char* output;          ///< its extension chooses the format
   const char* const* creation_options;
+  bool absolute_path;         ///< as the command's --absolute-path
   GDALProgressFunc progress;  ///< may be null
   void* progress_data;
 };

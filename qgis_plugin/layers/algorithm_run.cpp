@@ -87,9 +87,11 @@ void AlgorithmRun::run(const QgsProcessingContext& context, QgsProcessingFeedbac
   GdalMessages messages;
   if (is_virtual(output)) {
     const QString device = try_filter(name, messages, going_on);
-    KeptSources kept(output,
-                     {QgsProcessingUtils::tempFolder(&context), QgsProcessingUtils::tempFolder()},
-                     progress);
+    QStringList temporary{QgsProcessingUtils::tempFolder(&context),
+                          QgsProcessingUtils::tempFolder(), input.attachments,
+                          with ? with->attachments : QString()};
+    temporary.removeAll({});
+    KeptSources kept(output, temporary, progress);
     name.source = kept.keep(QString::fromStdString(name.source)).toStdString();
     write_filtered(name, output, {}, messages, progress);
     kept.commit();

@@ -172,12 +172,15 @@ QString watching_reads(const std::function<void()>& work, const Progress& progre
 
 QString write_filtered(const DatasetName& name, const QString& output,
                        const QStringList& creation_options, const GdalMessages& messages,
-                       Progress progress) {
+                       Progress progress, Paths paths) {
   const std::string path = output.toStdString();
   const CPLStringList options = gdal_list(creation_options);
-  return QString::fromStdString(
-      ask_plugin(name, {.with = "", .output = path.c_str(), .creation_options = options.List()},
-                 messages, progress, find_job_interface().run));
+  return QString::fromStdString(ask_plugin(name,
+                                           {.with = "",
+                                            .output = path.c_str(),
+                                            .creation_options = options.List(),
+                                            .absolute_path = paths == Paths::absolute},
+                                           messages, progress, find_job_interface().run));
 }
 
 DatasetName completed(const DatasetName& name, const std::string& with, Progress scan) {

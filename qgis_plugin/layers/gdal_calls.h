@@ -70,10 +70,13 @@ QString try_filter(const DatasetName& name, const GdalMessages& messages, Progre
 /// nothing.
 QString watching_reads(const std::function<void()>& work, const Progress& progress);
 
+/// How a virtual output names its input. A relative path is used only where it is safe.
+enum class Paths : bool { relative, absolute };
+
 /// Writes `output`, in place of any file of that name. After a failure, nothing has changed.
 /// Returns the device that computed the last cells, and why.
 QString write_filtered(const DatasetName& name, const QString& output,
                        const QStringList& creation_options, const GdalMessages& messages,
-                       Progress progress);
+                       Progress progress, Paths paths = Paths::relative);
 
 }  // namespace gpufilter::qgis

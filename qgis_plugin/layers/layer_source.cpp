@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/layers/layer_source.h"
 
+#include <qgsproject.h>
 #include <qgsproviderregistry.h>
 #include <qgsrasterdataprovider.h>
 #include <qgsrasterlayer.h>
@@ -70,6 +71,9 @@ LayerSource LayerSource::of(const QgsRasterLayer& layer) {
     source.crs = layer.crs().toWkt(Qgis::CrsWktVariant::PreferredGdal);
   }
   source.bands = nodata_of(*provider);
+  if (const QgsProject* project = layer.project()) {
+    source.attachments = QFileInfo(project->resolveAttachmentIdentifier("attachment:///a")).path();
+  }
   return source;
 }
 
