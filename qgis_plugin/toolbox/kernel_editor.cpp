@@ -151,23 +151,28 @@ class KernelWrapper final : public LineWrapper {
   QWidget* createWidget() override {
     auto* panel = new QWidget;
     QLineEdit* line = make_line("[[0,1,0],[1,1,1],[0,1,0]]");
-    auto* button = new QPushButton("Table…");
-    button->setAutoDefault(false);
-    connect(button, &QPushButton::clicked, this, [line, panel] {
-      auto* dialog = new KernelDialog(line->text(), panel);
-      dialog->setAttribute(Qt::WA_DeleteOnClose);
-      connect(dialog, &QDialog::accepted, line, [line, dialog] { line->setText(dialog->text()); });
-      dialog->open();
-    });
     auto* layout = new QHBoxLayout(panel);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->addWidget(line);
-    layout->addWidget(button);
+    layout->addWidget(kernel_table_button(*line));
     return panel;
   }
 };
 
 }  // namespace
+
+QPushButton* kernel_table_button(QLineEdit& line) {
+  auto* button = new QPushButton("Table…");
+  button->setAutoDefault(false);
+  QObject::connect(button, &QPushButton::clicked, &line, [&line, button] {
+    auto* dialog = new KernelDialog(line.text(), button->parentWidget());
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QObject::connect(dialog, &QDialog::accepted, &line,
+                     [&line, dialog] { line.setText(dialog->text()); });
+    dialog->open();
+  });
+  return button;
+}
 
 void register_kernel_editor() {
   [[maybe_unused]] static const bool registered =
