@@ -1,0 +1,42 @@
+// How a result's layer looks, and what it is called.
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <QString>
+#include <functional>
+
+#include "core/text/stack.h"
+#include "qgis_plugin/layers/gdal_calls.h"
+#include "qgis_plugin/style/input_style.h"
+
+namespace gpufilter::qgis {
+
+/// The layer's custom properties, which its Properties > Information shows.
+inline constexpr const char* kFilterProperty = "gpufilter/filter";
+inline constexpr const char* kInputProperty = "gpufilter/input";
+
+class ResultStyle {
+ public:
+  /// On any thread. `result` is a file that holds `chain` run on the input. Its cells are read only
+  /// if the look depends on them. Throws Error, also when `progress` says to stop.
+  [[nodiscard]] static ResultStyle find(const InputStyle& input, const Chain& chain,
+                                        const QString& result, const Progress& progress);
+
+  /// For the layer, such as "dem: median 7".
+  [[nodiscard]] QString name() const { return name_; }
+
+  /// On the layer's thread. Sets the renderer and records the filter text. It reads no cell, and
+  /// leaves QGIS no statistics to compute. A layer that had a result's style keeps its opacity.
+  void apply(QgsRasterLayer& layer) const;
+
+  /// Only records the filter text.
+  void describe(QgsRasterLayer& layer) const;
+
+ private:
+  QString name_;
+  QString input_name_;
+  QString filter_text_;
+  std::function<void(QgsRasterLayer&)> look_;
+};
+
+}  // namespace gpufilter::qgis

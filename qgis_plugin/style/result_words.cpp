@@ -1,0 +1,75 @@
+// A chain in words, for a layer's name and its properties.
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qgis_plugin/style/result_words.h"
+
+#include <QStringList>
+#include <algorithm>
+
+#include "gdal_plugin/command/open_values.h"
+
+namespace gpufilter::qgis {
+namespace {
+
+QString elided(const QString& text, int longest) {
+  return text.size() > longest ? text.left(longest - 1) + "…" : text;
+}
+
+QString spoken(const std::string& word) { return QString::fromStdString(word).replace('_', ' '); }
+
+/// The filter's name, what it must be told, and the size of its window.
+QString filter_label(const FilterSpec& filter) {
+  constexpr int kLongestValue = 28;
+  QStringList words{spoken(filter.info().name)};
+  for (const auto& [key, value] : filter.options()) {
+    const OptionInfo& option = *filter.info().option(key);
+    const QString text = elided(QString::fromStdString(value), kLongestValue);
+    if (option.type == OptionType::expression) {
+      words.front() = text;
+    } else if (key == "size" || option.type == OptionType::numbers) {
+      words.append(text);
+    } else if (key == "radius") {
+      words.append(text.endsWith('m') ? text : 'r' + text);
+    } else if (key == "sigma") {
+      words.append("σ" + text);
+    } else if (key == "measure") {
+      words.append(spoken(value));
+    } else if (option.required && option.takes_list) {
+      words.append(spoken(key) + text);
+    }
+  }
+  return words.join(' ');
+}
+
+QString link_label(const Stack& link) {
+  if (link.filters().size() == 1) return filter_label(link.filters().front());
+  QStringList names;
+  for (const FilterSpec& filter : link.filters()) names.append(spoken(filter.info().name));
+  names.removeDuplicates();
+  return names.size() > 3 ? QString("stack of %1").arg(link.filters().size())
+                          : names.join('/') + " stack";
+}
+
+}  // namespace
+
+QString short_label(const Chain& chain) {
+  QStringList labels;
+  for (const Stack& link : chain) labels.append(link_label(link));
+  if (labels.size() > 3) labels = QStringList{labels.front(), "…", labels.back()};
+  return labels.join(", ");
+}
+
+QString text_to_show(const Chain& chain) {
+  constexpr int kLongest = 5000;  // more than a formula; a kernel may take megabytes
+  QStringList links;
+  for (const Stack& link : chain) {
+    QString text = QString::fromStdString(link.without("overviews").text());
+    for (const FilterSpec& filter : link.filters()) {
+      if (!plugin::awaits_second(filter)) continue;
+      text.remove(QString::fromStdString(",with=" + plugin::awaited_band(filter.info())));
+    }
+    links.append(elided(text, kLongest));
+  }
+  return links.join(" | ");
+}
+
+}  // namespace gpufilter::qgis
