@@ -9,6 +9,7 @@
 #include <QPointer>
 
 #include "core/system/error.h"
+#include "qgis_plugin/panel/menus.h"
 #include "qgis_plugin/toolbox/algorithms.h"
 #include "qgis_plugin/toolbox/distance.h"
 #include "qgis_plugin/toolbox/kernel_editor.h"
@@ -73,6 +74,7 @@ void extend_dialogs_when_loaded(QgsProcessingRegistry& registry, Provider& provi
     if (added != "script") return;
     show_settings();
     if (QgsApplication::platform() == "qgis_process") return;
+    add_panel();
     register_kernel_editor();
     register_distance_field();
   };
@@ -108,9 +110,13 @@ Q_DECL_EXPORT QgsProviderMetadata* providerMetadataFactory() {
 
 // For the loader in the ZIP.
 
-Q_DECL_EXPORT void gpufilter_load() { gpufilter::qgis::load_provider(); }
+Q_DECL_EXPORT void gpufilter_load() {
+  gpufilter::qgis::load_provider();
+  if (gpufilter::qgis::our_provider()) gpufilter::qgis::add_panel();
+}
 
 Q_DECL_EXPORT void gpufilter_unload() {
+  gpufilter::qgis::remove_panel();
   if (auto& provider = gpufilter::qgis::our_provider()) provider->set_empty(true);
 }
 }

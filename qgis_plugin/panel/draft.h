@@ -1,0 +1,57 @@
+// A draft is the layer that follows the panel. Its VRT is one of the project's attached files, so
+// the project holds it and nothing else is written.
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <QStringList>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "qgis_plugin/layers/algorithm_run.h"
+#include "qgis_plugin/panel/steps.h"
+#include "qgis_plugin/style/result_style.h"
+
+namespace gpufilter::qgis {
+
+/// What the panel held when it made a draft. The draft's layer keeps it.
+struct DraftNotes {
+  QString picked;  ///< layers' ids
+  QString second;
+  Steps steps;
+
+  /// Empty if the layer is no draft, or its notes can't be read.
+  [[nodiscard]] static DraftNotes of(const QgsRasterLayer& layer);
+  void write_to(QgsRasterLayer& layer) const;
+  static void remove_from(QgsRasterLayer& layer);
+};
+
+[[nodiscard]] bool is_draft(const QgsRasterLayer& layer);
+
+struct WrittenDraft {
+  QString path;
+  ResultStyle style;
+  QStringList warnings;
+};
+
+class DraftFiles {
+ public:
+  /// The work of writing the job's chain to a new file, which may run on any thread and throws
+  /// Error. An empty chain gives the input as it is.
+  [[nodiscard]] std::function<WrittenDraft(const Progress&)> prepare(const AlgorithmRun& job,
+                                                                     const InputStyle& style);
+
+  /// Removes the drafts' files that no layer shows, except the one last prepared if that is `due`.
+  void remove_unused(bool due) const;
+
+  /// For a project just read, in which no temporary output can be reading a draft's input.
+  void start_afresh();
+
+ private:
+  [[nodiscard]] QString file_for(const LayerSource& input);
+
+  QString latest_;
+  std::vector<std::pair<LayerSource, QString>> inputs_;  ///< with the VRT of its overrides
+};
+
+}  // namespace gpufilter::qgis

@@ -1,0 +1,297 @@
+"""What the tests and the benchmark have QGIS Desktop do with the Filter panel.
+
+Pictures of the canvas are saved as NAME.npy, with a cell of the layer in each pixel.
+"""
+
+import os
+import time
+from os.path import abspath
+from pathlib import Path
+
+import numpy as np
+from desktop_driver import pause, screenshot, wait_for
+from panel_driver import Panel, canvas_pixels, layer_names, look_at, wait_for_tasks
+from qgis.core import QgsApplication, QgsProject, QgsRasterRange
+from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt, QThreadPool, QTimer
+from qgis.PyQt.QtGui import QMouseEvent
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import (
+    QAction,
+    QApplication,
+    QDockWidget,
+    QLineEdit,
+    QSlider,
+    QToolButton,
+    QWidget,
+)
+from qgis.utils import iface
+
+SLOW = "formula,expr=mean(sin(v*c)),size=301"
+
+
+def snap(name):
+    np.save(name, canvas_pixels())
+
+
+def layer_named(name):
+    (layer,) = QgsProject.instance().mapLayersByName(name)
+    return layer
+
+
+def add_grey_layer(file, name):
+    """Each value is drawn as that grey."""
+    layer = iface.addRasterLayer(abspath(file), name)
+    stretch = layer.renderer().contrastEnhancement()
+    stretch.setMinimumValue(0)
+    stretch.setMaximumValue(255)
+    return layer
+
+
+def start_on(file, name="terrain"):
+    QgsProject.instance().clear()
+    iface.mainWindow().findChild(QDockWidget, "Browser").hide()
+    layer = add_grey_layer(file, name)
+    panel = Panel()
+    panel.select(layer)
+    look_at(layer)
+    return panel, layer
+
+
+def drag(widget, by):
+    start = QPoint(widget.width() // 2, 40)
+    QTest.mousePress(widget, Qt.MouseButton.LeftButton, pos=start)
+    left = Qt.MouseButton.LeftButton
+    end = QPointF(start + QPoint(by, 0))
+    move = QMouseEvent(QEvent.Type.MouseMove, end, left, left, Qt.KeyboardModifier.NoModifier)
+    QApplication.sendEvent(widget, move)
+    QTest.mouseRelease(widget, left, pos=start)
+
+
+def open_from_the_layers_menu(findings):
+    layer = add_grey_layer("terrain.tif", "terrain")
+    menu = iface.layerTreeView().menuProvider().createContextMenu()
+    panel = Panel(menu)
+    findings["opened on"] = panel.find("layer").currentText()
+    look_at(layer)
+    snap("unfiltered")
+    return panel
+
+
+def edit_the_list(panel, findings):
+    panel.add("median")
+    for _ in range(3):
+        QTest.keyClick(panel.find("size", QSlider), Qt.Key.Key_Right)
+    panel.wait_for_text("median,size=9")
+    snap("median")
+    findings["draft"] = layer_names()
+    findings["device"] = panel.note("device")
+
+    panel.type("size", "4")
+    pause(200)
+    snap("invalid")
+    findings["invalid"] = [panel.note("size fault"), panel.text(), panel.find("keep").isEnabled()]
+    screenshot("invalid")
+    panel.type("size", "9")
+
+    panel.add("formula")
+    panel.type("expr", "c<100 ? 0 : c")
+    panel.type("bands", "2")
+    findings["no such band"] = wait_for(lambda: panel.note("fault"))
+    screenshot("no-band")
+    panel.press("remove")
+
+    panel.add("max")
+    panel.choose("window", "Radius")
+    panel.type("radius", "60m")
+    panel.wait_for_text("median,size=9 | max,radius=60m")
+    snap("median-max")
+    panel.press("up")
+    panel.wait_for_text("max,radius=60m | median,size=9")
+    snap("max-median")
+    panel.switch(1, False)
+    panel.wait_for_text("max,radius=60m")
+    snap("max")
+    panel.switch(0, False)
+    panel.wait_for_text("")
+    snap("all-off")
+    panel.switch(1, True)
+    panel.wait_for_text("median,size=9")
+    panel.find("copy", QAction).trigger()
+    findings["copied"] = QApplication.clipboard().text()
+    attached = QgsProject.instance().attachedFiles()
+    findings["attached"] = [file for file in attached if "gpufilter" in file]
+
+
+def swipe(panel, findings):
+    panel.find("compare").click()
+    handle = iface.mapCanvas().findChild(QWidget, "swipe handle")
+    extent = iface.mapCanvas().extent()
+    drag(handle, -150)
+    pause(500)
+    snap("swipe")
+    screenshot("swipe")
+    findings["swipe"] = [handle.geometry().center().x(), iface.mapCanvas().extent() == extent]
+    panel.find("compare").click()
+    snap("swipe-off")
+
+
+def keep_and_edit(panel, findings):
+    findings["offered"] = panel.save("keep", "kept.vrt")
+    findings["kept"] = layer_names()
+    snap("kept")
+    panel.save("store", "median.tif")
+    QgsProject.instance().removeMapLayer(iface.mapCanvas().layers()[0])
+
+    panel.select(layer_named("terrain"))
+    findings["plain rows"] = panel.rows()
+    panel.select(layer_named("terrain: median 9"))
+    findings["kept rows"] = panel.rows()
+    before = Path("kept.vrt").read_text()
+    panel.type("size", "5")
+    panel.wait_for_text("median,size=5")
+    snap("edited")
+    panel.press("discard")
+    panel.wait_for_text("median,size=9")
+    snap("discarded")
+    findings["file is untouched"] = Path("kept.vrt").read_text() == before
+
+    # Keep is pressed before the map has caught up.
+    panel.type("size", "7")
+    findings["offered again"] = panel.start_saving("keep", "kept.vrt")
+    wait_for(lambda: "terrain: median 7" in layer_names())
+    wait_for_tasks()
+    findings["kept again"] = layer_names()
+    snap("kept-again")
+
+    panel.save("store", "terrain.tif")
+    findings["overwriting"] = iface.messageBar().currentItem().text()
+    iface.messageBar().clearWidgets()
+
+
+def save_a_draft(panel):
+    """Of a layer with a NoData value of its own, which takes a second attached file."""
+    holes = add_grey_layer("terrain.tif", "holes")
+    holes.dataProvider().setUserNoDataValue(1, [QgsRasterRange(255, 255)])
+    panel.select(holes)
+    panel.add("min")
+    panel.switch(0, False)
+    panel.add("max")
+    panel.type("size", "5")
+    panel.wait_for_text("max,size=5")
+    snap("saved")
+    assert QgsProject.instance().write(abspath("tuned.qgz"))
+
+
+def add_every_filter(findings):
+    panel, _ = start_on("in.tif")
+    second = iface.addRasterLayer(abspath("second.tif"), "second")
+    panel.select(layer_named("terrain"))
+    texts = findings["every filter"] = {}
+    menu = panel.find("add", QToolButton).menu()
+    for name in filter(None, (action.objectName() for action in menu.findChildren(QAction))):
+        panel.add(name)
+        if name == "correlation":
+            findings["needs a second"] = panel.note("fault")
+            panel.choose("second layer", second.name())
+        wait_for(lambda: panel.text() or panel.note("fault"))
+        texts[name] = panel.text()
+        if name == "correlation":
+            panel.save("store", "correlation.tif")
+            panel.choose("second layer", "")
+        # Every end of every slider is a value that its option accepts.
+        for slider in panel.dock.findChildren(QSlider):
+            line = panel.find(slider.objectName(), QLineEdit)
+            before = line.text()
+            for end in (slider.maximum(), slider.minimum()):
+                slider.setValue(end)
+                assert not panel.find(slider.objectName() + " fault").text(), line.text()
+            line.setText(before)
+        panel.press("remove")
+        wait_for(panel.list.isEnabled)
+    findings["left over"] = layer_names()
+
+
+def wait_until_idle():
+    """A cancelled draw goes on in the background until its read ends."""
+    wait_for(lambda: QThreadPool.globalInstance().activeThreadCount() == 0, seconds=60)
+
+
+def cancel_slow_work(findings):
+    """The filter would take about an hour, so whatever ends here has been cancelled."""
+    panel, plain = start_on("terrain.tif")
+    slow = add_grey_layer("terrain.tif", "slow")
+    slow.setDataSource(f"GPUFILTER:{SLOW}:{plain.source()}", "slow", "gdal")
+    panel.select(plain)
+    panel.select(slow)
+    pause(500)
+    files = set(Path().iterdir())
+    panel.start_saving("store", "never.tif")
+    (task,) = wait_for(QgsApplication.taskManager().activeTasks)
+    wait_for(lambda: set(Path().iterdir()) != files)
+    task.cancel()
+    wait_for_tasks()
+    findings["files of a cancelled task"] = list(map(str, set(Path().iterdir()) - files))
+
+    findings["was drawing"] = iface.mapCanvas().isDrawing()
+    panel.type("expr", "max(v)")
+    panel.type("size", "3")
+    panel.wait_for_text("formula,expr=max(v)")
+    snap("after-slow")
+    wait_until_idle()
+
+    # QGIS must also be able to quit while a draft is being made.
+    panel.type("size", "301")
+    panel.type("expr", "mean(sin(v*c))")
+
+
+def tune(findings):
+    panel = open_from_the_layers_menu(findings)
+    edit_the_list(panel, findings)
+    swipe(panel, findings)
+    keep_and_edit(panel, findings)
+    save_a_draft(panel)
+    add_every_filter(findings)
+    cancel_slow_work(findings)
+
+
+def reopen(findings):
+    """The project is on the command line."""
+    draft = wait_for(lambda: QgsProject.instance().mapLayersByName("holes: max 5 (draft)"))[0]
+    findings["layers"] = layer_names()
+    panel = Panel()
+    panel.select(draft)
+    look_at(draft)
+    snap("reopened")
+    findings["panel"] = [panel.find("layer").currentText(), panel.rows(), panel.text()]
+    findings["dirty"] = QgsProject.instance().isDirty()
+    panel.type("size", "7")
+    panel.save("keep", "holes.vrt")
+
+
+def time_a_change(findings):
+    """For the benchmark: from a change of the size until the map is drawn again, at 1:1."""
+    QgsProject.instance().clear()
+    layer = iface.addRasterLayer(os.environ["SOURCE"], "source")
+    panel = Panel()
+    panel.select(layer)
+    look_at(layer, 9000, 9000)
+    panel.add(os.environ["FILTER"])
+    wait_for(panel.text)
+    before = canvas_pixels()
+    pause(2000)
+
+    drawn, ticks = [], []
+    clock = QTimer(interval=1, timeout=lambda: ticks.append(time.perf_counter()))
+    canvas = iface.mapCanvas()
+    canvas.mapCanvasRefreshed.connect(lambda: drawn.append(time.perf_counter()))
+    clock.start()
+    start, cpu_start = time.perf_counter(), time.process_time()
+    panel.find("size", QLineEdit).setText(os.environ["SIZE"])
+    wait_for(lambda: drawn)
+    findings["drawn"] = drawn[0] - start
+    findings["cpu"] = time.process_time() - cpu_start
+    findings["longest pause"] = np.diff([start, *ticks]).max()
+    after = canvas_pixels()
+    findings["changed"] = bool((after != before).any()) and len(drawn) == 1
+    findings["window"] = after.shape[1::-1]
+    panel.save("keep", "out.vrt")
