@@ -10,9 +10,10 @@
 
 #include "core/system/error.h"
 #include "qgis_plugin/toolbox/algorithms.h"
-#include "qgis_plugin/toolbox/distance.h"
+#include "qgis_plugin/toolbox/filter_list.h"
 #include "qgis_plugin/toolbox/kernel_editor.h"
 #include "qgis_plugin/toolbox/settings.h"
+#include "qgis_plugin/toolbox/typed_number.h"
 
 namespace gpufilter::qgis {
 namespace {
@@ -74,7 +75,8 @@ void extend_dialogs_when_loaded(QgsProcessingRegistry& registry, Provider& provi
     show_settings();
     if (QgsApplication::platform() == "qgis_process") return;
     register_kernel_editor();
-    register_distance_field();
+    register_number_field();
+    register_filter_list();
   };
   if (registry.providerById("script") != nullptr) extend("script");
   QObject::connect(&registry, &QgsProcessingRegistry::providerAdded, &provider, extend);

@@ -1,9 +1,11 @@
-// The Processing algorithms: one for each filter, and one for a chain written as text.
+// The Processing algorithms: one for each filter, a chain written as text, and a feature stack.
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/toolbox/algorithms.h"
 
 #include "gdal_plugin/command/open_values.h"
 #include "qgis_plugin/toolbox/algorithm.h"
+#include "qgis_plugin/toolbox/feature_stack.h"
+#include "qgis_plugin/toolbox/help_page.h"
 
 namespace gpufilter::qgis {
 namespace {
@@ -32,6 +34,7 @@ class FilterAlgorithm final : public Algorithm {
     const std::string names = formula != nullptr ? formula->help + "\n" : "";
     return QString::fromStdString(filter_.help + "\n" + names + kOutputHelp);
   }
+  [[nodiscard]] QString helpUrl() const override { return help_url(*this, &filter_); }
   [[nodiscard]] QStringList tags() const override {
     QStringList tags;
     for (const std::string& tag : filter_.tags) tags.append(QString::fromStdString(tag));
@@ -53,7 +56,14 @@ class FilterAlgorithm final : public Algorithm {
   const FilterInfo& filter_;
 };
 
-class ChainAlgorithm final : public Algorithm {
+class SeveralFilters : public Algorithm {
+ public:
+  [[nodiscard]] QString group() const override { return "Chains and stacks"; }
+  [[nodiscard]] QString groupId() const override { return "chains"; }
+  [[nodiscard]] QString helpUrl() const override { return help_url(*this); }
+};
+
+class ChainAlgorithm final : public SeveralFilters {
  public:
   [[nodiscard]] QString name() const override { return "chain"; }
   [[nodiscard]] QString displayName() const override { return "Chain of filters"; }
@@ -100,6 +110,42 @@ class ChainAlgorithm final : public Algorithm {
   static constexpr const char* kFilters = "FILTERS";
 };
 
+class FeatureStackAlgorithm final : public SeveralFilters {
+ public:
+  [[nodiscard]] QString name() const override { return "feature_stack"; }
+  [[nodiscard]] QString displayName() const override { return "Feature stack"; }
+  [[nodiscard]] QString shortDescription() const override {
+    return "Several filters over several windows, as the named bands of one layer.";
+  }
+  [[nodiscard]] QString shortHelpString() const override {
+    return QString(
+               "Each filter gives a band for each window and each band of the input, with a name "
+               "such as stddev_7 or nir_mean_300m. Use them to train a classifier, or to compare "
+               "scales.\nA filter that takes only a radius reaches as far as the size does, so a "
+               "size of 7 is a radius of 3. One whose window is fixed is there once.\nA filter "
+               "that needs an option, such as a percentile, is not in the list. Write it under "
+               "Other filters, among the advanced parameters.\n") +
+           kOutputHelp;
+  }
+  [[nodiscard]] QStringList tags() const override {
+    return {"features",       "multiscale",   "multi-scale",   "multiband",
+            "classification", "predictors",   "covariates",    "machine learning",
+            "random forest",  "texture",      "glcm",          "haralick",
+            "focal",          "neighborhood", "neighbourhood", "gpu"};
+  }
+
+ protected:
+  [[nodiscard]] QgsProcessingAlgorithm* createInstance() const override {
+    return new FeatureStackAlgorithm;
+  }
+  [[nodiscard]] std::vector<Parameter> own_parameters() const override {
+    return feature_parameters();
+  }
+  [[nodiscard]] Chain read_chain(const Values& values) const override {
+    return {read_features(values)};
+  }
+};
+
 }  // namespace
 
 std::vector<std::unique_ptr<QgsProcessingAlgorithm>> make_algorithms() {
@@ -108,6 +154,7 @@ std::vector<std::unique_ptr<QgsProcessingAlgorithm>> make_algorithms() {
     algorithms.push_back(std::make_unique<FilterAlgorithm>(filter));
   }
   algorithms.push_back(std::make_unique<ChainAlgorithm>());
+  algorithms.push_back(std::make_unique<FeatureStackAlgorithm>());
   return algorithms;
 }
 

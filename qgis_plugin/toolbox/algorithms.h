@@ -1,4 +1,4 @@
-// The Processing algorithms: one for each filter, and one for a chain written as text.
+// The Processing algorithms: one for each filter, a chain written as text, and a feature stack.
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 

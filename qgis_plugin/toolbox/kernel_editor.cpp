@@ -20,7 +20,7 @@
 #include "core/system/error.h"
 #include "core/text/option_value.h"
 #include "core/text/text.h"
-#include "qgis_plugin/toolbox/line_wrapper.h"
+#include "qgis_plugin/toolbox/window_wrapper.h"
 
 namespace gpufilter::qgis {
 namespace {
@@ -143,14 +143,15 @@ class KernelDialog final : public QDialog {
   QLabel* problem_ = new QLabel(this);
 };
 
-class KernelWrapper final : public LineWrapper {
+class KernelWrapper final : public WindowWrapper {
  public:
-  using LineWrapper::LineWrapper;
+  using WindowWrapper::WindowWrapper;
 
  protected:
   QWidget* createWidget() override {
     auto* panel = new QWidget;
-    QLineEdit* line = make_line("[[0,1,0],[1,1,1],[0,1,0]]");
+    auto* line = new QLineEdit;
+    use_line(*line, "Not set; for example [[0,1,0],[1,1,1],[0,1,0]]");
     auto* layout = new QHBoxLayout(panel);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->addWidget(line);

@@ -18,15 +18,18 @@ class LineWrapper : public QgsAbstractProcessingParameterWidgetWrapper {
  public:
   using QgsAbstractProcessingParameterWidgetWrapper::QgsAbstractProcessingParameterWidgetWrapper;
 
+  [[nodiscard]] QString text() const { return line_ ? line_->text().trimmed() : QString(); }
+
  protected:
-  QLineEdit* make_line(const QString& placeholder) {
-    line_ = new QLineEdit;
-    line_->setMaxLength(static_cast<int>(kMaxFilterTextBytes));
-    line_->setPlaceholderText(placeholder);
-    line_->setToolTip(parameterDefinition()->toolTip());
-    connect(line_, &QLineEdit::textChanged, this, [this] { emit widgetValueHasChanged(this); });
-    return line_;
+  void use_line(QLineEdit& line, const QString& placeholder) {
+    line_ = &line;
+    line.setMaxLength(static_cast<int>(kMaxFilterTextBytes));
+    line.setPlaceholderText(placeholder);
+    line.setToolTip(parameterDefinition()->toolTip());
+    connect(&line, &QLineEdit::textChanged, this, [this] { emit widgetValueHasChanged(this); });
   }
+
+  [[nodiscard]] const QLineEdit* line() const { return line_; }
 
   void setWidgetValue(const QVariant& value, QgsProcessingContext& context) override {
     const QString name = parameterDefinition()->name();
@@ -34,7 +37,7 @@ class LineWrapper : public QgsAbstractProcessingParameterWidgetWrapper {
   }
 
   [[nodiscard]] QVariant widgetValue() const override {
-    return line_ && !line_->text().isEmpty() ? line_->text() : QVariant();
+    return text().isEmpty() ? QVariant() : text();
   }
 
  private:

@@ -8,31 +8,33 @@
 #include <qgsvariantutils.h>
 
 #include <QFile>
+#include <algorithm>
 #include <limits>
 
 #include "core/system/error.h"
 #include "core/text/kernel_file.h"
 #include "core/text/text.h"
 #include "gdal_plugin/command/open_values.h"
-#include "qgis_plugin/toolbox/distance.h"
 #include "qgis_plugin/toolbox/kernel_editor.h"
+#include "qgis_plugin/toolbox/typed_number.h"
 
 namespace gpufilter::qgis {
 namespace {
 
 using NumberType = Qgis::ProcessingNumberParameterType;
 
-// A model's number can't hold 7x3 or 90m, so those options have a second parameter.
-constexpr const char* kHeight = "SIZE_Y";
-constexpr const char* kUnits = "RADIUS_UNITS";
-constexpr const char* kKernelFile = "KERNEL_FILE";
 constexpr const char* kWithBand = "WITH_BAND";
 constexpr const char* kOverviews = "OVERVIEWS";
 constexpr const char* kCreationOptions = "CREATION_OPTIONS";
 
 constexpr double kLeastMetres = 0.001;
+constexpr double kMostMetres = 1e7;
 
 QString name_of(const OptionInfo& option) { return QString::fromStdString(option.key).toUpper(); }
+
+bool is_of_window(const QString& name) {
+  return std::ranges::any_of(kWindowParameters, [&](const char* one) { return name == one; });
+}
 
 bool is_list(const QVariant& value) {
   return value.userType() == QMetaType::QVariantList || value.userType() == QMetaType::QStringList;
@@ -76,13 +78,15 @@ void set_widget(QgsProcessingParameterDefinition& parameter, const QString& key,
 
 void add_size(const OptionInfo& option, Parameters& list) {
   const bool unset = option.default_value.empty();
-  list.add<QgsProcessingParameterNumber>(
+  auto& size = list.add<TypedNumber>(
       "The window's side in cells, an odd number.", option.advanced, name_of(option),
       QString::fromStdString(option.label), NumberType::Integer,
       unset ? QVariant() : std::stoi(option.default_value), unset, option.min, option.max);
-  list.add<QgsProcessingParameterNumber>(
+  set_widget(size, "widget_type", kNumberField);
+  auto& height = list.add<TypedNumber>(
       "An odd height for a window that is not square. The size is then its width.", true, kHeight,
       "Window height (cells)", NumberType::Integer, QVariant(), true, option.min, option.max);
+  set_widget(height, "widget_type", kNumberField);
 }
 
 void add_distance(const OptionInfo& option, Parameters& list) {
@@ -94,8 +98,10 @@ void add_distance(const OptionInfo& option, Parameters& list) {
     help += " If not set, it is " + QString::fromStdString(option.default_value) + " in cells.";
   }
   if (is_radius) label = option.default_value.empty() ? "Radius, in place of the size" : "Radius";
-  list.add<DistanceParameter>(help, option.advanced, name_of(option), label,
-                              std::min(option.min, kLeastMetres));
+  auto& distance =
+      list.add<TypedNumber>(help, option.advanced, name_of(option), label, NumberType::Double,
+                            QVariant(), true, std::min(option.min, kLeastMetres), kMostMetres);
+  set_widget(distance, "widget_type", kNumberField);
   if (!is_radius) return;
   list.add<QgsProcessingParameterEnum>(
       "The units of a radius or inner radius that gives none. Metres need a CRS, which may be of "
@@ -265,6 +271,15 @@ QString read_option(const FilterInfo& filter, const OptionInfo& option, const Va
   return text;
 }
 
+void read_into(OptionTexts& options, const FilterInfo& filter, const OptionInfo& option,
+               const Values& values) {
+  std::string text = option_text(filter, option, values);
+  // A dialog sends every default, and its size of 3 must give way to a radius or a kernel.
+  if (!text.empty() && text != option.default_value) {
+    options.emplace_back(option.key, std::move(text));
+  }
+}
+
 }  // namespace
 
 QString Values::text(const QString& name) const {
@@ -296,57 +311,77 @@ Parameter second_layer_parameter() {
   return layer;
 }
 
-std::vector<Parameter> filter_parameters(const FilterInfo& filter) {
+std::vector<Parameter> option_parameters(const FilterInfo& filter, const OptionInfo& option) {
   Parameters list;
-  for (const OptionInfo& option : filter.options) {
-    if (name_of(option) == kOverviews) continue;
-    switch (option.type) {
-      case OptionType::size:
-        add_size(option, list);
-        break;
-      case OptionType::distance:
-        add_distance(option, list);
-        break;
-      case OptionType::number:
-        if (name_of(option) == kWith) {
-          add_second_input(list);
-        } else {
-          add_number(option, list);
-        }
-        break;
-      case OptionType::numbers:
-        add_numbers(option, list);
-        break;
-      case OptionType::expression:
-        add_expression(option, list);
-        break;
-      case OptionType::choice:
-        add_choice(option, offers_several(filter, option), list);
-        break;
-      case OptionType::kernel:
-        add_kernel(option, list);
-        break;
-      case OptionType::bands:
-        list.add<QgsProcessingParameterBand>(QString::fromStdString(option.help), option.advanced,
-                                             name_of(option), QString::fromStdString(option.label),
-                                             QVariant(), kInput, true, true);
-        break;
-    }
+  switch (option.type) {
+    case OptionType::size:
+      add_size(option, list);
+      break;
+    case OptionType::distance:
+      add_distance(option, list);
+      break;
+    case OptionType::number:
+      if (name_of(option) == kWith) {
+        add_second_input(list);
+      } else {
+        add_number(option, list);
+      }
+      break;
+    case OptionType::numbers:
+      add_numbers(option, list);
+      break;
+    case OptionType::expression:
+      add_expression(option, list);
+      break;
+    case OptionType::choice:
+      add_choice(option, offers_several(filter, option), list);
+      break;
+    case OptionType::kernel:
+      add_kernel(option, list);
+      break;
+    case OptionType::bands:
+      list.add<QgsProcessingParameterBand>(QString::fromStdString(option.help), option.advanced,
+                                           name_of(option), QString::fromStdString(option.label),
+                                           QVariant(), kInput, true, true);
+      break;
   }
   return std::move(list.all);
+}
+
+std::vector<Parameter> filter_parameters(const FilterInfo& filter) {
+  std::vector<Parameter> all;
+  for (const OptionInfo& option : filter.options) {
+    if (name_of(option) == kOverviews) continue;
+    for (Parameter& parameter : option_parameters(filter, option)) {
+      if (is_of_window(parameter->name())) parameter->metadata()[kFilterName] = filter.name.c_str();
+      all.push_back(std::move(parameter));
+    }
+  }
+  return all;
+}
+
+std::string option_text(const FilterInfo& filter, const OptionInfo& option, const Values& values) {
+  return read_option(filter, option, values).toStdString();
 }
 
 Stack read_filter(const FilterInfo& filter, const Values& values) {
   OptionTexts options;
   for (const OptionInfo& option : filter.options) {
-    if (name_of(option) == kOverviews) continue;
-    std::string text = read_option(filter, option, values).toStdString();
-    // A dialog sends every default, and its size of 3 must give way to a radius or a kernel.
-    if (!text.empty() && text != option.default_value) {
-      options.emplace_back(option.key, std::move(text));
-    }
+    if (name_of(option) != kOverviews) read_into(options, filter, option, values);
   }
   return Stack::from_options(filter.name, options);
+}
+
+void check_window(const FilterInfo& filter, const Values& values) {
+  OptionTexts options;
+  for (const OptionInfo& option : filter.options) {
+    if (is_of_window(name_of(option))) {
+      read_into(options, filter, option, values);
+    } else if (option.required) {
+      options.emplace_back(option.key, option.example);
+    }
+  }
+  static_cast<void>(Stack::from_options(filter.name, options));
 }
 
 std::vector<Parameter> output_parameters() {

@@ -1,4 +1,4 @@
-// A distance: a number that may end in its unit, as in 300m.
+// A number that may be more than a number, as a distance of 300m or a size of 7x3 is.
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
@@ -6,10 +6,13 @@
 
 namespace gpufilter::qgis {
 
-/// Its widget is a line of text, since a spin box drops the unit as it is typed.
-class DistanceParameter final : public QgsProcessingParameterNumber {
+/// The `widget_type` of a TypedNumber. QGIS's own spin box drops a unit as it is typed.
+inline constexpr const char* kNumberField = "gpufilter_number";
+
+/// Text is for the filter to judge, which can say what is wrong.
+class TypedNumber final : public QgsProcessingParameterNumber {
  public:
-  DistanceParameter(const QString& name, const QString& label, double least);
+  using QgsProcessingParameterNumber::QgsProcessingParameterNumber;
 
   [[nodiscard]] QgsProcessingParameterDefinition* clone() const override;
   bool checkValueIsAcceptable(const QVariant& value, QgsProcessingContext* context) const override;
@@ -17,6 +20,6 @@ class DistanceParameter final : public QgsProcessingParameterNumber {
 };
 
 /// Needs QGIS's GUI. Later calls do nothing.
-void register_distance_field();
+void register_number_field();
 
 }  // namespace gpufilter::qgis
