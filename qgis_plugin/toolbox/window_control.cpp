@@ -86,9 +86,11 @@ WindowControl::WindowControl(const FilterInfo& filter,
 
   const auto index_changed = qOverload<int>(&QComboBox::currentIndexChanged);
   connect(kinds_, index_changed, this, &WindowControl::change_kind);
-  for (QComboBox* box : {shapes_, inner_kinds_}) {
-    connect(box, index_changed, this, &WindowControl::report);
-  }
+  connect(shapes_, index_changed, this, [this] {
+    if (!displaying_ && inner_->text().isEmpty()) inner_->line().setText("0");
+    report();
+  });
+  connect(inner_kinds_, index_changed, this, &WindowControl::report);
   watch_distance(*extent_, *kinds_);
   watch_distance(*inner_, *inner_kinds_);
   connect(kernel_, &QLineEdit::textChanged, this, &WindowControl::report);

@@ -1,41 +1,38 @@
 """What the tests and the benchmark have QGIS Desktop do with the toolbox."""
 
+import json
 import os
 import time
 from os.path import abspath
 from pathlib import Path
 
-import processing
+import dialog_scenarios
 import pyplugin_installer
 import qgis.utils
 from desktop_driver import click, draw, open_dialog, pause, press_run, screenshot, wait_for
+from dialog_scenarios import part, retype
+from every_algorithm import example, filtering_algorithms
 from osgeo import gdal
-from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+from processing.gui.AlgorithmLocatorFilter import AlgorithmLocatorFilter
 from processing.gui.ConfigDialog import ConfigDialog
-from processing.modeler.ModelerParametersDialog import ModelerParametersDialog
 from qgis.core import (
     QgsApplication,
+    QgsFeedback,
+    QgsLocatorContext,
     QgsMapRendererParallelJob,
     QgsMapSettings,
-    QgsProcessingModelAlgorithm,
     QgsProject,
 )
 from qgis.PyQt.QtCore import QSize, Qt
-from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import (
     QDialog,
     QDockWidget,
-    QLineEdit,
     QPushButton,
     QSpinBox,
     QTableWidget,
     QTextEdit,
 )
 from qgis.utils import iface
-
-
-def widget(dialog, name):
-    return dialog.mainWidget().wrappers[name].wrappedWidget()
 
 
 def algorithm_count():
@@ -62,7 +59,7 @@ def search_toolbox(text):
     toolbox = qgis.utils.plugins["processing"].toolbox
     toolbox.show()
     toolbox.searchBox.setText(text)
-    pause(200)
+    pause(20)
     tree = toolbox.algorithmTree
 
     def names(parent):
@@ -75,14 +72,21 @@ def search_toolbox(text):
     return sorted(set(names(tree.rootIndex())))
 
 
+def search_locator(text):
+    locator, found = AlgorithmLocatorFilter(), []
+    locator.resultFetched.connect(lambda result: found.append(result.userData))
+    locator.fetchResults(text, QgsLocatorContext(), QgsFeedback())
+    return found
+
+
 def filter_a_layer(findings):
     iface.mainWindow().findChild(QDockWidget, "Browser").hide()
     iface.addRasterLayer(abspath("terrain.tif"), "terrain")
     draw().save("unfiltered-canvas.png")
     dialog = open_dialog("gpufilter:median", OUTPUT=abspath("median.vrt"))
-    widget(dialog, "SIZE").setValue(4)
+    retype(part(dialog, "extent"), "4")
     click(dialog.runButton())
-    widget(dialog, "SIZE").setValue(7)
+    retype(part(dialog, "extent"), "7")
     layer = press_run(dialog)
     draw().save("filtered-canvas.png")
     findings["log"] = dialog.findChild(QTextEdit, "txtLog").toPlainText()
@@ -101,8 +105,9 @@ def filter_a_layer(findings):
 
 def edit_a_kernel(findings):
     dialog = open_dialog("gpufilter:convolve", INPUT=abspath("in.tif"), KERNEL="[[1,2,3]]")
-    click(widget(dialog, "KERNEL").findChild(QPushButton))
-    editor = wait_for(lambda: widget(dialog, "KERNEL").findChild(QDialog))
+    row = part(dialog, "kernel").parent()
+    click(row.findChild(QPushButton))
+    editor = wait_for(lambda: row.findChild(QDialog))
     columns, rows = editor.findChildren(QSpinBox)
     columns.setValue(5)
     rows.setValue(2)
@@ -113,20 +118,11 @@ def edit_a_kernel(findings):
     screenshot("kernel")
     table.item(0, 0).setText("-0,5")
     editor.accept()
-    findings["kernel"] = widget(dialog, "KERNEL").findChild(QLineEdit).text()
+    findings["kernel"] = part(dialog, "kernel").text()
     layer = press_run(dialog)
     findings["temporary layer"] = [layer.name(), Path(layer.source()).suffix]
     gdal.Translate("convolve.tif", layer.source()).Close()
     dialog.close()
-
-
-def type_a_radius():
-    for text in ["300m", "3"]:
-        output = abspath(f"radius-{text}.vrt")
-        dialog = open_dialog("gpufilter:mean", INPUT=abspath("in.tif"), OUTPUT=output)
-        QTest.keyClicks(widget(dialog, "RADIUS"), text)
-        press_run(dialog)
-        dialog.close()
 
 
 def leave_optional_values_unset():
@@ -136,47 +132,6 @@ def leave_optional_values_unset():
         dialog = open_dialog(f"gpufilter:{name}", INPUT=abspath("in.tif"), OUTPUT=output, **values)
         press_run(dialog)
         dialog.close()
-
-
-def run_a_batch():
-    mean = QgsApplication.processingRegistry().createAlgorithmById("gpufilter:mean")
-    dialog = BatchAlgorithmDialog(mean, parent=iface.mainWindow())
-    dialog.show()
-    panel = dialog.mainWidget()
-    panel.addRow(2)
-    rows = [
-        {"SIZE": 5, "OUTPUT": "batch-1.vrt"},
-        {"RADIUS": 90, "RADIUS_UNITS": "metres", "SHAPE": "circle", "OUTPUT": "batch-2.tif"},
-        {"KERNEL": "[[1,2,1]]", "OUTPUT": "batch-3.vrt"},
-    ]
-    for number, row in enumerate(rows):
-        for name, value in ({"INPUT": abspath("in.tif")} | row).items():
-            if name != "OUTPUT":
-                wrapper = panel.wrappers[number][panel.parameter_to_column[name]]
-                wrapper.setParameterValue(value, dialog.processingContext())
-        cell = panel.tblParameters.cellWidget(number + 1, panel.parameter_to_column["OUTPUT"])
-        cell.setValue(abspath(row["OUTPUT"]))
-    screenshot("batch")
-    click(dialog.runButton())
-    wait_for(lambda: Path("batch-3.vrt").exists() and dialog.runButton().isEnabled())
-    dialog.close()
-
-
-def open_in_the_designer(findings):
-    """Opens each step of the example, and takes back what its dialog holds."""
-    model = QgsProcessingModelAlgorithm()
-    assert model.fromFile(os.environ["MODEL"])
-    for step, child in model.childAlgorithms().items():
-        dialog = ModelerParametersDialog(child.algorithm(), model, step)
-        dialog.show()
-        if step == "median":
-            screenshot("designer")
-        model.setChildAlgorithm(dialog.createAlgorithm())
-        dialog.close()
-    findings["model's faults"] = model.validate()[1]
-    processing.run(
-        model, {"terrain": "in.tif", "clean_terrain": "designed.vrt", "slope": "slope.tif"}
-    )
 
 
 def change_settings(findings):
@@ -195,13 +150,22 @@ def change_settings(findings):
 
 
 def use_the_toolbox(findings):
-    findings["found"] = {text: search_toolbox(text) for text in ("despeckle", "erode")}
+    given = json.loads(os.environ["GIVEN"])
+    findings["found"] = {text: search_toolbox(text) for text in given["searches"]}
+    findings["located"] = {text: search_locator(text) for text in given["searches"]}
     filter_a_layer(findings)
     edit_a_kernel(findings)
-    type_a_radius()
     leave_optional_values_unset()
-    run_a_batch()
-    open_in_the_designer(findings)
+    dialog_scenarios.give_windows(findings)
+    dialog_scenarios.reopen_windows(findings, given["windows"])
+    dialog_scenarios.tick_features()
+    dialog_scenarios.open_every_dialog(findings)
+    dialog_scenarios.run_a_batch()
+    dialog_scenarios.run_every_batch()
+    dialog_scenarios.design_windows()
+    dialog_scenarios.design_every_step()
+    dialog_scenarios.reopen_stored_models(given["models"])
+    findings["chains"] = {one.name(): example(one)[1] for one in filtering_algorithms()}
     change_settings(findings)
 
 
@@ -218,6 +182,7 @@ def install_the_zip(findings):
     installer.installFromZipFile(os.environ["ZIP"])
     counts.append(algorithm_count())
     press_run(open_dialog("gpufilter:min", INPUT=source, OUTPUT=abspath("min.tif")))
+    findings["help"] = dialog_scenarios.read_help(open_dialog("gpufilter:slope"))
     draw()
     change_settings(findings)
 

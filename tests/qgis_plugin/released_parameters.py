@@ -38,8 +38,9 @@ def record(algorithms):
 
 
 if __name__ == "__main__":
+    from every_algorithm import filtering_algorithms
     from qgis.core import QgsApplication
 
-    application = QgsApplication([], False, platformName="external")
+    application = QgsApplication([], False)
     application.initQgis()
-    record(application.processingRegistry().providerById("gpufilter").algorithms())
+    record(filtering_algorithms())

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from every_algorithm import filtering_algorithms
 from osgeo import gdal
 from qgis.core import Qgis, QgsProperty, QgsSettings
 from qgis_support import assert_filtered, cells, create, noise
+from released_parameters import describe, recorded
 from scipy import ndimage
 from toolbox import algorithm, algorithms
 
@@ -21,12 +23,26 @@ def test_median_gives_scipys_cells(toolbox):
 
 
 def test_every_algorithm_is_described(toolbox):
-    for one in algorithms():
+    for one in filtering_algorithms():
         assert not one.icon().pixmap(16).isNull()
         assert {"focal", "neighborhood"} <= set(one.tags())
-        assert one.group() or one.name() == "chain"
+        assert one.group()
         assert "approximate" in one.shortHelpString()
         assert all(parameter.help() for parameter in one.parameterDefinitions()[1:-1])
+
+
+def test_released_parameters_and_the_numbers_of_their_choices_stay(toolbox):
+    now = {
+        (one.name(), parameter.name()): describe(parameter)
+        for one in filtering_algorithms()
+        for parameter in one.parameterDefinitions()
+    }
+    for name, released in recorded():
+        found = now.pop((name, released["name"]))
+        if "options" in released:  # more may follow them
+            del found["options"][len(released["options"]) :]
+        assert found == released, name
+    assert not now, "record new parameters: ./dev run python released_parameters.py"
 
 
 def test_help_reads_the_same_as_html_in_dialogs_and_as_text_in_qgis_process(toolbox):

@@ -1,10 +1,12 @@
 """The program qgis_process: with the provider library, and with the ZIP in a fresh profile."""
 
+import json
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+from every_algorithm import SEVERAL, example, filtering_algorithms
 from osgeo import gdal
 from programs import Profile, mirror
 from qgis.core import QgsProcessingModelChildParameterSource as Source
@@ -19,19 +21,8 @@ from qgis_support import (
     noise,
 )
 from scipy import ndimage
-from toolbox import add_step, algorithm, algorithms, new_model, result_of
+from toolbox import add_step, algorithm, new_model, result_of
 
-KERNEL = "[[0,-1,0],[-1,5,-1],[0,-1,2]]"
-REQUIRED = {
-    "percentile": {"Q": 80},
-    "bilateral": {"SIGMA_VALUE": 30},
-    "convolve": {"KERNEL": KERNEL},
-    "fraction": {"CLASSES": 5},
-    "correlation": {"WITH_BAND": 2},
-    "guided": {"EPSILON": 9},
-    "texture": {"LOW": 0, "HIGH": 20},
-    "formula": {"EXPR": "(c<5||c>9&&c!=12?mean(v):c)"},
-}
 INPUT = Source.fromModelParameter("INPUT")
 
 
@@ -101,22 +92,33 @@ def test_the_command_line_that_qgis_offers_keeps_a_formula_whole(profile, toolbo
     np.testing.assert_array_equal(cells("out.vrt"), np.maximum(noise(), 9))
 
 
+def test_the_command_line_that_qgis_offers_keeps_a_feature_stack_whole(profile, toolbox):
+    parameters = {"INPUT": "in.tif", "FILTERS": "mean, max", "WINDOWS": "60m, 90m"}
+    parameters |= {"OTHER_FILTERS": "percentile,q=[10,90]; min", "OUTPUT": "out.vrt"}
+    line, _ = algorithm("feature_stack").asQgisProcessCommand(parameters, toolbox.context)
+    line = line.replace("qgis_process", "qgis_process --no-python")
+    result = profile.run(["sh", "-c", line], QT_QPA_PLATFORM="offscreen")
+    assert result.returncode == 0, result.stdout
+    stack = "mean,{0};max,{0};percentile,{0},q=[10,90];min,{0}".format("size=[5,7]")
+    assert_filtered("out.vrt", "in.tif", stack)
+
+
+def test_help_lists_the_windows_parameters_and_no_page(profile):
+    output = profile.qgis_process("--no-python", "--json", "help", "gpufilter:mean").stdout
+    found, _ = json.JSONDecoder().raw_decode(output[output.index("{") :])
+    window = {"SIZE", "SIZE_Y", "RADIUS", "RADIUS_UNITS", "INNER", "KERNEL", "KERNEL_FILE"}
+    assert window <= set(found["parameters"])
+    assert not found["algorithm_details"]["help_url"]
+
+
 def test_every_algorithm_gives_the_drivers_cells(profile, model):
     listing = gdal.Run("raster", "gpufilter", list=True)["output-string"]
     chains = {}
-    for one in algorithms():
+    for one in filtering_algorithms():
         name = one.name()
-        if name == "chain":
-            parameters, chains[name] = {"FILTERS": "median|sobel"}, ["median", "sobel"]
-        else:
-            assert name in listing
-            parameters = REQUIRED.get(name, {}) | (
-                {"SIZE": 5} if one.parameterDefinition("SIZE") else {}
-            )
-            options = (f"{key.removesuffix('_BAND')}={value}" for key, value in parameters.items())
-            chains[name] = [",".join([name, *options])]
+        assert name in listing or name in SEVERAL
+        parameters, chains[name] = example(one)
         add_step(model, name, one.id(), {"INPUT": INPUT, **parameters}, output=name)
-    assert len(chains) >= 54
     assert model.toFile("all.model3")
     source = create("holes.tif", noise((2, 40, 50)) % 20, nodata=3)
     run(profile, "all.model3", INPUT=source, **{name: f"{name}.vrt" for name in chains})
