@@ -10,6 +10,7 @@
 #include <QSaveFile>
 #include <QUrl>
 
+#include "core/text/text.h"
 #include "qgis_plugin/toolbox/manual.h"
 
 namespace gpufilter::qgis {
@@ -41,7 +42,9 @@ QString parameter_row(const QgsProcessingParameterDefinition& parameter, const F
       filter != nullptr ? filter->option(parameter.name().toLower().toStdString()) : nullptr;
   QString accepts;
   if (const auto* choice = dynamic_cast<const QgsProcessingParameterEnum*>(&parameter)) {
-    accepts = choice->options().join(", ");
+    std::vector<std::string> words;
+    for (const QString& word : choice->options()) words.push_back(word.toStdString());
+    accepts = QString::fromStdString(list_words(words, "or"));
   } else if (option != nullptr && parameter.type() == QgsProcessingParameterNumber::typeName()) {
     accepts = QString::fromStdString(option->accepts());
   }

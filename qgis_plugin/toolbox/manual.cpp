@@ -79,6 +79,7 @@ QString manual_html(QString markdown) {
         .arg(link.captured(1), QFileInfo(page).baseName(), link.captured(3));
   });
   QTextDocument document;
+  document.setDefaultFont(QFont("prose"));  // so that only code names a font of its own
   document.setMarkdown(markdown,
                        {QTextDocument::MarkdownDialectGitHub, QTextDocument::MarkdownNoHTML});
   QString html = document.toHtml().section(QRegularExpression("</?body[^>]*>"), 1, 1);
@@ -89,7 +90,7 @@ QString manual_html(QString markdown) {
   });
   html = with_each(html, "<(p|h\\d|table|td|ol|ul|li|pre) [^>]*>",
                    [](const auto& tag) { return '<' + tag.captured(1) + '>'; });
-  html.replace(QRegularExpression(R"(</pre>\s*<pre>)"), "\n");
+  html.remove("<p><br /></p>");
   return with_each(html, R"(<(h\d)>(.*?)</h\d>)", [](const auto& heading) {
     return QString(R"(<%1 id="%2">%3</%1>)")
         .arg(heading.captured(1), anchor_of(heading.captured(2)), heading.captured(2));

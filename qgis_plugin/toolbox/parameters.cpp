@@ -106,7 +106,8 @@ void add_distance(const OptionInfo& option, Parameters& list) {
   list.add<QgsProcessingParameterEnum>(
       "The units of a radius or inner radius that gives none. Metres need a CRS, which may be of "
       "longitude and latitude.",
-      false, kUnits, "Radius units", QStringList{"cells", "metres"}, false, "cells", false, true);
+      false, kUnits, "Radius units, if not typed", QStringList{"cells", "metres"}, false, "cells",
+      false, true);
 }
 
 void add_number(const OptionInfo& option, Parameters& list) {

@@ -26,7 +26,7 @@ class NumberWrapper final : public WindowWrapper {
   QWidget* createWidget() override {
     auto* stepper = new Stepper;
     if (is_side()) stepper->set_steps(Stepper::Steps::odd);
-    use_line(stepper->line(), is_side() ? "Not set" : "Not set; for example 10 or 300m");
+    use_line(stepper->line(), is_side() ? "Not set" : "Such as 10 or 300m");
     return stepper;
   }
 

@@ -10,6 +10,7 @@
 #include <QLabel>
 #include <QPushButton>
 #include <QScopedValueRollback>
+#include <algorithm>
 
 #include "core/system/error.h"
 #include "core/text/text.h"
@@ -167,7 +168,7 @@ void WindowControl::display(const QVariantMap& given) {
   };
   kernel_->setText(read.text(kKernel));
   file_->setFilePath(read.text(kKernelFile));
-  shapes_->setCurrentText(read.text(kShape));
+  shapes_->setCurrentIndex(std::max(0, shapes_->findText(read.text(kShape))));
   distance(kInner, "inner", *inner_, *inner_kinds_);
   if (read.has(kKernelFile)) {
     select_kind(*kinds_, Kind::file);
@@ -180,6 +181,20 @@ void WindowControl::display(const QVariantMap& given) {
     extent_->line().setText(read.text(kSize) + (read.has(kHeight) ? 'x' + read.text(kHeight) : ""));
   }
   refresh();
+}
+
+void WindowControl::tab_after(QWidget& place) {
+  const auto is_stop = [](const QWidget* widget) {
+    return (widget->focusPolicy() & Qt::TabFocus) != 0 && widget->focusProxy() == nullptr;
+  };
+  QWidget* last = place.previousInFocusChain();
+  while (last != &place && !is_stop(last)) last = last->previousInFocusChain();
+  for (QWidget* part : std::initializer_list<QWidget*>{kinds_, extent_, kernel_row_, file_, shapes_,
+                                                       inner_kinds_, inner_}) {
+    for (QWidget* stop : is_stop(part) ? QList{part} : part->findChildren<QWidget*>()) {
+      if (is_stop(stop)) setTabOrder(std::exchange(last, stop), stop);
+    }
+  }
 }
 
 void WindowControl::change_kind() {

@@ -26,6 +26,9 @@ class WindowControl final : public QWidget {
 
   void display(const QVariantMap& given);
 
+  /// Puts its fields where that widget is in the order of the Tab key.
+  void tab_after(QWidget& place);
+
  private:
   enum class Kind : uint8_t { size, cells, metres, kernel, file };
 

@@ -42,6 +42,12 @@ QVariantMap consequences(const QString& name, const QString& value, bool has_inn
   return others;
 }
 
+/// A list of choices would go blank, where a line of text shows that it is not set.
+QVariant for_widget(const QgsProcessingParameterDefinition& parameter, const QVariant& value) {
+  const bool is_choice = parameter.type() == QgsProcessingParameterEnum::typeName();
+  return is_choice && value.toString().isEmpty() ? parameter.defaultValue() : value;
+}
+
 /// The window's widgets in one dialog, or in one row of a batch. They hold its values.
 class WindowGroup final : public QObject {
  public:
@@ -61,7 +67,7 @@ class WindowGroup final : public QObject {
                                  [this](const QVariantMap& edited) { set(edited); });
     QWidget& place = *first.wrappedWidget();
     delete place.parentWidget()->layout()->replaceWidget(&place, control_);
-    QWidget::setTabOrder(&place, control_);
+    control_->tab_after(*first.wrappedLabel());
     first.wrappedLabel()->setText("Window");
     first.wrappedLabel()->setToolTip({});
     // The group of advanced parameters shows all its children when it is opened.
@@ -87,7 +93,9 @@ class WindowGroup final : public QObject {
   void set(const QVariantMap& given) {
     const QScopedValueRollback<bool> setting(setting_, true);
     for (auto one = given.begin(); one != given.end(); ++one) {
-      if (AnyWrapper* member = members_.value(one.key())) member->setParameterValue(*one, context_);
+      if (AnyWrapper* member = members_.value(one.key())) {
+        member->setParameterValue(for_widget(*member->parameterDefinition(), *one), context_);
+      }
     }
   }
 
@@ -116,7 +124,8 @@ void follow_in_designer(WindowWrapper& changed) {
     const QString name = row->parameterDefinition()->name();
     if (others.contains(name) && row->value().value<Source>().source() ==
                                      Qgis::ProcessingModelChildParameterSource::StaticValue) {
-      row->setWidgetValue(Source::fromStaticValue(others[name]));
+      row->setWidgetValue(
+          Source::fromStaticValue(for_widget(*row->parameterDefinition(), others[name])));
     }
   }
 }

@@ -20,12 +20,14 @@ from qgis.PyQt.QtCore import QObject, Qt, QUrl, pyqtSlot
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import (
-    QAbstractSpinBox,
     QAction,
     QComboBox,
     QDialogButtonBox,
     QGroupBox,
     QLabel,
+    QLineEdit,
+    QPushButton,
+    QToolButton,
     QTreeWidget,
     QWidget,
 )
@@ -61,6 +63,17 @@ def window_of(parameters):
     return {name: parameters[name] for name in WINDOW if parameters.get(name) not in usual}
 
 
+def tab_order(dialog):
+    """From the input layer's button."""
+    source = dialog.mainWidget().wrappers["INPUT"].wrappedWidget()
+    source.findChildren(QToolButton)[-1].setFocus()
+    names = []
+    for _ in range(5):
+        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Tab)
+        names.append(dialog.focusWidget().objectName())
+    return names
+
+
 def give_windows(findings):
     dialog = open_dialog("gpufilter:mean", INPUT=abspath("in.tif"))
     dialog.resize(760, 640)
@@ -68,6 +81,7 @@ def give_windows(findings):
     advanced.setProperty("collapsed", False)
     labels = [label.text() for label in dialog.findChildren(QLabel) if label.isVisible()]
     findings["labels"] = [label for label in labels if label]
+    advanced.setProperty("collapsed", True)
     kinds, extent = part(dialog, "kind"), part(dialog, "extent")
     steps = findings["steps"] = {}
 
@@ -92,7 +106,7 @@ def give_windows(findings):
     retype(part(dialog, "inner radius"), "2")
     note("annulus")
     screenshot("window-annulus")
-    advanced.setProperty("collapsed", True)
+    findings["tab order"] = tab_order(dialog)
     dialog.setParameters({"OUTPUT": abspath("annulus.vrt")})
     press_run(dialog)
     dialog.showParameters()
@@ -159,16 +173,20 @@ def open_every_dialog(findings):
         dialog.close()
 
 
+def tick(holder, untick, title):
+    tree = holder.findChild(QTreeWidget)
+    for text, state in [(untick, Qt.CheckState.Unchecked), (title, Qt.CheckState.Checked)]:
+        (item,) = tree.findItems(text, Qt.MatchFlag.MatchRecursive)
+        assert item.checkState(0) != state
+        item.setCheckState(0, state)
+
+
 def tick_features():
     dialog = open_dialog(
         "gpufilter:feature_stack", INPUT=abspath("in.tif"), OUTPUT=abspath("ticked.vrt")
     )
-    dialog.resize(820, 760)
-    tree = dialog.mainWidget().wrappers["FILTERS"].wrappedWidget().findChild(QTreeWidget)
-    for title, state in [("Mean", Qt.CheckState.Unchecked), ("Median", Qt.CheckState.Checked)]:
-        (item,) = tree.findItems(title, Qt.MatchFlag.MatchRecursive)
-        assert item.checkState(0) != state
-        item.setCheckState(0, state)
+    dialog.setGeometry(20, 60, 820, 800)
+    tick(dialog.mainWidget().wrappers["FILTERS"].wrappedWidget(), "Mean", "Median")
     screenshot("feature-stack")
     press_run(dialog)
     dialog.close()
@@ -196,7 +214,7 @@ class Batch:
         self.dialog.close()
 
 
-def run_a_batch():
+def run_a_batch(findings):
     batch = Batch("mean")
     batch.dialog.resize(1500, 400)
     batch.panel.addRow(3)
@@ -207,8 +225,20 @@ def run_a_batch():
     retype(batch.wrapper(1, "RADIUS").wrappedWidget(), "90")
     batch.fill(2, "batch-3.vrt", INPUT=source, SIZE=9, SHAPE="circle", KERNEL="[[1,2,1]]")
     batch.fill(3, "batch-4.vrt", INPUT=source, SIZE=9, INNER=2)
+    findings["kernel's shape"] = batch.wrapper(2, "SHAPE").parameterValue()
     screenshot("batch")
     batch.run("batch-4.vrt")
+
+
+def tick_in_a_batch():
+    batch = Batch("feature_stack")
+    batch.fill(0, "batch-ticked.vrt", INPUT=abspath("in.tif"), FILTERS="Dilate", WINDOWS="5")
+    button = batch.wrapper(0, "FILTERS").wrappedWidget().findChild(QPushButton)
+    button.menu().popup(button.mapToGlobal(button.rect().bottomLeft()))
+    tick(button.menu(), "Maximum (dilate)", "Range")
+    screenshot("batch-ticks")
+    button.menu().close()
+    batch.run("batch-ticked.vrt")
 
 
 def run_every_batch():
@@ -244,22 +274,28 @@ def design_windows():
     fed = Source.fromModelParameter("reach")
     steps = {
         "retyped": {"SIZE": 9},
+        "kernel": {"SIZE": 9, "SHAPE": "circle"},
         "fed_size": {"SIZE": fed, "SIZE_Y": 3},
         "fed_radius": {"RADIUS": fed, "INNER": 2, "SHAPE": "annulus"},
     }
     for step, values in steps.items():
         add_step(model, step, "gpufilter:mean", {"INPUT": abspath("in.tif")} | values, output=step)
 
+    typed = {"retyped": ("RADIUS", "60m"), "kernel": ("KERNEL", "[[1,2,1]]")}
+
     def edit(step, dialog):
-        if step == "retyped":
+        if step in typed:
             dialog.show()
-            dialog.resize(560, 760)
-            retype(dialog.widget.widget.wrappers["RADIUS"].findChild(QAbstractSpinBox), "60m")
-            screenshot("designer")
+            dialog.setGeometry(20, 60, 560, 760)
+            dialog.widget.widget.showAdvancedParametersClicked()
+            name, text = typed[step]
+            lines = dialog.widget.widget.wrappers[name].findChildren(QLineEdit)
+            retype(next(line for line in lines if line.isVisible()), text)
+            screenshot(f"designer-{step}")
             dialog.hide()
 
     accept_steps(model, edit)
-    processing.run(model, {"reach": 5} | {step: f"{step}.vrt" for step in steps})
+    processing.run(model, {"reach": 5} | {step: f"step-{step}.vrt" for step in steps})
 
 
 def reopen_stored_models(paths):

@@ -186,6 +186,10 @@ def test_the_window_gives_only_the_kind_that_it_shows(session):
     assert_filtered("annulus.vrt", "in.tif", "mean,radius=4,inner=2,shape=annulus")
 
 
+def test_the_tab_key_goes_through_the_window_in_its_place(session):
+    assert session["tab order"] == ["kind", "extent", "shape", "inner unit", "inner radius"]
+
+
 def test_an_even_size_is_marked_as_it_is_typed(session):
     assert "try 7 or 9" in session["even size"]
     assert not session["problem stays"]
@@ -199,6 +203,7 @@ def test_a_window_survives_reopening_pasting_and_pythons_command(session):
 
 def test_ticked_filters_make_a_stack(session):
     assert_filtered("ticked.vrt", "in.tif", "stddev,size=[3,7,15];median,size=[3,7,15]")
+    assert_filtered("batch-ticked.vrt", "in.tif", "range,size=5")
 
 
 def test_every_dialogs_help_button_opens_its_page(session):
@@ -215,13 +220,15 @@ def test_in_a_row_of_a_batch_the_last_window_given_holds(session):
     assert_filtered("batch-1.vrt", "in.tif", "mean,size=5")
     assert_filtered("batch-2.tif", "in.tif", "mean,radius=3,shape=circle")
     assert_filtered("batch-3.vrt", "in.tif", "mean,kernel=[[1,2,1]]")
+    assert session["kernel's shape"] == "square"
     assert_filtered("batch-4.vrt", "in.tif", "mean,size=9,shape=annulus,inner=2")
 
 
 def test_in_the_designer_a_radius_replaces_a_size_and_inputs_feed_both(session):
-    assert_filtered("retyped.vrt", "in.tif", "mean,radius=2")
-    assert_filtered("fed_size.vrt", "in.tif", "mean,size=5x3")
-    assert_filtered("fed_radius.vrt", "in.tif", "mean,radius=5,shape=annulus,inner=2")
+    assert_filtered("step-retyped.vrt", "in.tif", "mean,radius=2")
+    assert_filtered("step-kernel.vrt", "in.tif", "mean,kernel=[[1,2,1]]")
+    assert_filtered("step-fed_size.vrt", "in.tif", "mean,size=5x3")
+    assert_filtered("step-fed_radius.vrt", "in.tif", "mean,radius=5,shape=annulus,inner=2")
 
 
 def test_models_survive_the_designers_dialogs(session):

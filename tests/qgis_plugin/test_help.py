@@ -73,4 +73,5 @@ def test_pages_are_plain_and_link_only_to_one_another(toolbox):
         for link in page.links:
             target, _, anchor = link.partition("#")
             assert anchor in pages[target].anchors, link
+    assert "code" in pages["terrain.html"].tags
     assert "terrain.html" in pages["algorithm-slope.html"].links
