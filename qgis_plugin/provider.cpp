@@ -11,9 +11,10 @@
 #include "core/system/error.h"
 #include "qgis_plugin/panel/menus.h"
 #include "qgis_plugin/toolbox/algorithms.h"
-#include "qgis_plugin/toolbox/distance.h"
+#include "qgis_plugin/toolbox/filter_list.h"
 #include "qgis_plugin/toolbox/kernel_editor.h"
 #include "qgis_plugin/toolbox/settings.h"
+#include "qgis_plugin/toolbox/typed_number.h"
 
 namespace gpufilter::qgis {
 namespace {
@@ -76,7 +77,8 @@ void extend_dialogs_when_loaded(QgsProcessingRegistry& registry, Provider& provi
     if (QgsApplication::platform() == "qgis_process") return;
     add_panel();
     register_kernel_editor();
-    register_distance_field();
+    register_number_field();
+    register_filter_list();
   };
   if (registry.providerById("script") != nullptr) extend("script");
   QObject::connect(&registry, &QgsProcessingRegistry::providerAdded, &provider, extend);
