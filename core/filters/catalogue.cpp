@@ -11,7 +11,7 @@ namespace gpufilter {
 namespace {
 
 constexpr std::string_view kCommonTags =
-    "focal, neighborhood, neighbourhood, moving window, filter, gpu";
+    "focal, focal statistics, neighborhood, neighbourhood, r.neighbors, moving window, filter, gpu";
 
 FilterInfo describe(const Declaration& declared, PlaneId (*plan)(FilterPlanner&)) {
   FilterInfo info{.name = std::string(declared.name.value),

@@ -44,7 +44,7 @@ struct Mode {
           "Cleans up a classification by giving stray cells the class around them. With "
           "ties=centre a cell changes only if another class outnumbers its own. Palette and class "
           "names are kept.",
-      .tags = "land cover, classification, generalize, clean, categorical",
+      .tags = "land cover, classification, generalize, clean, categorical, modal, generalise",
       .options = {&kTies},
       .window = kSmallWindow,
       .centre = Centre::unused,
@@ -152,7 +152,9 @@ struct Fraction {
       .help =
           "How much forest, water or built land lies within a distance, straight from a map of "
           "land cover. Invalid cells count neither way.",
-      .tags = "percent cover, proportion, density, landscape, land cover, categorical",
+      .tags =
+          "percent cover, proportion, density, landscape, land cover, categorical, percentage, "
+          "canopy cover",
       .options = {&kClassList},
       .window = kLargeWindow,
       .centre = Centre::unused,

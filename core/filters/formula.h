@@ -32,7 +32,8 @@ struct OwnFormula {
           "stddev((B4-B3)/(B4+B3)) the texture of NDVI. An invalid cell is NaN, as is all that is "
           "computed from it, and statistics leave those out. A formula that names bands gives one "
           "band.",
-      .tags = "expression, calculator, custom, map algebra, mapcalc, generic filter",
+      .tags =
+          "expression, calculator, custom, map algebra, mapcalc, generic filter, raster calculator",
       .options = {&kExpr},
       .window = kLargeWindow.with(Weights::kernel),
       .centre = Centre::unused,  // isnan(c) has its use among voids

@@ -29,7 +29,9 @@ struct SkyView {
       .help =
           "Shows relief as if under an overcast sky, so that no direction is favoured. Ditches, "
           "pits and the feet of walls are dark.",
-      .tags = "terrain, svf, skyview, horizon, relief, visualisation, archaeology, lidar, dem",
+      .tags =
+          "terrain, svf, skyview, horizon, relief, visualisation, archaeology, lidar, dem, "
+          "visualization",
       .options = {&kDirections, &kZFactor},
       .window = kHorizonWindow,
       .centre = Centre::needed,
@@ -72,7 +74,7 @@ struct Openness {
       .help =
           "Yokoyama's openness. It is 90 on any plane, however steep, so it shows small banks and "
           "ditches on a hillside as well as on level ground.",
-      .tags = "terrain, horizon, relief, visualisation, archaeology, lidar, dem",
+      .tags = "terrain, horizon, relief, visualisation, archaeology, lidar, dem, visualization",
       .options = {&kOpennessMeasure, &kDirections, &kZFactor},
       .window = kHorizonWindow,
       .centre = Centre::needed,

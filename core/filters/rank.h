@@ -17,7 +17,7 @@ struct Median {
       .help =
           "Removes spikes, dropouts and salt-and-pepper noise while keeping edges sharp. "
           "With an even number of valid cells it is the mean of the middle two.",
-      .tags = "smooth, denoise, despeckle, spike, outlier, noise",
+      .tags = "smooth, denoise, despeckle, spike, outlier, noise, salt and pepper",
       .window = kSmallWindow,
       .centre = Centre::unused,
       .result = Quantity::source_value};

@@ -21,7 +21,7 @@ struct Gaussian {
       .help =
           "Smooths without the blocky look of a plain mean, as before contouring or "
           "computing slope.",
-      .tags = "blur, smooth, low pass, denoise",
+      .tags = "blur, smooth, low pass, denoise, lowpass",
       .window = kLargeWindow.with(Weights::gaussian),
       .centre = Centre::unused,
       .result = Quantity::level};
@@ -38,7 +38,7 @@ struct Highpass {
       .help =
           "Removes the broad trend, such as regional slope or uneven lighting, and leaves "
           "the detail.",
-      .tags = "high pass, detrend, detail, residual, local relief",
+      .tags = "high pass, detrend, detail, residual, local relief model, lrm",
       .window = kLargeWindow.with(Weights::gaussian),
       .centre = Centre::needed,
       .result = Quantity::amount,

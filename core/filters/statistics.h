@@ -21,7 +21,7 @@ struct Mean {
       .help =
           "Smooths evenly, or gives the share of a 0/1 mask within a distance. With a "
           "kernel it is the weighted mean. With nodata=holes it fills small voids.",
-      .tags = "average, box, blur, smooth, low pass, fill, void",
+      .tags = "average, box, blur, smooth, low pass, fill, void, lowpass",
       .window = kLargeWindow.with(Weights::kernel),
       .centre = Centre::unused,
       .result = Quantity::level};
@@ -111,7 +111,7 @@ struct Stddev {
       .title = "Standard deviation",
       .summary = "The standard deviation of the window, with divisor n",
       .help = "Measures roughness or texture in the raster's own units.",
-      .tags = "std, texture, roughness, spread",
+      .tags = "std, texture, roughness, spread, stdev",
       .window = kLargeWindow,
       .centre = Centre::unused,
       .result = Quantity::amount};
@@ -131,7 +131,7 @@ struct Tpi {
       .help =
           "Positive on ridges and negative in valleys, at the scale of the window. The "
           "centre counts towards the mean unless the window is an annulus.",
-      .tags = "terrain, landform, ridge, valley, local relief, dem",
+      .tags = "terrain, landform, ridge, valley, local relief, dem, bpi",
       .window = kLargeWindow,
       .centre = Centre::needed,
       .result = Quantity::amount,

@@ -104,7 +104,7 @@ struct Hillshade {
       .help =
           "Shaded relief, as gdaldem draws it, without cast shadows. A larger window gives a "
           "calmer picture for a smaller map.",
-      .tags = "terrain, shaded relief, illumination, visualisation, dem",
+      .tags = "terrain, shaded relief, illumination, visualisation, dem, visualization",
       .options = {&kAzimuth, &kAltitude, &kZFactor},
       .window = window_to_fit(3),
       .centre = Centre::unused,
@@ -209,7 +209,7 @@ struct Vrm {
       .summary = "How widely the window's surface normals scatter, from 0 to 1",
       .help =
           "Sappington's ruggedness. Unlike tri it doesn't grow with steepness: any plane gives 0.",
-      .tags = "terrain, ruggedness, roughness, sappington, dem",
+      .tags = "terrain, ruggedness, roughness, sappington, dem, rugosity",
       .options = {&kZFactor},
       .window = kLargeWindow,
       .centre = Centre::unused,

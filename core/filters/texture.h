@@ -155,7 +155,9 @@ struct Texture {
       .help =
           "Haralick's texture, which tells forest from field and town from bare ground. Several "
           "measures, or all, come from one pass as bands.",
-      .tags = "glcm, haralick, co-occurrence, features, classification, homogeneity, contrast",
+      .tags =
+          "glcm, haralick, co-occurrence, features, classification, homogeneity, contrast, gray "
+          "level, grey level, cooccurrence, dissimilarity",
       .options = {&kTextureMeasure, &kLevels, &kLow, &kHigh, &kDistance},
       .window =
           WindowRule{.max_side = 101, .options = WindowOptions::rectangle, .default_extent = "7"},

@@ -4,10 +4,10 @@
 
 #include <qgisinterface.h>
 #include <qgsapplication.h>
-#include <qgsfileutils.h>
 #include <qgsmapcanvas.h>
 #include <qgsmaplayercombobox.h>
 #include <qgsmessagebar.h>
+#include <qgsprocessingutils.h>
 #include <qgsproject.h>
 
 #include <QAction>
@@ -199,18 +199,18 @@ void Panel::update_swipe() {
 void Panel::ask_for_file(const QString& title, const QString& suffix, const QString& kinds) {
   const QgsRasterLayer& picked = *tuning_.state().picked;
   const QFileInfo file(path_in(picked.source()));
-  const bool lasts = file.exists() && !picked.isTemporary();
+  const bool lasts = file.exists() && !is_draft(picked) &&
+                     !file.absoluteFilePath().startsWith(QgsProcessingUtils::tempFolder());
   const QString home = QgsProject::instance()->homePath();
   auto* dialog = new QFileDialog(this, title, lasts ? file.path() : home, kinds);
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setAcceptMode(QFileDialog::AcceptSave);
   dialog->setDefaultSuffix(suffix);
-  const bool is_edited = tuning_.edits_virtual_layer() && !is_draft(picked);
   static const QRegularExpression gaps(R"(\W+)", QRegularExpression::UseUnicodePropertiesOption);
-  const QString name = is_edited && file.exists()
-                           ? file.completeBaseName()
-                           : tuning_.result_name().split(gaps, Qt::SkipEmptyParts).join('_');
-  dialog->selectFile(name + '.' + suffix);
+  const QString fresh = tuning_.result_name().split(gaps, Qt::SkipEmptyParts).join('_');
+  const bool replaces = tuning_.edits_virtual_layer() && lasts && file.suffix() == suffix &&
+                        file == QFileInfo(picked.source());
+  dialog->selectFile(replaces ? file.fileName() : fresh + '.' + suffix);
   connect(dialog, &QFileDialog::fileSelected, this,
           [this](const QString& path) { tuning_.save(path); });
   dialog->open();

@@ -152,7 +152,7 @@ void StepList::show_form() {
   QListWidgetItem* item = list_->currentItem();
   if (item == nullptr) {
     form_ = nullptr;
-    delete scroll_->takeWidget();
+    scroll_->setWidget(new QWidget);
     return;
   }
   form_ = new StepForm(step_in(*item), [this, item](const Step& step) {

@@ -72,10 +72,22 @@ Tuning::Tuning(QgsMapCanvas& canvas, std::function<void(News)> tell,
     }
     files_.remove_unused(busy());
   });
+  // Whatever gives a layer other cells, such as an algorithm's rerun, also has the map drawn.
+  const auto check = [this] {
+    if (identity() != identity_) load(state_.picked);
+  };
+  connect(&canvas, &QgsMapCanvas::renderStarting, this, check, Qt::QueuedConnection);
+}
+
+/// It changes if the state's layers come to show something else.
+QString Tuning::identity() const {
+  if (!state_.picked) return {};
+  return state_.picked->source() + state_.picked->customProperty(kFilterProperty).toString() +
+         (state_.draft ? state_.draft->source() : QString());
 }
 
 void Tuning::pick(QgsRasterLayer* layer) {
-  if (layer == nullptr || (layer != state_.picked && layer != state_.draft)) {
+  if (!state_.origin || layer == nullptr || (layer != state_.picked && layer != state_.draft)) {
     load(layer);
   } else {
     tell_(News::status);
@@ -92,6 +104,7 @@ void Tuning::load(QgsRasterLayer* layer) {
   // A draft that has outlived its layer is edited like any virtual one.
   QgsRasterLayer* made_from = layer_by_id(notes.picked);
   state_ = {.picked = made_from != nullptr ? made_from : layer, .draft = draft};
+  identity_ = identity();
 
   const auto found = [this, notes](const Origin& origin) {
     const bool has_notes = state_.draft && state_.draft != state_.picked;
@@ -182,6 +195,7 @@ void Tuning::show(const WrittenDraft& written, const Chain& chain) {
   draft.triggerRepaint();
   QgsProject::instance()->setDirty();
 
+  identity_ = identity();
   state_.result = &draft;
   state_.text = text_to_copy(chain);
   state_.warnings = written.warnings;
@@ -269,6 +283,7 @@ void Tuning::adopt(QgsRasterLayer& saved, bool is_virtual) {
   if (state_.draft) show_edited_layer(true);
   if (is_virtual || state_.picked == state_.draft) state_.picked = &saved;
   remove_draft();
+  identity_ = identity();
   tell_(News::status);
 }
 

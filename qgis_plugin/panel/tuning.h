@@ -60,6 +60,7 @@ class Tuning final : public QObject {
   void save(const QString& path);
 
  private:
+  [[nodiscard]] QString identity() const;
   void load(QgsRasterLayer* layer);
   [[nodiscard]] AlgorithmRun job() const;
   void show(const WrittenDraft& written, const Chain& chain);
@@ -75,6 +76,7 @@ class Tuning final : public QObject {
   std::function<void(const QString&, const Saved&)> tell_saved_;
   State state_;
   DraftFiles files_;
+  QString identity_;
   int changes_ = 0;
   bool stopped_draw_ = false;
   QString due_path_;

@@ -1,4 +1,4 @@
-"""QGIS Desktop on two cores: from Run to the first full-extent draw of a filtered layer."""
+"""QGIS Desktop on two cores: from Run, or a change in the panel, until the map is drawn."""
 
 import math
 import os
@@ -24,20 +24,22 @@ def run_to_first_draw(options, report):
     source = files.make("layer", "UInt16", "terrain", (20000, 20000), "TILED=YES")
     subprocess.run(["gdaladdo", "-q", "-r", "average", source.path], check=True)
 
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(cores)[:2])
-    for name, size, most in [("median", 15, 0.5), ("stddev", 3, 1), ("tpi", 31, 1)]:
+    def play(scenario, name, size):
         runs = []
         for number in range(options.repeats):
             # A QGIS of its own each time, so that no block is cached.
-            folder = options.scratch / f"draw-{name}-{number}"
+            folder = options.scratch / f"{scenario}-{name}-{number}"
             settings = {"FILTER": name, "SIZE": str(size), "GPUFILTER_DEVICE": "cpu"}
-            found = Profile(folder).play(
-                folder, "desktop_scenarios.time_the_first_draw", SOURCE=source.path, **settings
-            )
+            found = Profile(folder).play(folder, scenario, SOURCE=source.path, **settings)
             check = [files.tool, "check", source.path, folder / "out.vrt", f"{name},size={size}"]
             right = subprocess.run(check).returncode == 0 and found["greys"] > 20
             runs.append(found if right else dict.fromkeys(found, math.nan))
+        return runs
+
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(cores)[:2])
+    for name, size, most in [("median", 15, 0.5), ("stddev", 3, 1), ("tpi", 31, 1)]:
+        runs = play("desktop_scenarios.time_the_first_draw", name, size)
         report.add(f"{name} {size}: Run to the layer on the map", best(runs, "on_map"), most=1)
         report.add(
             f"{name} {size}: Run to the first full-extent draw",
@@ -45,4 +47,10 @@ def run_to_first_draw(options, report):
             most=most,
             cpu=best(runs, "cpu"),
         )
+    for name, size, most in [("median", 15, 0.3), ("stddev", 15, None), ("tpi", 101, None)]:
+        runs = play("panel_scenarios.time_a_change", name, size)
+        what = f"{name} {size}: a change in the panel"
+        cpu = best(runs, "cpu")
+        report.add(f"{what} to the window redrawn at 1:1", best(runs, "drawn"), most=most, cpu=cpu)
+        report.add(f"{what}, the interface's longest pause", best(runs, "longest pause"))
     os.sched_setaffinity(0, cores)

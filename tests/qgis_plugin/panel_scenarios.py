@@ -9,9 +9,12 @@ from os.path import abspath
 from pathlib import Path
 
 import numpy as np
+import processing
+import pyplugin_installer
+import qgis.utils
 from desktop_driver import pause, screenshot, wait_for
 from panel_driver import Panel, canvas_pixels, layer_names, look_at, wait_for_tasks
-from qgis.core import QgsApplication, QgsProject, QgsRasterRange
+from qgis.core import QgsApplication, QgsHillshadeRenderer, QgsProject, QgsRasterRange
 from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt, QThreadPool, QTimer
 from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
@@ -26,7 +29,7 @@ from qgis.PyQt.QtWidgets import (
 )
 from qgis.utils import iface
 
-SLOW = "formula,expr=mean(sin(v*c)),size=301"
+SLOW = "formula,expr=mean(sin(v*c)),size=151"
 
 
 def snap(name):
@@ -178,8 +181,43 @@ def save_a_draft(panel):
     panel.add("max")
     panel.type("size", "5")
     panel.wait_for_text("max,size=5")
+    look_at(holes)
     snap("saved")
     assert QgsProject.instance().write(abspath("tuned.qgz"))
+
+
+def follow_other_changes(findings):
+    panel, terrain = start_on("terrain.tif")
+    panel.add("tpi")
+    panel.wait_for_text("tpi")
+    draft = layer_named("terrain: tpi (draft)")
+    renderers = findings["renderers"] = [draft.renderer().type()]
+    draft.setRenderer(QgsHillshadeRenderer(draft.dataProvider(), 1, 315, 45))
+    panel.type("size", "5")
+    panel.wait_for_text("tpi,size=5")
+    renderers.append(draft.renderer().type())
+    panel.add("stddev")
+    panel.find("beside").click()
+    panel.wait_for_text("tpi,size=5;stddev")
+    renderers.append(draft.renderer().type())
+    panel.save("keep", "stack.vrt")
+
+    # Without its input's layer, a virtual one can still be edited and compared.
+    QgsProject.instance().removeMapLayer(terrain)
+    wait_for(panel.list.isEnabled)
+    findings["stack's rows"] = panel.rows()
+    findings["stack's input"] = panel.note("input")
+    panel.type("size", "7")
+    panel.wait_for_text("tpi,size=5;stddev,size=7")
+    QgsProject.instance().removeMapLayer(layer_named(layer_names()[0]))
+    panel.wait_for_text("tpi,size=5;stddev")
+    pause(100)
+    findings["shown again"] = [layer.name() for layer in iface.mapCanvas().layers()]
+
+    rerun = {"INPUT": abspath("terrain.tif"), "SIZE": 5, "OUTPUT": abspath("stack.vrt")}
+    processing.run("gpufilter:range", rerun)
+    wait_for(lambda: panel.text() == "range,size=5")
+    findings["rerun's rows"] = panel.rows()
 
 
 def add_every_filter(findings):
@@ -194,7 +232,7 @@ def add_every_filter(findings):
             findings["needs a second"] = panel.note("fault")
             panel.choose("second layer", second.name())
         wait_for(lambda: panel.text() or panel.note("fault"))
-        texts[name] = panel.text()
+        texts[name] = panel.text() or panel.note("fault")
         if name == "correlation":
             panel.save("store", "correlation.tif")
             panel.choose("second layer", "")
@@ -217,7 +255,7 @@ def wait_until_idle():
 
 
 def cancel_slow_work(findings):
-    """The filter would take about an hour, so whatever ends here has been cancelled."""
+    """The filter would take many minutes, so whatever ends here has been cancelled."""
     panel, plain = start_on("terrain.tif")
     slow = add_grey_layer("terrain.tif", "slow")
     slow.setDataSource(f"GPUFILTER:{SLOW}:{plain.source()}", "slow", "gdal")
@@ -240,7 +278,7 @@ def cancel_slow_work(findings):
     wait_until_idle()
 
     # QGIS must also be able to quit while a draft is being made.
-    panel.type("size", "301")
+    panel.type("size", "151")
     panel.type("expr", "mean(sin(v*c))")
 
 
@@ -250,27 +288,44 @@ def tune(findings):
     swipe(panel, findings)
     keep_and_edit(panel, findings)
     save_a_draft(panel)
+    follow_other_changes(findings)
     add_every_filter(findings)
     cancel_slow_work(findings)
 
 
-def reopen(findings):
-    """The project is on the command line."""
-    draft = wait_for(lambda: QgsProject.instance().mapLayersByName("holes: max 5 (draft)"))[0]
+def reopen_with_the_zip(findings):
+    def is_offered():
+        return [action.text() for action in iface.rasterMenu().actions()].count("Filter…")
+
+    offered = findings["in the menu"] = [is_offered()]
+    pyplugin_installer.instance().installFromZipFile(os.environ["ZIP"])
+    offered.append(is_offered())
+    assert iface.addProject(abspath("tuned.qgz"))
     findings["layers"] = layer_names()
+    draft = layer_named("holes: max 5 (draft)")
     panel = Panel()
     panel.select(draft)
-    look_at(draft)
-    snap("reopened")
     findings["panel"] = [panel.find("layer").currentText(), panel.rows(), panel.text()]
     findings["dirty"] = QgsProject.instance().isDirty()
+    look_at(draft)
+    snap("reopened")
+
+    panel.find("compare").click()
+    qgis.utils.unloadPlugin("gpufilter")
+    offered.append(is_offered())
+    snap("unloaded")
+    pyplugin_installer.instance().installFromZipFile(os.environ["ZIP"])
+    offered.append(is_offered())
+    panel = Panel()
+    panel.select(draft)
     panel.type("size", "7")
     panel.save("keep", "holes.vrt")
 
 
 def time_a_change(findings):
     """For the benchmark: from a change of the size until the map is drawn again, at 1:1."""
-    QgsProject.instance().clear()
+    for dock in iface.mainWindow().findChildren(QDockWidget):
+        dock.hide()
     layer = iface.addRasterLayer(os.environ["SOURCE"], "source")
     panel = Panel()
     panel.select(layer)
@@ -292,6 +347,7 @@ def time_a_change(findings):
     findings["cpu"] = time.process_time() - cpu_start
     findings["longest pause"] = np.diff([start, *ticks]).max()
     after = canvas_pixels()
-    findings["changed"] = bool((after != before).any()) and len(drawn) == 1
+    assert len(drawn) == 1 and (after != before).any()
+    findings["greys"] = len(np.unique(after))
     findings["window"] = after.shape[1::-1]
     panel.save("keep", "out.vrt")

@@ -1,0 +1,171 @@
+"""The Filter panel in QGIS Desktop. That starts twice; the tests read what it left.
+
+Its screenshots stay in pytest's temporary folder, panel0/.
+"""
+
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from osgeo import gdal
+from programs import Profile, mirror
+from qgis_support import ROOT, assert_filtered, cells, create, noise, overview_count
+
+sys.path.append(str(ROOT / "tools"))
+from terrain import terrain, with_spikes
+
+pytestmark = pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs xvfb-run")
+
+
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    made = tmp_path_factory.mktemp("panel")
+    create(made / "in.tif")
+    create(made / "second.tif", noise(seed=2))
+    greys = (with_spikes(terrain(1000), 0.05) / 6.5).round().clip(0, 254).astype(np.uint8)
+    greys[::7, ::9] = 255
+    create(made / "terrain.tif", greys)
+    create(made / "holes.tif", greys, nodata=255)
+    return made
+
+
+@pytest.fixture(autouse=True)
+def folder(work, monkeypatch):
+    monkeypatch.chdir(work)
+
+
+@pytest.fixture(scope="module")
+def tuned(work):
+    return Profile(work / "library").play(work, "panel_scenarios.tune")
+
+
+@pytest.fixture(scope="module")
+def reopened(work, tuned):
+    profile = Profile(work / "zip").without_the_build()
+    zip_file = str(mirror().parent / "gpufilter.zip")
+    return profile.play(work, "panel_scenarios.reopen_with_the_zip", ZIP=zip_file)
+
+
+def assert_shows(picture, *chain, source="terrain.tif", columns=slice(None)):
+    """Wherever the result has a value."""
+    shown = np.load(f"{picture}.npy")[..., 0]
+    expected = cells("".join(f"GPUFILTER:{text}:" for text in reversed(chain)) + source)
+    height, width = np.minimum(shown.shape, expected.shape)
+    shown, expected = (image[:height, :width][:, columns] for image in (shown, expected))
+    valid = np.isfinite(expected)
+    assert valid.sum() > 100_000
+    np.testing.assert_allclose(shown[valid], expected[valid], atol=1)
+
+
+def test_it_opens_on_the_layer_whose_menu_was_used(tuned):
+    assert tuned["opened on"] == "terrain"
+    assert_shows("unfiltered")
+    assert "message boxes" not in tuned
+
+
+def test_the_map_follows_a_slider(tuned):
+    assert_shows("median", "median,size=9")
+    assert tuned["draft"] == ["terrain: median 9 (draft)", "terrain"]
+    assert tuned["device"].startswith(("Drawn on cpu", "Drawn on cuda"))
+    assert tuned["copied"] == "median,size=9"
+
+
+def test_filters_are_reordered_and_switched_off(tuned):
+    assert_shows("median-max", "median,size=9", "max,radius=60m")
+    assert_shows("max-median", "max,radius=60m", "median,size=9")
+    assert_shows("max", "max,radius=60m")
+    assert_shows("all-off")
+
+
+def test_an_invalid_value_has_its_message_and_keeps_the_picture(tuned):
+    message, text, can_keep = tuned["invalid"]
+    assert "try 3 or 5" in message
+    assert (text, can_keep) == ("median,size=9", False)
+    assert_shows("invalid", "median,size=9")
+    assert "there is no band 2" in tuned["no such band"]
+
+
+def test_only_the_last_draft_stays_in_the_project(tuned):
+    assert len(tuned["attached"]) == 1
+
+
+def test_the_swipe_shows_the_input_left_of_its_handle(tuned):
+    edge, map_stayed = tuned["swipe"]
+    assert map_stayed
+    assert edge == pytest.approx(np.load("swipe.npy").shape[1] / 2 - 150, abs=2)
+    assert_shows("swipe", columns=slice(edge - 70))
+    assert_shows("swipe", "median,size=9", columns=slice(edge + 70, None))
+    assert_shows("swipe-off", "median,size=9")
+
+
+def test_keep_and_store_put_a_file_in_the_drafts_place(tuned):
+    assert tuned["offered"] == "terrain_median_9.vrt"
+    assert tuned["kept"] == ["terrain: median 9", "terrain"]
+    assert_shows("kept", "median,size=9")
+    assert_filtered("median.tif", "terrain.tif", "median,size=9")
+    with gdal.Open("median.tif") as stored:
+        assert stored.GetDriver().ShortName == "GTiff"
+    assert "won't overwrite" in tuned["overwriting"]
+
+
+def test_a_virtual_layer_is_edited_and_its_file_changes_only_on_keep(tuned):
+    assert tuned["plain rows"] == []
+    assert tuned["kept rows"] == [["Median size=9", True]]
+    assert_shows("edited", "median,size=5")
+    assert_shows("discarded", "median,size=9")
+    assert tuned["file is untouched"]
+    assert tuned["offered again"] == "kept.vrt"
+    assert tuned["kept again"] == ["terrain: median 7", "terrain"]
+    assert_shows("kept-again", "median,size=7")
+    assert_filtered("kept.vrt", "terrain.tif", "median,size=7")
+    assert overview_count("kept.vrt") > 0
+
+
+def test_the_users_style_stays_until_the_quantity_changes(tuned):
+    assert tuned["renderers"] == ["singlebandpseudocolor", "hillshade", "singlebandpseudocolor"]
+
+
+def test_the_panel_follows_changes_made_elsewhere(tuned):
+    assert tuned["stack's rows"] == [
+        ["Topographic position index size=5", True],
+        ["+ Standard deviation", True],
+    ]
+    assert tuned["stack's input"] == "Its input is terrain"
+    assert tuned["shown again"] == ["terrain: tpi/stddev stack"]
+    assert tuned["rerun's rows"] == [["Range size=5", True]]
+
+
+def test_every_filter_can_be_added_as_it_comes(tuned):
+    texts = dict(tuned["every filter"])
+    assert "bands" in texts.pop("quegan")
+    assert len(texts) > 50
+    assert [text.split(",")[0] for text in texts.values()] == list(texts)
+    assert tuned["left over"] == ["second", "terrain: correlation", "terrain"]
+
+
+def test_a_second_layer_is_asked_for_and_used(tuned):
+    assert "choose a second layer" in tuned["needs a second"]
+    assert tuned["every filter"]["correlation"] == "correlation"
+    assert_filtered("correlation.tif", 'WITH:"second.tif":in.tif', "correlation,with=2")
+
+
+def test_a_change_cancels_the_draw_and_a_cancelled_store_leaves_nothing(tuned):
+    assert tuned["was drawing"]
+    assert_shows("after-slow", "max")
+    assert tuned["files of a cancelled task"] == []
+
+
+def test_a_project_reopens_with_its_draft(reopened):
+    assert reopened["layers"] == ["holes: max 5 (draft)", "holes", "terrain: median 7", "terrain"]
+    rows = [["Minimum (erode)", False], ["Maximum (dilate) size=5", True]]
+    assert reopened["panel"] == ["holes", rows, "max,size=5"]
+    assert not reopened["dirty"]
+    for picture in ("saved", "reopened", "unloaded"):
+        assert_shows(picture, "max,size=5", source="holes.tif")
+
+
+def test_the_zip_adds_and_removes_the_panel(reopened):
+    assert reopened["in the menu"] == [0, 1, 0, 1]
+    assert "message boxes" not in reopened
+    assert_filtered("holes.vrt", "holes.tif", "max,size=7")
