@@ -13,6 +13,7 @@
 #include "qgis_plugin/toolbox/distance.h"
 #include "qgis_plugin/toolbox/kernel_editor.h"
 #include "qgis_plugin/toolbox/settings.h"
+#include "qgis_plugin/toolbox/store_layers.h"
 
 namespace gpufilter::qgis {
 namespace {
@@ -50,6 +51,7 @@ class Provider final : public QgsProcessingProvider {
   void loadAlgorithms() override {
     if (empty_) return;
     for (auto& algorithm : make_algorithms()) addAlgorithm(algorithm.release());
+    addAlgorithm(make_store_layers().release());
     try {
       apply_settings();
     } catch (const Error& error) {

@@ -90,11 +90,16 @@ int alpha_band_in(const QgsRasterDataProvider& provider) {
 
 ResultStyle ResultStyle::find(const InputStyle& input, const Chain& chain, const QString& result,
                               const Progress& progress) {
+  ResultStyle style = without_look(input, chain);
+  style.look_ = look_of(input, chain, open_raster(result.toStdString()), progress);
+  return style;
+}
+
+ResultStyle ResultStyle::without_look(const InputStyle& input, const Chain& chain) {
   ResultStyle style;
   style.name_ = input.name + (input.named_for_filters ? ", " : ": ") + short_label(chain);
   style.input_name_ = input.name;
   style.filter_text_ = text_to_show(chain);
-  style.look_ = look_of(input, chain, open_raster(result.toStdString()), progress);
   return style;
 }
 

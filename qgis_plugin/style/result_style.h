@@ -22,6 +22,9 @@ class ResultStyle {
   [[nodiscard]] static ResultStyle find(const InputStyle& input, const Chain& chain,
                                         const QString& result, const Progress& progress);
 
+  /// Only the name and the filter text, which take no file.
+  [[nodiscard]] static ResultStyle without_look(const InputStyle& input, const Chain& chain);
+
   /// For the layer, such as "dem: median 7".
   [[nodiscard]] QString name() const { return name_; }
 

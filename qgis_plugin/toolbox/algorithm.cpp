@@ -3,15 +3,22 @@
 #include "qgis_plugin/toolbox/algorithm.h"
 
 #include <qgsprocessingprovider.h>
-#include <qgsproviderregistry.h>
 #include <qgsrasterlayer.h>
 
 #include "core/system/error.h"
 #include "qgis_plugin/layers/gdal_calls.h"
-#include "qgis_plugin/layers/names.h"
 #include "qgis_plugin/toolbox/settings.h"
 
 namespace gpufilter::qgis {
+
+void check_capitals(const QgsProcessingAlgorithm& algorithm, const QVariantMap& parameters) {
+  for (const QString& key : parameters.keys()) {
+    const QgsProcessingParameterDefinition* meant = algorithm.parameterDefinition(key);
+    if (meant != nullptr && meant->name() != key) {
+      throw Error(("write the parameter " + key + " in capitals: " + meant->name()).toStdString());
+    }
+  }
+}
 
 bool Algorithm::checkParameterValues(const QVariantMap& parameters, QgsProcessingContext& context,
                                      QString* message) const {
@@ -28,7 +35,6 @@ void Algorithm::initAlgorithm(const QVariantMap& /*configuration*/) {
   addParameter(std::make_unique<QgsProcessingParameterRasterLayer>(kInput, "Input layer"));
   for (Parameter& parameter : own_parameters()) addParameter(std::move(parameter));
   for (Parameter& parameter : output_parameters()) addParameter(std::move(parameter));
-  // The description also names a temporary layer.
   addParameter(std::make_unique<QgsProcessingParameterRasterDestination>(kOutput, result_name()));
 }
 
@@ -39,8 +45,11 @@ bool Algorithm::prepareAlgorithm(const QVariantMap& parameters, QgsProcessingCon
   } catch (const std::exception& error) {
     throw QgsProcessingException(error.what());
   }
-  // GDAL saves an open VRT's new statistics on closing it, which would undo the replacement.
-  reload_output(context);
+  layers_.prepare(*parameterAsRasterLayer(parameters, kInput, context), run_.chain, run_.output,
+                  context);
+  named_by_user_ = !parameters.value(kOutput)
+                        .value<QgsProcessingOutputLayerDefinition>()
+                        .destinationName.isEmpty();
   return true;
 }
 
@@ -57,24 +66,19 @@ QVariantMap Algorithm::processAlgorithm(const QVariantMap& parameters,
     if (feedback->isCanceled()) return {};
     throw QgsProcessingException(error.what());
   }
+  layers_.find_style(run_.output, context, *feedback);
   return {{kOutput, run_.output}};
 }
 
 QVariantMap Algorithm::postProcessAlgorithm(QgsProcessingContext& context,
                                             QgsProcessingFeedback* /*feedback*/) {
-  reload_output(context);
+  layers_.show(id(), named_by_user_, context);
   return {};
 }
 
 AlgorithmRun Algorithm::read_run(const QVariantMap& parameters,
                                  QgsProcessingContext& context) const {
-  // QGIS passes over size=7, as a filter text has it, and the default would run in its place.
-  for (const QString& key : parameters.keys()) {
-    const QgsProcessingParameterDefinition* meant = parameterDefinition(key);
-    if (meant != nullptr && meant->name() != key) {
-      throw Error(("write the parameter " + key + " in capitals: " + meant->name()).toStdString());
-    }
-  }
+  check_capitals(*this, parameters);
   const Values values{parameters, context};
   AlgorithmRun job{.chain = read_chain(values), .creation_options = read_creation_options(values)};
   job.chain.back() = with_overviews(job.chain.back(), values);
@@ -91,20 +95,6 @@ AlgorithmRun Algorithm::read_run(const QVariantMap& parameters,
       parameterDefinition(kOutput), parameters.value(kOutput), context, /*testOnly=*/true);
   if (job.output.isEmpty()) throw Error("OUTPUT must name a file, such as filtered.vrt");
   return job;
-}
-
-void Algorithm::reload_output(QgsProcessingContext& context) const {
-  if (!QFileInfo::exists(run_.output)) return;
-  QVector<QgsRasterLayer*> layers = context.temporaryLayerStore()->layers<QgsRasterLayer*>();
-  if (context.project() != nullptr) layers += context.project()->layers<QgsRasterLayer*>();
-  for (QgsRasterLayer* layer : layers) {
-    if (layer->thread() != QThread::currentThread()) continue;
-    const QVariantMap parts = QgsProviderRegistry::instance()->decodeUri("gdal", layer->source());
-    if (QFileInfo(path_in(parts["path"].toString())) == QFileInfo(run_.output)) {
-      layer->reload();
-      layer->triggerRepaint();
-    }
-  }
 }
 
 }  // namespace gpufilter::qgis

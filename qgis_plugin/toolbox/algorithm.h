@@ -8,8 +8,12 @@
 
 #include "qgis_plugin/layers/algorithm_run.h"
 #include "qgis_plugin/toolbox/parameters.h"
+#include "qgis_plugin/toolbox/result_layers.h"
 
 namespace gpufilter::qgis {
+
+/// Throws Error for a key such as size=7, which QGIS would pass over in favour of the default.
+void check_capitals(const QgsProcessingAlgorithm& algorithm, const QVariantMap& parameters);
 
 class Algorithm : public QgsProcessingAlgorithm {
  public:
@@ -35,10 +39,9 @@ class Algorithm : public QgsProcessingAlgorithm {
  private:
   AlgorithmRun read_run(const QVariantMap& parameters, QgsProcessingContext& context) const;
 
-  /// Reopens the layers that show the output file.
-  void reload_output(QgsProcessingContext& context) const;
-
   AlgorithmRun run_;
+  ResultLayers layers_;
+  bool named_by_user_ = false;  ///< the output's layer, as in a model
 };
 
 }  // namespace gpufilter::qgis

@@ -1,0 +1,43 @@
+// Gives a layer another file, or the same one afresh, without losing what the user has set.
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qgis_plugin/layers/reopening.h"
+
+#include <qgsrasterdataprovider.h>
+#include <qgsrasterlayer.h>
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+namespace gpufilter::qgis {
+
+void reopen_layer(QgsRasterLayer& layer, const QString& source) {
+  struct Transparency {
+    bool drops_own;
+    QgsRasterRangeList added;
+  };
+  std::vector<Transparency> bands;
+  std::optional<QgsCoordinateReferenceSystem> assigned;
+  if (const QgsRasterDataProvider* old = layer.dataProvider(); layer.isValid() && old != nullptr) {
+    for (int band = 1; band <= old->bandCount(); ++band) {
+      bands.push_back({old->sourceHasNoDataValue(band) && !old->useSourceNoDataValue(band),
+                       old->userNoDataValues(band)});
+    }
+    if (layer.crs() != old->crs()) assigned = layer.crs();
+  }
+  const QgsLayerMetadata metadata = layer.metadata();
+
+  // QGIS keeps the style, and resets the rest.
+  layer.setDataSource(QString(source), layer.name(), "gdal", QgsDataProvider::ProviderOptions{});
+  layer.setMetadata(metadata);
+  if (assigned) layer.setCrs(*assigned);
+  if (!layer.isValid()) return;
+  QgsRasterDataProvider& provider = *layer.dataProvider();
+  for (int band = 1; band <= std::min<int>(provider.bandCount(), std::ssize(bands)); ++band) {
+    if (bands[band - 1].drops_own) provider.setUseSourceNoDataValue(band, false);
+    provider.setUserNoDataValue(band, bands[band - 1].added);
+  }
+  layer.triggerRepaint();
+}
+
+}  // namespace gpufilter::qgis
