@@ -4,6 +4,7 @@
 
 #include <qgsrasterdataprovider.h>
 #include <qgsrasterlayer.h>
+#include <qgssinglebandgrayrenderer.h>
 
 #include <algorithm>
 #include <optional>
@@ -38,6 +39,14 @@ void reopen_layer(QgsRasterLayer& layer, const QString& source) {
     provider.setUserNoDataValue(band, bands[band - 1].added);
   }
   layer.triggerRepaint();
+}
+
+std::unique_ptr<QgsRasterLayer> open_unstyled(const QString& source) {
+  auto layer = std::make_unique<QgsRasterLayer>();
+  // A layer that has a renderer keeps it.
+  layer->setRenderer(new QgsSingleBandGrayRenderer(nullptr, 1));
+  layer->setDataSource(source, QString(), "gdal", QgsDataProvider::ProviderOptions{});
+  return layer;
 }
 
 }  // namespace gpufilter::qgis

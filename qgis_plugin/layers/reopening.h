@@ -3,6 +3,7 @@
 #pragma once
 
 #include <QString>
+#include <memory>
 
 class QgsRasterLayer;
 
@@ -10,5 +11,8 @@ namespace gpufilter::qgis {
 
 /// On the layer's thread. It keeps the style, the metadata, an assigned CRS and NoData settings.
 void reopen_layer(QgsRasterLayer& layer, const QString& source);
+
+/// A layer that is yet to be styled. QGIS's own way of opening one computes its statistics.
+[[nodiscard]] std::unique_ptr<QgsRasterLayer> open_unstyled(const QString& source);
 
 }  // namespace gpufilter::qgis

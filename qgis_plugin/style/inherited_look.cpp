@@ -37,11 +37,11 @@ void stretch_over_type(QDomElement stretch, Qgis::DataType type) {
   whole.writeXml(document, stretch);
 }
 
-/// A colour table fills its unused entries with black, and QGIS labels them with their numbers.
+/// A colour table's unused entries are black or clear, and QGIS labels them with their numbers.
 void drop_unused(QgsPalettedRasterRenderer::ClassData& classes) {
   const auto is_filler = [](const QgsPalettedRasterRenderer::Class& one) {
     const bool unnamed = one.label.isEmpty() || one.label == QString::number(one.value);
-    return unnamed && one.color.rgb() == qRgb(0, 0, 0);
+    return unnamed && (one.color.rgb() == qRgb(0, 0, 0) || one.color.alpha() == 0);
   };
   const auto fillers = std::ranges::count_if(classes, is_filler);
   if (fillers < 2 || fillers == classes.size()) return;

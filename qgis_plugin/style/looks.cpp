@@ -48,6 +48,7 @@ void set_plain_renderer(QgsRasterLayer& layer, std::unique_ptr<QgsRasterRenderer
 QString unit_suffix(const QString& unit) {
   if (unit == "degrees") return "°";
   if (unit == "percent") return "%";
+  if (unit.startsWith("1/")) return " per " + unit.mid(2);
   return unit.isEmpty() ? unit : ' ' + unit;
 }
 

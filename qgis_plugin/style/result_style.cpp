@@ -29,51 +29,53 @@ std::map<int, int> counterparts(const std::vector<BandOrigin>& origins) {
   return numbers;
 }
 
+bool diverges(const FilterInfo* quantity, const ValueSample& sample) {
+  if (quantity == nullptr) return false;
+  return quantity->ramp == Ramp::diverging || (sample.bulk.low < 0 && sample.bulk.high > 0);
+}
+
+Stretch stretch_for(const FilterInfo* quantity, const ValueSample& sample) {
+  if (diverges(quantity, sample)) return stretch_about_zero(sample.bulk);
+  // A shade has no outliers, and looks harsh with its ends cut off.
+  const bool is_shade = quantity != nullptr && quantity->result == Quantity::shade;
+  return stretch_over(is_shade ? sample.all : sample.bulk);
+}
+
 Look look_of(const InputStyle& input, const Chain& chain, const Dataset& result,
              const Progress& progress) {
   const std::vector<BandOrigin> origins = band_origins(input.bands, chain, result);
   if (origins.empty()) return {};
   const BandOrigin& first = origins.front();
+  const FilterInfo* quantity = first.quantity;
   const std::map<int, int> numbers = counterparts(origins);
   std::vector<int> bands;
   for (const int shown : input.shown) {
     if (numbers.contains(shown)) bands.push_back(numbers.at(shown));
   }
   const bool all_there = !bands.empty() && bands.size() == input.shown.size();
-  if (first.quantity == nullptr && all_there) {
-    return inherited_look(input, numbers, first.between_values);
-  }
-  if (bands.empty()) bands.push_back(first.band);
+  const int band = bands.empty() ? first.band : bands.front();
 
-  const Ramp ramp = first.quantity != nullptr ? first.quantity->ramp : Ramp::by_values;
-  if (first.quantity != nullptr && !first.quantity->categories.empty()) {
-    return classes_look(bands.front(), first.quantity->categories, first.between_values);
+  if (quantity == nullptr) {
+    if (all_there) return inherited_look(input, numbers, first.between_values);
+  } else if (!quantity->categories.empty()) {
+    return classes_look(band, quantity->categories, first.between_values);
+  } else if (quantity->ramp == Ramp::cyclic) {
+    return compass_look(band);
   }
-  if (ramp == Ramp::cyclic) return compass_look(bands.front());
-
-  const bool in_colour = all_there && input.channels.has_value();
-  if (!in_colour) bands.resize(1);
-  const std::vector<ValueSample> samples = sample_values(result, bands, progress);
-  const auto diverges = [&](const ValueSample& sample) {
-    if (ramp == Ramp::diverging) return true;
-    return first.quantity != nullptr && has_both_signs(sample);
-  };
-  const auto stretch_of = [&](const ValueSample& sample) {
-    return diverges(sample) ? stretch_about_zero(sample) : stretch_over(sample);
-  };
-  if (in_colour) {
+  if (all_there && input.channels) {
+    const std::vector<ValueSample> samples = sample_values(result, bands, progress);
     std::array<Channel, 3> channels;
-    for (size_t i = 0; i < channels.size(); ++i) {
-      const int shown = (*input.channels)[i];
-      if (shown < 1) continue;
-      const int band = numbers.at(shown);
-      channels[i] = {band, stretch_of(samples[std::ranges::find(bands, band) - bands.begin()])};
-    }
+    std::ranges::transform(*input.channels, channels.begin(), [&](int shown) -> Channel {
+      const auto place = std::ranges::find(input.shown, shown) - input.shown.begin();
+      if (place == std::ssize(bands)) return {};
+      return {bands[place], stretch_for(quantity, samples[place])};
+    });
     return colour_look(channels);
   }
-  const Channel channel{bands.front(), stretch_of(samples.front())};
-  const QString unit = GDALGetRasterUnitType(GDALGetRasterBand(result.get(), channel.band));
-  return diverges(samples.front()) ? diverging_look(channel, unit) : grey_look(channel, unit);
+  const ValueSample sample = sample_values(result, {band}, progress).front();
+  const Channel channel{band, stretch_for(quantity, sample)};
+  const QString unit = GDALGetRasterUnitType(GDALGetRasterBand(result.get(), band));
+  return diverges(quantity, sample) ? diverging_look(channel, unit) : grey_look(channel, unit);
 }
 
 /// QGIS also shows a mask as an alpha band.

@@ -32,6 +32,8 @@ class ResultStyle {
   /// leaves QGIS no statistics to compute. A layer that had a result's style keeps its opacity.
   void apply(QgsRasterLayer& layer) const;
 
+  [[nodiscard]] bool has_look() const { return look_ != nullptr; }
+
   /// Only records the filter text.
   void describe(QgsRasterLayer& layer) const;
 

@@ -24,7 +24,8 @@ QString filter_label(const FilterSpec& filter) {
     const OptionInfo& option = *filter.info().option(key);
     const QString text = elided(QString::fromStdString(value), kLongestValue);
     if (option.type == OptionType::expression) {
-      words.front() = text;
+      // In places QGIS shows a layer's name as HTML.
+      if (!text.contains('<')) words.front() = text;
     } else if (key == "size" || option.type == OptionType::numbers) {
       words.append(text);
     } else if (key == "radius") {

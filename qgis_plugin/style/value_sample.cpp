@@ -6,6 +6,7 @@
 #include <QRect>
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <set>
 
 #include "core/system/error.h"
@@ -55,6 +56,23 @@ class PatchOrder {
   std::set<std::pair<int, int>> given_;
 };
 
+struct FoundValues {
+  std::vector<double> values;  ///< of a large raster, only some of those that were read
+  Stretch all{std::numeric_limits<double>::infinity(), -std::numeric_limits<double>::infinity()};
+
+  /// Reorders the values.
+  ValueSample summarise() {
+    if (values.empty()) return {};
+    const auto cut = std::ssize(values) / 50;
+    const auto ranked = [&](std::ptrdiff_t rank) {
+      std::nth_element(values.begin(), values.begin() + rank, values.end());
+      return values[rank];
+    };
+    const Stretch bulk{ranked(cut), ranked(std::ssize(values) - 1 - cut)};
+    return {all, bulk.low < bulk.high ? bulk : all};
+  }
+};
+
 template <class Cell>
 std::vector<Cell> read_patch(GDALRasterBandH band, const QRect& patch, GDALDataType type) {
   const GdalMessages messages;
@@ -66,7 +84,7 @@ std::vector<Cell> read_patch(GDALRasterBandH band, const QRect& patch, GDALDataT
   return cells;
 }
 
-void add_patch(GDALRasterBandH band, const QRect& patch, size_t thinning, ValueSample& sample) {
+void add_patch(GDALRasterBandH band, const QRect& patch, size_t thinning, FoundValues& found) {
   const auto cells = read_patch<double>(band, patch, GDT_Float64);
   const auto mask = read_patch<uint8_t>(GDALGetMaskBand(band), patch, GDT_Byte);
   const double scale = GDALGetRasterScale(band, nullptr);
@@ -74,9 +92,8 @@ void add_patch(GDALRasterBandH band, const QRect& patch, size_t thinning, ValueS
   for (size_t i = 0, valid = 0; i < cells.size(); ++i) {
     const double value = cells[i] * scale + offset;
     if (mask[i] == 0 || !std::isfinite(value)) continue;
-    sample.least = std::min(sample.least, value);
-    sample.most = std::max(sample.most, value);
-    if (valid++ % thinning == 0) sample.values.push_back(value);
+    found.all = {std::min(found.all.low, value), std::max(found.all.high, value)};
+    if (valid++ % thinning == 0) found.values.push_back(value);
   }
 }
 
@@ -87,12 +104,12 @@ std::vector<ValueSample> sample_values(const Dataset& raster, const std::vector<
   const QSize size(GDALGetRasterXSize(raster.get()), GDALGetRasterYSize(raster.get()));
   const bool is_small = int64_t{size.width()} * size.height() <= kSmallRasterCells;
   const Progress going_on = [&](double /*done*/) { return !progress || progress(0); };
-  std::vector<ValueSample> samples(bands.size());
+  std::vector<FoundValues> found(bands.size());
   PatchOrder order(size);
   QElapsedTimer clock;
   const auto enough = [&] {
     if (is_small) return false;
-    if (std::ranges::any_of(samples, [](const auto& one) { return one.values.empty(); })) {
+    if (std::ranges::any_of(found, [](const auto& one) { return one.values.empty(); })) {
       return clock.hasExpired(kSearchMilliseconds);
     }
     return order.given() >= kEnoughPatches || clock.hasExpired(kSampleMilliseconds);
@@ -103,13 +120,15 @@ std::vector<ValueSample> sample_values(const Dataset& raster, const std::vector<
       const QRect patch = order.next();
       for (size_t i = 0; i < bands.size(); ++i) {
         add_patch(GDALGetRasterBand(raster.get(), bands[i]), patch, is_small ? 1 : kThinning,
-                  samples[i]);
+                  found[i]);
       }
       // The first read may have had to start a GPU.
       if (!clock.isValid()) clock.start();
     } while (!order.ended() && !enough());
   };
   watching_reads(read, going_on);
+  std::vector<ValueSample> samples(found.size());
+  std::ranges::transform(found, samples.begin(), &FoundValues::summarise);
   return samples;
 }
 

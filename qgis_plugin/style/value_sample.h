@@ -2,18 +2,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <limits>
 #include <vector>
 
 #include "qgis_plugin/layers/gdal_calls.h"
 
 namespace gpufilter::qgis {
 
-/// Of valid, finite cells, with scale and offset applied.
+struct Stretch {
+  double low = 0;
+  double high = 0;
+};
+
+/// Of valid, finite cells, with scale and offset applied. All is 0 if there are none.
 struct ValueSample {
-  std::vector<double> values;  ///< in no order; of a large raster, some of those that were read
-  double least = std::numeric_limits<double>::infinity();  ///< of all that were read
-  double most = -std::numeric_limits<double>::infinity();
+  Stretch all;
+  Stretch bulk;  ///< from the 2nd to the 98th percentile or, where those are equal, `all`
 };
 
 /// One for each of `bands`. It reads all of a small raster, and of a large one as many patches as

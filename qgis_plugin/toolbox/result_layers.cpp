@@ -25,19 +25,24 @@ namespace {
 /// The name that we last gave the layer. Properties > Information hides keys that start so.
 constexpr const char* kGivenNameProperty = "_gpufilter/name";
 
-QString file_of(const QgsRasterLayer& layer) {
-  const QVariantMap parts = QgsProviderRegistry::instance()->decodeUri("gdal", layer.source());
-  return path_in(parts["path"].toString());
+/// A file, or a name with one in it.
+QString dataset_of(const QgsRasterLayer& layer) {
+  return QgsProviderRegistry::instance()->decodeUri("gdal", layer.source())["path"].toString();
+}
+
+/// Not so for a name such as GPUFILTER:slope:FILE, which only reads it.
+bool shows_file(const QgsRasterLayer& layer, const QString& file) {
+  return QFileInfo(dataset_of(layer)) == QFileInfo(file);
 }
 
 /// Those of the project and of the run that this thread may change.
-QVector<QgsRasterLayer*> layers_showing(const QString& file, QgsProcessingContext& context) {
+QVector<QgsRasterLayer*> layers_reading(const QString& file, QgsProcessingContext& context) {
   if (!QFileInfo::exists(file)) return {};
   QVector<QgsRasterLayer*> layers = context.temporaryLayerStore()->layers<QgsRasterLayer*>();
   if (context.project() != nullptr) layers += context.project()->layers<QgsRasterLayer*>();
   const auto is_other = [&](const QgsRasterLayer* layer) {
     return layer->thread() != QThread::currentThread() || layer->providerType() != "gdal" ||
-           QFileInfo(file_of(*layer)) != QFileInfo(file);
+           QFileInfo(path_in(dataset_of(*layer))) != QFileInfo(file);
   };
   layers.erase(std::remove_if(layers.begin(), layers.end(), is_other), layers.end());
   return layers;
@@ -93,15 +98,15 @@ class StylingPostProcessor final : public QgsProcessingLayerPostProcessorInterfa
 void ResultLayers::prepare(const QgsRasterLayer& input, const Chain& chain, const QString& output,
                            QgsProcessingContext& context) {
   const QgsMapLayerStore& store = *context.temporaryLayerStore();
-  const QVariant earlier = store.property(lineage_key(file_of(input)).constData());
+  const QVariant earlier = store.property(lineage_key(dataset_of(input)).constData());
   lineage_ = earlier.isValid() && store.mapLayer(input.id()) != nullptr
                  ? earlier.value<Lineage>()
                  : Lineage{InputStyle::of(input)};
   lineage_.chain.insert(lineage_.chain.end(), chain.begin(), chain.end());
-  for (QgsRasterLayer* layer : layers_showing(output, context)) {
+  for (QgsRasterLayer* layer : layers_reading(output, context)) {
     // GDAL saves an open VRT's new statistics on closing it, which would undo the replacement.
     layer->reload();
-    on_map_ = on_map_ || layer->project() != nullptr;
+    on_map_ = on_map_ || (layer->project() != nullptr && shows_file(*layer, output));
   }
 }
 
@@ -124,13 +129,25 @@ void ResultLayers::show(const QString& algorithm_id, bool named_by_user,
   if (!style_) return;
   context.temporaryLayerStore()->setProperty(lineage_key(output_).constData(),
                                              QVariant::fromValue(lineage_));
-  auto styling = std::make_unique<StylingPostProcessor>(*style_, has_chosen_style(algorithm_id));
-  for (QgsRasterLayer* layer : layers_showing(output_, context)) {
+  const bool keeps_look = !style_->has_look() || has_chosen_style(algorithm_id);
+  auto styling = std::make_unique<StylingPostProcessor>(*style_, keeps_look);
+  bool is_open = false;
+  for (QgsRasterLayer* layer : layers_reading(output_, context)) {
     // Reloading would keep the old file's extent, types and statistics.
     reopen_layer(*layer, layer->source());
+    if (!shows_file(*layer, output_)) continue;
     styling->postProcessLayer(layer, context, nullptr);
+    is_open = true;
   }
   if (!context.willLoadLayerOnCompletion(output_)) return;
+  if (!is_open && !keeps_look) {
+    // Processing takes this layer. Its own would hold up the interface for statistics.
+    if (std::unique_ptr<QgsRasterLayer> layer = open_unstyled(output_); layer->isValid()) {
+      layer->setTransformContext(context.transformContext());
+      style_->apply(*layer);
+      context.temporaryLayerStore()->addMapLayer(layer.release());
+    }
+  }
   QgsProcessingContext::LayerDetails& details = context.layerToLoadOnCompletionDetails(output_);
   if (!named_by_user) details.name = style_->name();
   details.setPostProcessor(styling.release());
