@@ -52,6 +52,7 @@ std::vector<BandOrigin> origins_after(const Stack& link, const std::vector<BandO
 std::vector<BandOrigin> band_origins(const std::vector<InputBand>& input, const Chain& chain,
                                      const Dataset& result) {
   std::vector<BandOrigin> traced;
+  traced.reserve(input.size());
   for (int number = 1; const InputBand& band : input) {
     traced.push_back({.input_band = number++, .alpha = band.alpha && input.size() > 1});
   }

@@ -37,14 +37,16 @@ void stretch_over_type(QDomElement stretch, Qgis::DataType type) {
   whole.writeXml(document, stretch);
 }
 
-/// A colour table's unused entries are black or clear, and QGIS labels them with their numbers.
+/// A colour table's unused entries all have one colour, and QGIS labels them with their numbers.
 void drop_unused(QgsPalettedRasterRenderer::ClassData& classes) {
-  const auto is_filler = [](const QgsPalettedRasterRenderer::Class& one) {
+  constexpr int kMostOfOneColour = 8;
+  std::map<QRgb, int> counts;
+  for (const auto& one : classes) ++counts[one.color.rgba()];
+  const auto is_filler = [&](const QgsPalettedRasterRenderer::Class& one) {
     const bool unnamed = one.label.isEmpty() || one.label == QString::number(one.value);
-    return unnamed && (one.color.rgb() == qRgb(0, 0, 0) || one.color.alpha() == 0);
+    return unnamed && counts[one.color.rgba()] > kMostOfOneColour;
   };
-  const auto fillers = std::ranges::count_if(classes, is_filler);
-  if (fillers < 2 || fillers == classes.size()) return;
+  if (std::all_of(classes.cbegin(), classes.cend(), is_filler)) return;
   classes.erase(std::remove_if(classes.begin(), classes.end(), is_filler), classes.end());
 }
 

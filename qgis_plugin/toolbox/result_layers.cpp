@@ -50,7 +50,7 @@ QVector<QgsRasterLayer*> layers_reading(const QString& file, QgsProcessingContex
 
 /// A model's steps share a store of layers, whose property of this name is the file's Lineage.
 QByteArray lineage_key(const QString& file) {
-  return "gpufilter:" + QFileInfo(file).canonicalFilePath().toUtf8();
+  return "gpufilter:" + QFileInfo(file).absoluteFilePath().toUtf8();
 }
 
 /// Whether Processing will load a style file that the user chose for all rasters, or with "Edit

@@ -131,7 +131,7 @@ def test_values_between_classes_get_colours_between_theirs(exact_ramp):
     assert 50 < picture[0, 30, 2] < 150
 
 
-@pytest.mark.parametrize("filler", [(0, 0, 0, 255), (255, 255, 255, 0)])
+@pytest.mark.parametrize("filler", [(0, 0, 0, 255), (255, 255, 255, 255)])
 def test_a_colour_tables_unused_entries_are_left_out_of_a_blend(filler):
     land_cover()
     table = gdal.ColorTable()
