@@ -14,6 +14,7 @@
 #include "qgis_plugin/toolbox/filter_list.h"
 #include "qgis_plugin/toolbox/kernel_editor.h"
 #include "qgis_plugin/toolbox/settings.h"
+#include "qgis_plugin/toolbox/store_layers.h"
 #include "qgis_plugin/toolbox/typed_number.h"
 
 namespace gpufilter::qgis {
@@ -52,6 +53,7 @@ class Provider final : public QgsProcessingProvider {
   void loadAlgorithms() override {
     if (empty_) return;
     for (auto& algorithm : make_algorithms()) addAlgorithm(algorithm.release());
+    addAlgorithm(make_store_layers().release());
     try {
       apply_settings();
     } catch (const Error& error) {

@@ -22,12 +22,17 @@ class ResultStyle {
   [[nodiscard]] static ResultStyle find(const InputStyle& input, const Chain& chain,
                                         const QString& result, const Progress& progress);
 
+  /// Only the name and the filter text, which take no file.
+  [[nodiscard]] static ResultStyle without_look(const InputStyle& input, const Chain& chain);
+
   /// For the layer, such as "dem: median 7".
   [[nodiscard]] QString name() const { return name_; }
 
   /// On the layer's thread. Sets the renderer and records the filter text. It reads no cell, and
   /// leaves QGIS no statistics to compute. A layer that had a result's style keeps its opacity.
   void apply(QgsRasterLayer& layer) const;
+
+  [[nodiscard]] bool has_look() const { return look_ != nullptr; }
 
   /// Only records the filter text.
   void describe(QgsRasterLayer& layer) const;
