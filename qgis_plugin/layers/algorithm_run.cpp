@@ -12,6 +12,7 @@
 #include "qgis_plugin/layers/kept_sources.h"
 #include "qgis_plugin/layers/names.h"
 #include "qgis_plugin/layers/overrides.h"
+#include "qgis_plugin/layers/result_words.h"
 
 namespace gpufilter::qgis {
 namespace {
@@ -50,16 +51,6 @@ DatasetName filtered_name(const AlgorithmRun& job, const QgsProcessingContext& c
   return completed(name, job.with ? name_for_gdal(*job.with, context) : "", scan);
 }
 
-void log_chain(const DatasetName& name, QgsProcessingFeedback& feedback) {
-  constexpr int kLongest = 5000;  // more than a formula; a kernel may take megabytes
-  QStringList filters;
-  for (const Stack& filter : name.chain) {
-    const QString text = QString::fromStdString(filter.without("overviews").text());
-    filters.append(text.size() > kLongest ? text.left(kLongest) + "…" : text);
-  }
-  feedback.pushInfo("Filter: " + filters.join(" | "));
-}
-
 void warn_of_band_masks(const DatasetName& name, QgsProcessingFeedback& feedback) {
   const Dataset filtered = open_raster(name.text());
   if (GDALGetMaskFlags(GDALGetRasterBand(filtered.get(), 1)) != 0) return;
@@ -81,7 +72,7 @@ void AlgorithmRun::run(const QgsProcessingContext& context, QgsProcessingFeedbac
     return !feedback.isCanceled();
   };
   DatasetName name = filtered_name(*this, context, going_on);
-  log_chain(name, feedback);
+  feedback.pushInfo("Filter: " + text_to_show(name.chain));
   warn_of_band_masks(name, feedback);
 
   GdalMessages messages;

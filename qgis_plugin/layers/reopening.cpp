@@ -2,15 +2,38 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/layers/reopening.h"
 
+#include <qgsproviderregistry.h>
 #include <qgsrasterdataprovider.h>
 #include <qgsrasterlayer.h>
 #include <qgssinglebandgrayrenderer.h>
 
+#include <QFileInfo>
+#include <QThread>
 #include <algorithm>
 #include <optional>
 #include <vector>
 
+#include "qgis_plugin/layers/names.h"
+
 namespace gpufilter::qgis {
+
+QString dataset_of(const QgsRasterLayer& layer) {
+  return QgsProviderRegistry::instance()->decodeUri("gdal", layer.source())["path"].toString();
+}
+
+bool shows_file(const QgsRasterLayer& layer, const QString& file) {
+  return QFileInfo(dataset_of(layer)) == QFileInfo(file);
+}
+
+QVector<QgsRasterLayer*> those_reading(const QString& file, QVector<QgsRasterLayer*> layers) {
+  if (!QFileInfo::exists(file)) return {};
+  const auto is_other = [&](const QgsRasterLayer* layer) {
+    return layer->thread() != QThread::currentThread() || layer->providerType() != "gdal" ||
+           QFileInfo(path_in(dataset_of(*layer))) != QFileInfo(file);
+  };
+  layers.erase(std::remove_if(layers.begin(), layers.end(), is_other), layers.end());
+  return layers;
+}
 
 void reopen_layer(QgsRasterLayer& layer, const QString& source) {
   struct Transparency {

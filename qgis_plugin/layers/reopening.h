@@ -3,11 +3,22 @@
 #pragma once
 
 #include <QString>
+#include <QVector>
 #include <memory>
 
 class QgsRasterLayer;
 
 namespace gpufilter::qgis {
+
+/// A file, or a name with one in it.
+[[nodiscard]] QString dataset_of(const QgsRasterLayer& layer);
+
+/// Not so for a name such as GPUFILTER:slope:FILE, which only reads it.
+[[nodiscard]] bool shows_file(const QgsRasterLayer& layer, const QString& file);
+
+/// The layers that need reopening if the file is replaced, and that this thread may change.
+[[nodiscard]] QVector<QgsRasterLayer*> those_reading(const QString& file,
+                                                     QVector<QgsRasterLayer*> layers);
 
 /// On the layer's thread. It keeps the style, the metadata, an assigned CRS and NoData settings.
 void reopen_layer(QgsRasterLayer& layer, const QString& source);

@@ -2,9 +2,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/panel/draft.h"
 
+#include <qgsmessagelog.h>
 #include <qgsproject.h>
 #include <qgsrasterlayer.h>
 
+#include <QDir>
+#include <QDomDocument>
 #include <QFileInfo>
 #include <algorithm>
 
@@ -12,12 +15,14 @@
 #include "gdal_plugin/support/source_names.h"
 #include "qgis_plugin/layers/names.h"
 #include "qgis_plugin/layers/overrides.h"
+#include "qgis_plugin/layers/reopening.h"
 
 namespace gpufilter::qgis {
 namespace {
 
 // Saved projects hold these names. QGIS puts some random letters before a file's.
-constexpr const char* kNotes = "gpufilter/draft";
+constexpr const char* kNotes = "_gpufilter/draft";
+constexpr const char* kSavedIn = "gpufilter-drafts-saved-in";
 constexpr const char* kDraftFile = "gpufilter-draft.vrt";
 constexpr const char* kInputFile = "gpufilter-input.vrt";
 
@@ -41,6 +46,26 @@ void detach(const char* name, const QStringList& spared) {
       QgsProject::instance()->removeAttachedFile(path);
     }
   }
+}
+
+/// Points the VRT at the files that have moved with the project, as QGIS does for its layers.
+void follow_move(const QString& vrt, const QDir& from, const QDir& to) {
+  const auto moved = [&](const std::string& text) {
+    const QString name = QString::fromStdString(text);
+    const QString old = path_in(name);
+    const QString path = QDir::cleanPath(to.filePath(from.relativeFilePath(old)));
+    const bool has_moved = QFileInfo(old).isAbsolute() && QFileInfo::exists(path);
+    return has_moved ? with_path(name, path).toStdString() : text;
+  };
+  const CPLXMLTreeCloser tree(CPLParseXMLFile(qUtf8Printable(vrt)));
+  if (!tree) return;  // it was being written as the project was saved
+  for (plugin::SourceElement& source : plugin::source_elements(tree.get())) {
+    auto names = plugin::SourceNames::parse(source.name());
+    std::ranges::transform(names.others, names.others.begin(), moved);
+    names.first = moved(names.first);
+    source.set(names.text(), source.is_relative());
+  }
+  save_text(plugin::serialized(tree.get()), vrt);
 }
 
 /// The name by which to read the layer: its own, or else `vrt` if that is given.
@@ -75,7 +100,17 @@ void DraftNotes::write_to(QgsRasterLayer& layer) const {
                           QVariantMap{{"picked", picked}, {"second", second}, {"steps", stored}});
 }
 
-void DraftNotes::remove_from(QgsRasterLayer& layer) { layer.removeCustomProperty(kNotes); }
+DraftFiles::DraftFiles() {
+  const QgsProject* project = QgsProject::instance();
+  connect(project, &QgsProject::cleared, this, [this] { inputs_.clear(); });
+  connect(project, &QgsProject::readProject, this, &DraftFiles::open_project);
+  connect(project, &QgsProject::writeProject, this, [project](QDomDocument& saved) {
+    if (drafts_on_map().isEmpty()) return;
+    saved.documentElement()
+        .appendChild(saved.createElement(kSavedIn))
+        .appendChild(saved.createTextNode(project->absolutePath()));
+  });
+}
 
 QString DraftFiles::file_for(const LayerSource& input) {
   for (const auto& [known, path] : inputs_) {
@@ -118,10 +153,25 @@ void DraftFiles::remove_unused(bool due) const {
   detach(kDraftFile, drafts_on_map() << (due ? latest_ : QString()));
 }
 
-void DraftFiles::start_afresh() {
-  inputs_.clear();
+void DraftFiles::open_project(const QDomDocument& saved) {
+  const QgsProject& project = *QgsProject::instance();
   remove_unused(/*due=*/false);
-  if (drafts_on_map().isEmpty()) detach(kInputFile, {});
+  // Not earlier, as an algorithm's temporary output may read a draft's input.
+  if (drafts_on_map().isEmpty()) return detach(kInputFile, {});
+
+  const QString old_folder = saved.documentElement().firstChildElement(kSavedIn).text();
+  if (old_folder.isEmpty() || old_folder == project.absolutePath()) return;
+  for (const QString& path : project.attachedFiles()) {
+    if (!path.endsWith(kDraftFile) && !path.endsWith(kInputFile)) continue;
+    try {
+      follow_move(path, old_folder, project.absolutePath());
+    } catch (const Error& error) {
+      QgsMessageLog::logMessage(error.what(), "GPU filters");
+    }
+  }
+  for (QgsRasterLayer* layer : project.layers<QgsRasterLayer*>()) {
+    if (is_draft(*layer)) reopen_layer(*layer, layer->source());
+  }
 }
 
 }  // namespace gpufilter::qgis

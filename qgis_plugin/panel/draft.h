@@ -3,6 +3,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <QObject>
 #include <QStringList>
 #include <functional>
 #include <utility>
@@ -11,6 +12,8 @@
 #include "qgis_plugin/layers/algorithm_run.h"
 #include "qgis_plugin/panel/steps.h"
 #include "qgis_plugin/style/result_style.h"
+
+class QDomDocument;
 
 namespace gpufilter::qgis {
 
@@ -23,7 +26,6 @@ struct DraftNotes {
   /// Empty if the layer is no draft, or its notes can't be read.
   [[nodiscard]] static DraftNotes of(const QgsRasterLayer& layer);
   void write_to(QgsRasterLayer& layer) const;
-  static void remove_from(QgsRasterLayer& layer);
 };
 
 [[nodiscard]] bool is_draft(const QgsRasterLayer& layer);
@@ -34,8 +36,10 @@ struct WrittenDraft {
   QStringList warnings;
 };
 
-class DraftFiles {
+class DraftFiles final : public QObject {
  public:
+  DraftFiles();
+
   /// The work of writing the job's chain to a new file, which may run on any thread and throws
   /// Error. An empty chain gives the input as it is.
   [[nodiscard]] std::function<WrittenDraft(const Progress&)> prepare(const AlgorithmRun& job,
@@ -44,10 +48,8 @@ class DraftFiles {
   /// Removes the drafts' files that no layer shows, except the one last prepared if that is `due`.
   void remove_unused(bool due) const;
 
-  /// For a project just read, in which no temporary output can be reading a draft's input.
-  void start_afresh();
-
  private:
+  void open_project(const QDomDocument& saved);
   [[nodiscard]] QString file_for(const LayerSource& input);
 
   QString latest_;

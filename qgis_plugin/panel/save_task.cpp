@@ -3,31 +3,54 @@
 #include "qgis_plugin/panel/save_task.h"
 
 #include <qgsapplication.h>
-#include <qgsmaplayerstyle.h>
 #include <qgsprocessingcontext.h>
 #include <qgsprocessingfeedback.h>
 #include <qgsproject.h>
 #include <qgsrasterlayer.h>
 #include <qgstaskmanager.h>
 
+#include <QDomDocument>
 #include <QFileInfo>
 #include <QPointer>
 #include <utility>
 
 #include "core/system/error.h"
-#include "qgis_plugin/panel/draft.h"
-#include "qgis_plugin/panel/result_layers.h"
+#include "qgis_plugin/layers/reopening.h"
+#include "qgis_plugin/panel/placing.h"
+#include "qgis_plugin/style/result_style.h"
 
 namespace gpufilter::qgis {
 namespace {
 
-QVector<QgsRasterLayer*> layers_of_file(const QString& path) {
-  QVector<QgsRasterLayer*> layers;
-  for (QgsRasterLayer* layer : QgsProject::instance()->layers<QgsRasterLayer*>()) {
-    if (QFileInfo::exists(path) && QFileInfo(layer->source()) == QFileInfo(path)) layers += layer;
-  }
-  return layers;
+QVector<QgsRasterLayer*> layers_reading(const QString& file) {
+  return those_reading(file, QgsProject::instance()->layers<QgsRasterLayer*>());
 }
+
+/// A layer's symbology, and what it says of its filters.
+class Appearance {
+ public:
+  explicit Appearance(const QgsMapLayer& layer)
+      : filter_(layer.customProperty(kFilterProperty)),
+        input_(layer.customProperty(kInputProperty)) {
+    QString error;
+    QDomNode root = symbology_.appendChild(symbology_.createElement("qgis"));
+    layer.writeSymbology(root, symbology_, error, QgsReadWriteContext(), QgsMapLayer::Symbology);
+  }
+
+  void give_to(QgsMapLayer& layer) const {
+    QString error;
+    QgsReadWriteContext context;
+    layer.readSymbology(symbology_.documentElement(), error, context, QgsMapLayer::Symbology);
+    layer.setCustomProperty(kFilterProperty, filter_);
+    layer.setCustomProperty(kInputProperty, input_);
+    layer.triggerRepaint();
+  }
+
+ private:
+  QDomDocument symbology_;
+  QVariant filter_;
+  QVariant input_;
+};
 
 class WarningsFeedback final : public QgsProcessingFeedback {
  public:
@@ -45,8 +68,8 @@ class SaveTask final : public QgsTask {
         job_(job),
         below_(&look),
         name_(std::move(name)),
+        appearance_(look),
         done_(std::move(done)) {
-    style_.readFromLayer(&look);
     connect(&feedback_, &QgsFeedback::progressChanged, this, &SaveTask::setProgress,
             Qt::DirectConnection);
     connect(QgsProject::instance(), &QgsProject::cleared, this, [this] { in_project_ = false; });
@@ -80,13 +103,15 @@ class SaveTask final : public QgsTask {
 
  private:
   void show() {
-    QVector<QgsRasterLayer*> layers = layers_of_file(job_.output);
-    for (QgsRasterLayer* layer : layers) point_layer_at(*layer, job_.output, name_);
+    QVector<QgsRasterLayer*> layers;
+    for (QgsRasterLayer* layer : layers_reading(job_.output)) {
+      reopen_layer(*layer, layer->source());
+      if (shows_file(*layer, job_.output)) layers += layer;
+    }
     if (layers.isEmpty()) layers += &add_layer_above(below_, job_.output, name_);
     for (QgsRasterLayer* layer : layers) {
-      style_.writeToLayer(layer);
-      DraftNotes::remove_from(*layer);
-      layer->triggerRepaint();
+      appearance_.give_to(*layer);
+      name_layer(*layer, name_);
     }
     QgsProject::instance()->setDirty();
     saved_.layer = layers.front();
@@ -95,7 +120,7 @@ class SaveTask final : public QgsTask {
   AlgorithmRun job_;
   QPointer<QgsRasterLayer> below_;
   QString name_;
-  QgsMapLayerStyle style_;
+  Appearance appearance_;
   std::function<void(const Saved&)> done_;
   WarningsFeedback feedback_;
   bool in_project_ = true;  ///< the one that was open at the start
@@ -107,7 +132,7 @@ class SaveTask final : public QgsTask {
 void start_saving(const AlgorithmRun& job, QgsRasterLayer& look, const QString& name,
                   std::function<void(const Saved&)> done) {
   // GDAL saves an open file's new statistics on closing it, which would undo the replacement.
-  for (QgsRasterLayer* layer : layers_of_file(job.output)) layer->reload();
+  for (QgsRasterLayer* layer : layers_reading(job.output)) layer->reload();
   QgsApplication::taskManager()->addTask(new SaveTask(job, look, name, std::move(done)));
 }
 

@@ -84,9 +84,4 @@ Chain chain_of(const Steps& steps, bool has_second_layer) {
   return chain;
 }
 
-QString text_to_copy(Chain chain) {
-  for (Stack& link : chain) link = link.without("overviews");
-  return QString::fromStdString(chain_text(chain));
-}
-
 }  // namespace gpufilter::qgis

@@ -35,7 +35,4 @@ using Steps = std::vector<Step>;
 /// Of those that are on, so it may be empty. Throws Error.
 [[nodiscard]] Chain chain_of(const Steps& steps, bool has_second_layer);
 
-/// Without preview overviews, which are a matter of display.
-[[nodiscard]] QString text_to_copy(Chain chain);
-
 }  // namespace gpufilter::qgis

@@ -13,7 +13,9 @@
 #include <utility>
 
 #include "core/system/error.h"
-#include "qgis_plugin/panel/result_layers.h"
+#include "qgis_plugin/layers/reopening.h"
+#include "qgis_plugin/layers/result_words.h"
+#include "qgis_plugin/panel/placing.h"
 #include "qgis_plugin/panel/save_task.h"
 #include "qgis_plugin/toolbox/settings.h"
 
@@ -59,9 +61,7 @@ QStringList subjects_of(const Steps& steps) {
 Tuning::Tuning(QgsMapCanvas& canvas, std::function<void(News)> tell,
                std::function<void(const QString&, const Saved&)> tell_saved)
     : canvas_(canvas), tell_(std::move(tell)), tell_saved_(std::move(tell_saved)) {
-  const QgsProject* project = QgsProject::instance();
-  connect(project, &QgsProject::readProject, this, [this] { files_.start_afresh(); });
-  connect(project, &QgsProject::layersRemoved, this, [this] {
+  connect(QgsProject::instance(), &QgsProject::layersRemoved, this, [this] {
     // By now the state's pointers to those layers are null.
     const bool lost_result = !state_.result && !state_.text.isEmpty();
     if (lost_result) show_edited_layer(true);
@@ -171,22 +171,27 @@ void Tuning::show(const WrittenDraft& written, const Chain& chain) {
       renderer_of(*state_.draft) != our_renderer_) {
     users.reset(state_.draft->renderer()->clone());
   }
-  const QgsRasterLayer* before = state_.draft ? state_.draft : state_.picked;
-  const bool keeps_opacity = state_.draft || edits_virtual_layer();
-  const double opacity = before->opacity();
+  const bool is_new = !state_.draft;
   const QString name = written.style.name() + kDraftMark;
   try {
-    if (state_.draft) {
-      point_layer_at(*state_.draft, written.path, name);
+    if (is_new) {
+      state_.draft =
+          &add_layer_above(state_.result ? state_.result : state_.picked, written.path, name);
     } else {
-      add_draft(written.path, name);
+      reopen_layer(*state_.draft, written.path);
     }
   } catch (const Error& error) {
     return fail(error.what());
   }
   QgsRasterLayer& draft = *state_.draft;
+  name_layer(draft, name);
   written.style.apply(draft);
-  if (keeps_opacity) draft.setOpacity(opacity);
+  if (is_new && edits_virtual_layer()) {
+    // The draft stands in for that layer, which would be drawn for nothing and might show through.
+    draft.setOpacity(state_.picked->opacity());
+    draft.setBlendMode(state_.picked->blendMode());
+    show_edited_layer(false);
+  }
   our_renderer_ = renderer_of(draft);
   styled_for_ = subjects_of(state_.steps);
   if (users) draft.setRenderer(users.release());
@@ -201,13 +206,6 @@ void Tuning::show(const WrittenDraft& written, const Chain& chain) {
   state_.warnings = written.warnings;
   settle();
   tell_(News::status);
-}
-
-/// It stands in for a virtual layer, which would be drawn for nothing and might show through.
-void Tuning::add_draft(const QString& path, const QString& name) {
-  state_.draft = &add_layer_above(state_.result ? state_.result : state_.picked, path, name);
-  if (edits_virtual_layer()) state_.draft->setBlendMode(state_.picked->blendMode());
-  show_edited_layer(false);
 }
 
 bool Tuning::edits_virtual_layer() const {

@@ -64,7 +64,6 @@ class Tuning final : public QObject {
   void load(QgsRasterLayer* layer);
   [[nodiscard]] AlgorithmRun job() const;
   void show(const WrittenDraft& written, const Chain& chain);
-  void add_draft(const QString& path, const QString& name);
   void show_edited_layer(bool shown) const;
   void fail(const QString& fault);
   void settle();

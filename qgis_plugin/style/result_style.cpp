@@ -8,10 +8,10 @@
 
 #include <algorithm>
 
+#include "qgis_plugin/layers/result_words.h"
 #include "qgis_plugin/style/band_origins.h"
 #include "qgis_plugin/style/inherited_look.h"
 #include "qgis_plugin/style/looks.h"
-#include "qgis_plugin/style/result_words.h"
 #include "qgis_plugin/style/stretch.h"
 
 namespace gpufilter::qgis {
@@ -90,6 +90,12 @@ int alpha_band_in(const QgsRasterDataProvider& provider) {
 
 }  // namespace
 
+void name_layer(QgsRasterLayer& layer, const QString& name) {
+  constexpr const char* kGivenName = "_gpufilter/name";  // Information hides keys that start so
+  if (layer.name() == layer.customProperty(kGivenName).toString()) layer.setName(name);
+  layer.setCustomProperty(kGivenName, name);
+}
+
 ResultStyle ResultStyle::find(const InputStyle& input, const Chain& chain, const QString& result,
                               const Progress& progress) {
   ResultStyle style = without_look(input, chain);
@@ -121,7 +127,6 @@ void ResultStyle::apply(QgsRasterLayer& layer) const {
 }
 
 void ResultStyle::describe(QgsRasterLayer& layer) const {
-  if (filter_text_.isEmpty()) return;
   layer.setCustomProperty(kFilterProperty, filter_text_);
   layer.setCustomProperty(kInputProperty, input_name_);
 }

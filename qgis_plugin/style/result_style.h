@@ -15,6 +15,9 @@ namespace gpufilter::qgis {
 inline constexpr const char* kFilterProperty = "gpufilter/filter";
 inline constexpr const char* kInputProperty = "gpufilter/input";
 
+/// Renames a layer, unless the user has done so since the last call. A first call only notes it.
+void name_layer(QgsRasterLayer& layer, const QString& name);
+
 class ResultStyle {
  public:
   /// On any thread. `result` is a file that holds `chain` run on the input. Its cells are read only

@@ -5,16 +5,12 @@
 #include <qgsapplication.h>
 #include <qgsprocessingcontext.h>
 #include <qgsprocessingfeedback.h>
-#include <qgsproviderregistry.h>
 #include <qgsrasterlayer.h>
 #include <qgssettings.h>
 
 #include <QFileInfo>
-#include <QThread>
-#include <algorithm>
 #include <utility>
 
-#include "qgis_plugin/layers/names.h"
 #include "qgis_plugin/layers/reopening.h"
 
 Q_DECLARE_METATYPE(gpufilter::qgis::Lineage)
@@ -22,30 +18,11 @@ Q_DECLARE_METATYPE(gpufilter::qgis::Lineage)
 namespace gpufilter::qgis {
 namespace {
 
-/// The name that we last gave the layer. Properties > Information hides keys that start so.
-constexpr const char* kGivenNameProperty = "_gpufilter/name";
-
-/// A file, or a name with one in it.
-QString dataset_of(const QgsRasterLayer& layer) {
-  return QgsProviderRegistry::instance()->decodeUri("gdal", layer.source())["path"].toString();
-}
-
-/// Not so for a name such as GPUFILTER:slope:FILE, which only reads it.
-bool shows_file(const QgsRasterLayer& layer, const QString& file) {
-  return QFileInfo(dataset_of(layer)) == QFileInfo(file);
-}
-
-/// Those of the project and of the run that this thread may change.
+/// Of the project and of the run.
 QVector<QgsRasterLayer*> layers_reading(const QString& file, QgsProcessingContext& context) {
-  if (!QFileInfo::exists(file)) return {};
   QVector<QgsRasterLayer*> layers = context.temporaryLayerStore()->layers<QgsRasterLayer*>();
   if (context.project() != nullptr) layers += context.project()->layers<QgsRasterLayer*>();
-  const auto is_other = [&](const QgsRasterLayer* layer) {
-    return layer->thread() != QThread::currentThread() || layer->providerType() != "gdal" ||
-           QFileInfo(path_in(dataset_of(*layer))) != QFileInfo(file);
-  };
-  layers.erase(std::remove_if(layers.begin(), layers.end(), is_other), layers.end());
-  return layers;
+  return those_reading(file, layers);
 }
 
 /// A model's steps share a store of layers, whose property of this name is the file's Lineage.
@@ -82,10 +59,7 @@ class StylingPostProcessor final : public QgsProcessingLayerPostProcessorInterfa
     } else {
       style_.apply(*raster);
     }
-    if (raster->name() == raster->customProperty(kGivenNameProperty).toString()) {
-      raster->setName(style_.name());
-    }
-    raster->setCustomProperty(kGivenNameProperty, style_.name());
+    name_layer(*raster, style_.name());
   }
 
  private:

@@ -18,6 +18,7 @@
 #include "qgis_plugin/layers/reopening.h"
 #include "qgis_plugin/layers/staged_files.h"
 #include "qgis_plugin/toolbox/algorithm.h"
+#include "qgis_plugin/toolbox/help_page.h"
 #include "qgis_plugin/toolbox/settings.h"
 
 namespace gpufilter::qgis {
@@ -99,6 +100,7 @@ class StoreLayers final : public QgsProcessingAlgorithm {
   [[nodiscard]] QString displayName() const override { return "Store virtual layers"; }
   [[nodiscard]] QIcon icon() const override { return QIcon(svgIconPath()); }
   [[nodiscard]] QString svgIconPath() const override { return ":/gpufilter/icon.svg"; }
+  [[nodiscard]] QString helpUrl() const override { return help_url(*this); }
   [[nodiscard]] QString shortDescription() const override {
     return "Stores the project's filtered layers as GeoTIFFs, so that it opens without this "
            "plugin.";

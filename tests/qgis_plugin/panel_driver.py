@@ -6,7 +6,6 @@ import numpy as np
 from desktop_driver import click, pause, wait_for
 from qgis.core import QgsApplication, QgsPointXY, QgsProject, QgsRectangle
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QImage
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import (
     QAction,
@@ -21,6 +20,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 from qgis.utils import iface
+from style_support import as_array
 
 
 def find_action(menu, text="Filter…"):
@@ -45,9 +45,7 @@ def canvas_pixels():
     pause(60)
     wait_for(lambda: not canvas.isDrawing())
     pause(60)
-    image = canvas.viewport().grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888)
-    cells = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8)
-    return cells.reshape(image.height(), image.width(), 4)[..., :3]
+    return as_array(canvas.viewport().grab().toImage())[..., :3].astype(np.uint8)
 
 
 def layer_names():

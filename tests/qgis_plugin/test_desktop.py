@@ -156,7 +156,7 @@ def test_run_puts_the_filtered_layer_on_the_map(session):
 def test_a_kernel_is_edited_in_a_table(session):
     assert session["bad weight is refused"]
     assert session["kernel"] == "[[-0.5,0,0,0,0],[0,1,2,3,0],[0,0,0,0,0]]"
-    assert session["temporary layer"] == ["Convolve", ".vrt"]
+    assert session["temporary layer"] == ["in: convolve", ".vrt"]
     assert_filtered("convolve.tif", "in.tif", f"convolve,kernel={session['kernel']}")
 
 

@@ -12,6 +12,9 @@ namespace gpufilter::qgis {
 [[nodiscard]] QString short_label(const Chain& chain);
 
 /// The filter text as a user would write it for the same input.
+[[nodiscard]] QString text_to_copy(const Chain& chain);
+
+/// The same, with very long links cut short.
 [[nodiscard]] QString text_to_show(const Chain& chain);
 
 }  // namespace gpufilter::qgis

@@ -1,6 +1,6 @@
 // A chain in words, for a layer's name and its properties.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/style/result_words.h"
+#include "qgis_plugin/layers/result_words.h"
 
 #include <QStringList>
 #include <algorithm>
@@ -55,12 +55,12 @@ QString link_label(const Stack& link) {
 QString short_label(const Chain& chain) {
   QStringList labels;
   for (const Stack& link : chain) labels.append(link_label(link));
+  if (labels.isEmpty()) return "no filter";
   if (labels.size() > 3) labels = QStringList{labels.front(), "…", labels.back()};
   return labels.join(", ");
 }
 
-QString text_to_show(const Chain& chain) {
-  constexpr int kLongest = 5000;  // more than a formula; a kernel may take megabytes
+QString text_to_copy(const Chain& chain) {
   QStringList links;
   for (const Stack& link : chain) {
     QString text = QString::fromStdString(link.without("overviews").text());
@@ -68,8 +68,15 @@ QString text_to_show(const Chain& chain) {
       if (!plugin::awaits_second(filter)) continue;
       text.remove(QString::fromStdString(",with=" + plugin::awaited_band(filter.info())));
     }
-    links.append(elided(text, kLongest));
+    links.append(text);
   }
+  return links.join(" | ");
+}
+
+QString text_to_show(const Chain& chain) {
+  constexpr int kLongest = 5000;  // more than a formula; a kernel may take megabytes
+  QStringList links;
+  for (const Stack& link : chain) links.append(elided(text_to_copy({link}), kLongest));
   return links.join(" | ");
 }
 
