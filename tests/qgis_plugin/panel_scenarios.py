@@ -293,6 +293,18 @@ def tune(findings):
     cancel_slow_work(findings)
 
 
+def open_the_stored_project(panel, findings):
+    """It is no longer in the folder where it was saved."""
+    assert iface.addProject(os.environ["SAMPLE"])
+    stored = findings["stored"] = {}
+    for name in layer_names():
+        layer = layer_named(name)
+        panel.select(layer)
+        block = layer.dataProvider().block(1, layer.extent(), layer.width(), layer.height())
+        np.save(name, block.as_numpy().astype(float).filled(np.nan))
+        stored[name] = [panel.text(), len(panel.rows()), layer.renderer().type()]
+
+
 def reopen_with_the_zip(findings):
     def is_offered():
         return [action.text() for action in iface.rasterMenu().actions()].count("Filter…")
@@ -320,6 +332,7 @@ def reopen_with_the_zip(findings):
     panel.select(draft)
     panel.type("size", "7")
     panel.save("keep", "holes.vrt")
+    open_the_stored_project(panel, findings)
 
 
 def time_a_change(findings):

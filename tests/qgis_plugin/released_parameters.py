@@ -38,9 +38,9 @@ def record(algorithms):
 
 
 if __name__ == "__main__":
-    from every_algorithm import filtering_algorithms
     from qgis.core import QgsApplication
+    from toolbox import algorithms
 
     application = QgsApplication([], False)
     application.initQgis()
-    record(filtering_algorithms())
+    record(algorithms())

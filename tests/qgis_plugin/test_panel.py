@@ -11,10 +11,12 @@ import pytest
 from osgeo import gdal
 from programs import Profile, mirror
 from qgis_support import ROOT, assert_filtered, cells, create, noise, overview_count
+from stored_support import STORED, recorded_cells
 
 sys.path.append(str(ROOT / "tools"))
 from terrain import terrain, with_spikes
 
+SAMPLE = STORED / "format-5/project"
 pytestmark = pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs xvfb-run")
 
 
@@ -44,7 +46,9 @@ def tuned(work):
 def reopened(work, tuned):
     profile = Profile(work / "zip").without_the_build()
     zip_file = str(mirror().parent / "gpufilter.zip")
-    return profile.play(work, "panel_scenarios.reopen_with_the_zip", ZIP=zip_file)
+    sample = shutil.copytree(SAMPLE, work / "sample") / "project.qgz"
+    scenario = "panel_scenarios.reopen_with_the_zip"
+    return profile.play(work, scenario, ZIP=zip_file, SAMPLE=str(sample))
 
 
 def assert_shows(picture, *chain, source="terrain.tif", columns=slice(None)):
@@ -169,3 +173,25 @@ def test_the_zip_adds_and_removes_the_panel(reopened):
     assert reopened["in the menu"] == [0, 1, 0, 1]
     assert "message boxes" not in reopened
     assert_filtered("holes.vrt", "holes.tif", "max,size=7")
+
+
+@pytest.mark.parametrize(
+    ("name", "record", "text", "rows", "renderer"),
+    [
+        ("terrain: tpi 5", "kept", "tpi,size=5", 1, "singlebandpseudocolor"),
+        (
+            "terrain: correlation 5 (draft)",
+            "pair",
+            "correlation,size=5",
+            1,
+            "singlebandpseudocolor",
+        ),
+        ("classes: max/min stack (draft)", "stack", "max;min", 3, "singlebandgray"),
+    ],
+)
+def test_a_stored_project_opens_whole_in_another_folder(
+    reopened, name, record, text, rows, renderer
+):
+    assert reopened["stored"][name] == [text, rows, renderer]
+    expected = recorded_cells(SAMPLE / f"expected/{record}.json")
+    np.testing.assert_allclose(np.load(f"{name}.npy"), expected, atol=1e-4)

@@ -34,7 +34,7 @@ def test_every_algorithm_is_described(toolbox):
 def test_released_parameters_and_the_numbers_of_their_choices_stay(toolbox):
     now = {
         (one.name(), parameter.name()): describe(parameter)
-        for one in filtering_algorithms()
+        for one in algorithms()
         for parameter in one.parameterDefinitions()
     }
     for name, released in recorded():

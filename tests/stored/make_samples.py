@@ -40,6 +40,7 @@ CASES = {
         "dates.tif",
         ["formula,expr=(B1<B3||B2<0?mean(v):B3),bands=2; formula,size=[3,5],expr=stddev(B3-B1)"],
     ),
+    "needs-item": ("terrain.tif", ["tpi,size=5"]),
     "formula-chain": (
         "masked.tif",
         [
