@@ -44,11 +44,11 @@ DatasetName filtered_name(const AlgorithmRun& job, const QgsProcessingContext& c
                           const Progress& scan) {
   refuse_overwriting(job.input.name, job.output);
   if (job.with) refuse_overwriting(job.with->name, job.output);
-  const DatasetName name = job.input.has_overrides()
-                               ? chained(job.chain, name_for_gdal(job.input, context))
-                               : inlined(job.chain, job.input.name);
+  const LayerSource input = detached(job.input);
+  const DatasetName name = input.has_overrides() ? chained(job.chain, name_for_gdal(input, context))
+                                                 : inlined(job.chain, input.name);
   refuse_overwriting(QString::fromStdString(name.source), job.output);
-  return completed(name, job.with ? name_for_gdal(*job.with, context) : "", scan);
+  return completed(name, job.with ? name_for_gdal(detached(*job.with), context) : "", scan);
 }
 
 void warn_of_band_masks(const DatasetName& name, QgsProcessingFeedback& feedback) {

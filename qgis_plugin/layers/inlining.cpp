@@ -43,6 +43,15 @@ std::optional<DatasetName> filtered_behind(const QString& path) {
   return DatasetName::parse(name.toStdString());
 }
 
+LayerSource detached(LayerSource layer) {
+  if (layer.attachments.isEmpty() || !layer.name.startsWith(layer.attachments + '/')) return layer;
+  if (std::optional<DatasetName> shown = filtered_behind(layer.name)) {
+    for (Stack& link : shown->chain) link = link.without("overviews");
+    layer.name = QString::fromStdString(shown->text());
+  }
+  return layer;
+}
+
 DatasetName inlined(std::span<const Stack> chain, const QString& source) {
   std::optional<DatasetName> earlier = filtered_behind(source);
   // A `with` past the input's bands would reach the earlier filters' second raster.

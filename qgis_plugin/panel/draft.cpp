@@ -13,6 +13,7 @@
 
 #include "core/system/error.h"
 #include "gdal_plugin/support/source_names.h"
+#include "qgis_plugin/layers/inlining.h"
 #include "qgis_plugin/layers/names.h"
 #include "qgis_plugin/layers/overrides.h"
 #include "qgis_plugin/layers/reopening.h"
@@ -70,14 +71,23 @@ void follow_move(const QString& vrt, const QDir& from, const QDir& to) {
 
 /// The name by which to read the layer: its own, or else `vrt` if that is given.
 std::string read_through(const LayerSource& layer, const QString& vrt) {
-  if (vrt.isEmpty()) return layer.name.toStdString();
-  write_overrides(layer, vrt);
+  const LayerSource source = detached(layer);
+  if (vrt.isEmpty()) return source.name.toStdString();
+  write_overrides(source, vrt);
   return vrt.toStdString();
 }
 
 }  // namespace
 
 bool is_draft(const QgsRasterLayer& layer) { return layer.source().endsWith(kDraftFile); }
+
+QgsRasterLayer* draft_made_from(QgsRasterLayer& picked) {
+  if (is_draft(picked)) return &picked;
+  for (QgsRasterLayer* layer : QgsProject::instance()->layers<QgsRasterLayer*>()) {
+    if (DraftNotes::of(*layer).picked == picked.id()) return layer;
+  }
+  return nullptr;
+}
 
 DraftNotes DraftNotes::of(const QgsRasterLayer& layer) {
   if (!is_draft(layer)) return {};

@@ -30,6 +30,9 @@ struct DraftNotes {
 
 [[nodiscard]] bool is_draft(const QgsRasterLayer& layer);
 
+/// The layer itself if it is a draft; null if it has none.
+[[nodiscard]] QgsRasterLayer* draft_made_from(QgsRasterLayer& picked);
+
 struct WrittenDraft {
   QString path;
   ResultStyle style;

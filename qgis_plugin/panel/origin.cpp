@@ -31,9 +31,10 @@ QMap<QString, QgsRasterLayer*> plain_layers() {
   return layers;
 }
 
-std::shared_ptr<QgsRasterLayer> open_unlisted(const QString& name) {
+std::shared_ptr<QgsRasterLayer> open_unlisted(const QString& name, const QString& title) {
   const std::shared_ptr<QgsRasterLayer> layer(
-      new QgsRasterLayer(name, QFileInfo(path_in(name)).completeBaseName(), "gdal"),
+      new QgsRasterLayer(
+          name, title.isEmpty() ? QFileInfo(path_in(name)).completeBaseName() : title, "gdal"),
       [](QgsRasterLayer* unused) { unused->deleteLater(); });
   layer->moveToThread(QCoreApplication::instance()->thread());
   return layer;
@@ -52,13 +53,16 @@ bool looks_like_input(const Chain& chain) {
 std::function<Origin(const Progress&)> Origin::search(QgsRasterLayer& picked) {
   check_gdal_plugin();
   return [layer = QPointer(&picked), name = LayerSource::of(picked).name,
-          listed = plain_layers().keys()](const Progress& /*progress*/) {
+          listed = plain_layers().keys(),
+          // A file in NAME.vrt.sources has no name of its own.
+          title = picked.customProperty(kInputProperty).toString().section(": ", 0, 0)](
+             const Progress& /*progress*/) {
     Origin origin;
     origin.picked_ = layer;
     origin.behind_ = is_dataset_name(name.toStdString()) ? DatasetName::parse(name.toStdString())
                                                          : filtered_behind(name);
     if (origin.behind_ && !listed.contains(first_input(*origin.behind_))) {
-      origin.unlisted_ = open_unlisted(first_input(*origin.behind_));
+      origin.unlisted_ = open_unlisted(first_input(*origin.behind_), title);
     }
     return origin;
   };
@@ -83,9 +87,9 @@ LayerSource Origin::input() const {
 InputStyle Origin::style() const {
   const QgsRasterLayer* input = input_layer();
   if (input == nullptr) throw Error("the input's layer has been removed; pick the layer again");
-  // The user may have styled the virtual layer since it was made.
+  // An input that is not on the map has only QGIS's default style.
   const InputStyle own = InputStyle::of(*input);
-  InputStyle style = looks_like_input(filters()) ? InputStyle::of(picked()) : own;
+  InputStyle style = unlisted_ && looks_like_input(filters()) ? InputStyle::of(picked()) : own;
   style.name = own.name;
   style.named_for_filters = own.named_for_filters;
   return style;

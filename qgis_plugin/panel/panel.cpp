@@ -9,6 +9,7 @@
 #include <qgsmessagebar.h>
 #include <qgsprocessingutils.h>
 #include <qgsproject.h>
+#include <qgsrasterfilewriter.h>
 
 #include <QAction>
 #include <QCheckBox>
@@ -49,6 +50,10 @@ QgsRasterLayer* layer_in(const QgsMapLayerComboBox& box) {
   return qobject_cast<QgsRasterLayer*>(box.currentLayer());
 }
 
+bool is_raster_extension(const QString& extension) {
+  return !QgsRasterFileWriter::driverForExtension(extension).isEmpty();
+}
+
 }  // namespace
 
 Panel::Panel(QgisInterface& desktop)
@@ -71,7 +76,7 @@ Panel::Panel(QgisInterface& desktop)
       tuning_(
           *desktop.mapCanvas(),
           [this](Tuning::News news) {
-            if (news == Tuning::News::inputs) show_inputs();
+            if (news == Tuning::News::inputs) steps_->set_steps(tuning_.state().steps);
             if (news == Tuning::News::selection) desktop_.setActiveLayer(tuning_.state().picked);
             show_status();
           },
@@ -79,7 +84,6 @@ Panel::Panel(QgisInterface& desktop)
   setObjectName("GpuFilterPanel");  // QGIS remembers its place by this
   lay_out();
   listen();
-  show_inputs();
   show_status();
 }
 
@@ -119,7 +123,10 @@ void Panel::listen() {
     tuning_.pick(layer);
     desktop_.setActiveLayer(layer);
   });
-  connect(second_, qOverload<int>(&QComboBox::activated), this, [this] { change(); });
+  connect(second_, qOverload<int>(&QComboBox::activated), this, [this] {
+    const QgsRasterLayer* second = layer_in(*second_);
+    tuning_.change(steps_->steps(), second != nullptr ? second->id() : QString());
+  });
   connect(compare_, &QCheckBox::toggled, this, [this] { update_swipe(); });
   connect(discard_, &QPushButton::clicked, this, [this] { tuning_.discard(); });
   connect(keep_, &QPushButton::clicked, this,
@@ -145,13 +152,7 @@ void Panel::follow_selection() {
   if (layer != nullptr && isVisible()) tuning_.pick(layer);
 }
 
-void Panel::change() { tuning_.change(steps_->steps(), layer_in(*second_)); }
-
-void Panel::show_inputs() {
-  const Tuning::State& state = tuning_.state();
-  second_->setLayer(state.second);
-  steps_->set_steps(state.steps);
-}
+void Panel::change() { tuning_.change(steps_->steps(), tuning_.state().second); }
 
 void Panel::show_status() {
   const Tuning::State& state = tuning_.state();
@@ -159,6 +160,10 @@ void Panel::show_status() {
   const QgsRasterLayer* input = state.origin ? state.origin->input_layer() : nullptr;
   input_->say(input != nullptr && input != state.picked ? "Its input is " + input->name() : "");
   const bool takes_second = std::ranges::any_of(state.steps, &Step::takes_second_layer);
+  if (takes_second) {
+    second_->setExceptedLayerList({state.draft});
+    second_->setLayer(QgsProject::instance()->mapLayer(state.second));
+  }
   second_label_->setVisible(takes_second);
   second_->setVisible(takes_second);
   steps_->setEnabled(state.origin.has_value());
@@ -211,8 +216,14 @@ void Panel::ask_for_file(const QString& title, const QString& suffix, const QStr
   const bool replaces = tuning_.edits_virtual_layer() && lasts && file.suffix() == suffix &&
                         file == QFileInfo(picked.source());
   dialog->selectFile(replaces ? file.fileName() : fresh + '.' + suffix);
-  connect(dialog, &QFileDialog::fileSelected, this,
-          [this](const QString& path) { tuning_.save(path); });
+  connect(dialog, &QFileDialog::fileSelected, this, [this, suffix](const QString& typed) {
+    // The dialog takes the end of a name such as "sigma 0.5" for an extension.
+    const QString given = QFileInfo(typed).suffix().toLower();
+    const bool names_format = given == suffix || (suffix != "vrt" && is_raster_extension(given));
+    const QString path = names_format ? typed : typed + '.' + suffix;
+    if (names_format || !QFileInfo::exists(path)) return tuning_.save(path);
+    report(path, {.fault = "it exists; choose it by that name to replace it"});
+  });
   dialog->open();
 }
 

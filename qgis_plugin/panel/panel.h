@@ -32,7 +32,6 @@ class Panel final : public QgsDockWidget {
   void lay_out();
   void listen();
   void change();
-  void show_inputs();
   void show_status();
   void show_device();
   void update_swipe();

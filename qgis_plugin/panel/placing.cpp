@@ -6,6 +6,7 @@
 #include <qgsproject.h>
 #include <qgsrasterlayer.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "core/system/error.h"
@@ -27,8 +28,17 @@ QgsRasterLayer& add_layer_above(const QgsRasterLayer* below, const QString& path
   QgsLayerTreeLayer* node = below != nullptr ? group->findLayer(below->id()) : nullptr;
   if (node != nullptr && !node->parent()->isVisible()) node = nullptr;  // a hidden group
   if (node != nullptr) group = QgsLayerTree::toGroup(node->parent());
-  group->insertLayer(node != nullptr ? static_cast<int>(group->children().indexOf(node)) : 0,
-                     &added);
+  const auto place = node != nullptr ? group->children().indexOf(node) : 0;
+  QgsLayerTreeLayer* own = group->insertLayer(static_cast<int>(place), &added);
+  own->setItemVisibilityChecked(true);  // a mutually exclusive group has unticked it
+
+  if (QgsLayerTree& tree = *project.layerTreeRoot(); tree.hasCustomLayerOrder()) {
+    QList<QgsMapLayer*> order = tree.customLayerOrder();
+    order.removeAll(&added);
+    const auto next = std::find(order.begin(), order.end(), below);
+    order.insert(next != order.end() ? next : order.begin(), &added);
+    tree.setCustomLayerOrder(order);
+  }
   return added;
 }
 

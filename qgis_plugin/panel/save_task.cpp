@@ -9,13 +9,13 @@
 #include <qgsrasterlayer.h>
 #include <qgstaskmanager.h>
 
-#include <QDomDocument>
 #include <QFileInfo>
 #include <QPointer>
 #include <utility>
 
 #include "core/system/error.h"
 #include "qgis_plugin/layers/reopening.h"
+#include "qgis_plugin/panel/appearance.h"
 #include "qgis_plugin/panel/placing.h"
 #include "qgis_plugin/style/result_style.h"
 
@@ -25,32 +25,6 @@ namespace {
 QVector<QgsRasterLayer*> layers_reading(const QString& file) {
   return those_reading(file, QgsProject::instance()->layers<QgsRasterLayer*>());
 }
-
-/// A layer's symbology, and what it says of its filters.
-class Appearance {
- public:
-  explicit Appearance(const QgsMapLayer& layer)
-      : filter_(layer.customProperty(kFilterProperty)),
-        input_(layer.customProperty(kInputProperty)) {
-    QString error;
-    QDomNode root = symbology_.appendChild(symbology_.createElement("qgis"));
-    layer.writeSymbology(root, symbology_, error, QgsReadWriteContext(), QgsMapLayer::Symbology);
-  }
-
-  void give_to(QgsMapLayer& layer) const {
-    QString error;
-    QgsReadWriteContext context;
-    layer.readSymbology(symbology_.documentElement(), error, context, QgsMapLayer::Symbology);
-    layer.setCustomProperty(kFilterProperty, filter_);
-    layer.setCustomProperty(kInputProperty, input_);
-    layer.triggerRepaint();
-  }
-
- private:
-  QDomDocument symbology_;
-  QVariant filter_;
-  QVariant input_;
-};
 
 class WarningsFeedback final : public QgsProcessingFeedback {
  public:
@@ -63,17 +37,20 @@ class WarningsFeedback final : public QgsProcessingFeedback {
 class SaveTask final : public QgsTask {
  public:
   SaveTask(const AlgorithmRun& job, QgsRasterLayer& look, QString name,
-           std::function<void(const Saved&)> done)
+           std::optional<Restyling> restyling, std::function<void(const Saved&)> done)
       : QgsTask("Writing " + QFileInfo(job.output).fileName()),
         job_(job),
         below_(&look),
         name_(std::move(name)),
         appearance_(look),
+        restyling_(std::move(restyling)),
         done_(std::move(done)) {
     connect(&feedback_, &QgsFeedback::progressChanged, this, &SaveTask::setProgress,
             Qt::DirectConnection);
     connect(QgsProject::instance(), &QgsProject::cleared, this, [this] { in_project_ = false; });
   }
+
+  [[nodiscard]] const QString& output() const { return job_.output; }
 
   void cancel() override {
     feedback_.cancel();
@@ -84,11 +61,19 @@ class SaveTask final : public QgsTask {
   bool run() override {
     try {
       job_.run(QgsProcessingContext(), feedback_);
-      return true;
     } catch (const std::exception& error) {
       if (!feedback_.isCanceled()) saved_.fault = error.what();
       return false;
     }
+    if (!restyling_) return true;
+    try {
+      style_ = ResultStyle::find(restyling_->input, job_.chain, job_.output,
+                                 [this](double /*done*/) { return !feedback_.isCanceled(); });
+    } catch (const std::exception&) {
+      style_ = ResultStyle::without_look(restyling_->input, job_.chain);  // the file is written
+    }
+    name_ = style_.name();
+    return true;
   }
 
   void finished(bool written) override {
@@ -112,6 +97,7 @@ class SaveTask final : public QgsTask {
     for (QgsRasterLayer* layer : layers) {
       appearance_.give_to(*layer);
       name_layer(*layer, name_);
+      if (restyling_) restyling_->same_quantity ? style_.follow(*layer) : style_.apply(*layer);
     }
     QgsProject::instance()->setDirty();
     saved_.layer = layers.front();
@@ -121,6 +107,8 @@ class SaveTask final : public QgsTask {
   QPointer<QgsRasterLayer> below_;
   QString name_;
   Appearance appearance_;
+  std::optional<Restyling> restyling_;
+  ResultStyle style_;
   std::function<void(const Saved&)> done_;
   WarningsFeedback feedback_;
   bool in_project_ = true;  ///< the one that was open at the start
@@ -129,11 +117,21 @@ class SaveTask final : public QgsTask {
 
 }  // namespace
 
-void start_saving(const AlgorithmRun& job, QgsRasterLayer& look, const QString& name,
+void start_saving(AlgorithmRun job, QgsRasterLayer& look, const QString& name,
+                  const std::optional<Restyling>& restyling,
                   std::function<void(const Saved&)> done) {
+  for (const QgsTask* task : QgsApplication::taskManager()->activeTasks()) {
+    const auto* other = dynamic_cast<const SaveTask*>(task);
+    if (other != nullptr && other->output() == job.output) {
+      throw Error("an earlier task is still writing it; wait for that, or cancel it");
+    }
+  }
+  if (QFileInfo(job.output).suffix().startsWith("tif", Qt::CaseInsensitive)) {
+    job.creation_options = QStringList{"TILED=YES", "COMPRESS=DEFLATE", "BIGTIFF=IF_SAFER"};
+  }
   // GDAL saves an open file's new statistics on closing it, which would undo the replacement.
   for (QgsRasterLayer* layer : layers_reading(job.output)) layer->reload();
-  QgsApplication::taskManager()->addTask(new SaveTask(job, look, name, std::move(done)));
+  QgsApplication::taskManager()->addTask(new SaveTask(job, look, name, restyling, std::move(done)));
 }
 
 }  // namespace gpufilter::qgis

@@ -4,8 +4,10 @@
 
 #include <QStringList>
 #include <functional>
+#include <optional>
 
 #include "qgis_plugin/layers/algorithm_run.h"
+#include "qgis_plugin/style/input_style.h"
 
 namespace gpufilter::qgis {
 
@@ -15,9 +17,16 @@ struct Saved {
   QStringList warnings;
 };
 
-/// The file's layer is styled as `look` is now, and goes above it. Layers that already show the
-/// file are renewed instead.
-void start_saving(const AlgorithmRun& job, QgsRasterLayer& look, const QString& name,
+/// What it takes to style a file whose filters the map doesn't show yet.
+struct Restyling {
+  InputStyle input;
+  bool same_quantity = false;
+};
+
+/// The file's layer looks as `look` does now, and goes above it. Layers that already show the file
+/// are renewed instead. Throws Error if another task is writing it.
+void start_saving(AlgorithmRun job, QgsRasterLayer& look, const QString& name,
+                  const std::optional<Restyling>& restyling,
                   std::function<void(const Saved&)> done);
 
 }  // namespace gpufilter::qgis

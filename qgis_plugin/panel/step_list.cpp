@@ -121,6 +121,7 @@ void StepList::set_steps(const Steps& steps) {
 }
 
 void StepList::show_fault(const QString& message) {
+  message_ = message;
   if (form_ != nullptr) form_->reveal(message);
   fault_->say(form_ != nullptr && form_->shows_fault() ? QString() : message);
 }
@@ -160,6 +161,7 @@ void StepList::show_form() {
     changed_();
   });
   scroll_->setWidget(form_);
+  show_fault(message_);
 }
 
 }  // namespace gpufilter::qgis

@@ -37,6 +37,7 @@ class StepList final : public QWidget {
 
   std::function<void()> changed_;
   QListWidget* list_;
+  QString message_;
   Note* fault_;
   QScrollArea* scroll_;
   StepForm* form_ = nullptr;

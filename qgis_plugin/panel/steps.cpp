@@ -21,6 +21,17 @@ std::string text_of(const Step& step, bool has_second_layer) {
   return Stack::from_options(step.filter->name, options).text();
 }
 
+QStringList subjects_of(const Steps& steps) {
+  QStringList subjects;
+  for (const Step& step : steps) {
+    if (!step.on) continue;
+    subjects << (step.beside ? "+" : "") + QString::fromStdString(step.filter->name);
+    for (const char* key : {"bands", "measure", "type", "with"})
+      subjects << step.options.value(key);
+  }
+  return subjects;
+}
+
 }  // namespace
 
 Step Step::of(const FilterInfo& filter) {
@@ -82,6 +93,10 @@ Chain chain_of(const Steps& steps, bool has_second_layer) {
   Chain chain;
   for (const std::string& link : links) chain.push_back(Stack::parse(link));
   return chain;
+}
+
+bool same_quantity(const Steps& one, const Steps& other) {
+  return subjects_of(one) == subjects_of(other);
 }
 
 }  // namespace gpufilter::qgis

@@ -35,4 +35,7 @@ using Steps = std::vector<Step>;
 /// Of those that are on, so it may be empty. Throws Error.
 [[nodiscard]] Chain chain_of(const Steps& steps, bool has_second_layer);
 
+/// Whether their results are the same quantities in the same bands, whatever the values.
+[[nodiscard]] bool same_quantity(const Steps& one, const Steps& other);
+
 }  // namespace gpufilter::qgis

@@ -2,9 +2,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/panel/swipe.h"
 
+#include <qgsannotationlayer.h>
 #include <qgsmapcanvas.h>
 #include <qgsmapcanvasitem.h>
 #include <qgsmaprendererparalleljob.h>
+#include <qgsproject.h>
 
 #include <QMouseEvent>
 #include <QPainter>
@@ -131,7 +133,7 @@ void Swipe::compare(QgsMapLayer* input, const QStringList& results) {
 void Swipe::draw() {
   stop_drawing();
   QgsMapSettings settings = canvas_.mapSettings();
-  QList<QgsMapLayer*> layers;
+  QList<QgsMapLayer*> layers{QgsProject::instance()->mainAnnotationLayer()};
   for (QgsMapLayer* layer : settings.layers()) {
     QgsMapLayer* shown = results_.contains(layer->id()) ? input_.data() : layer;
     if (shown != nullptr && !layers.contains(shown)) layers.append(shown);

@@ -5,16 +5,14 @@
 #include <qgslayertree.h>
 #include <qgsmapcanvas.h>
 #include <qgsproject.h>
-#include <qgsrasterrenderer.h>
 
-#include <QDomDocument>
 #include <algorithm>
-#include <memory>
 #include <utility>
 
 #include "core/system/error.h"
 #include "qgis_plugin/layers/reopening.h"
 #include "qgis_plugin/layers/result_words.h"
+#include "qgis_plugin/panel/appearance.h"
 #include "qgis_plugin/panel/placing.h"
 #include "qgis_plugin/panel/save_task.h"
 #include "qgis_plugin/toolbox/settings.h"
@@ -28,120 +26,124 @@ QgsRasterLayer* layer_by_id(const QString& id) {
   return QgsProject::instance()->mapLayer<QgsRasterLayer*>(id);
 }
 
-QgsRasterLayer* draft_made_from(QgsRasterLayer& picked) {
-  if (is_draft(picked)) return &picked;
-  for (QgsRasterLayer* layer : QgsProject::instance()->layers<QgsRasterLayer*>()) {
-    if (DraftNotes::of(*layer).picked == picked.id()) return layer;
-  }
-  return nullptr;
-}
-
-QString renderer_of(const QgsRasterLayer& layer) {
-  QDomDocument document;
-  QDomElement root = document.createElement("style");
-  if (layer.renderer() != nullptr) layer.renderer()->writeXml(document, root);
-  root.firstChildElement().removeAttribute("opacity");  // which alone is no new style
-  document.appendChild(root);
-  return document.toString();
-}
-
-/// What decides the quantity in each band, as opposed to its values.
-QStringList subjects_of(const Steps& steps) {
-  QStringList subjects;
-  for (const Step& step : steps) {
-    if (!step.on) continue;
-    subjects << step.filter->name.c_str() << step.options.value("bands")
-             << step.options.value("measure") << QString::number(static_cast<int>(step.beside));
-  }
-  return subjects;
-}
-
 }  // namespace
 
 Tuning::Tuning(QgsMapCanvas& canvas, std::function<void(News)> tell,
                std::function<void(const QString&, const Saved&)> tell_saved)
     : canvas_(canvas), tell_(std::move(tell)), tell_saved_(std::move(tell_saved)) {
-  connect(QgsProject::instance(), &QgsProject::layersRemoved, this, [this] {
-    // By now the state's pointers to those layers are null.
-    const bool lost_result = !state_.result && !state_.text.isEmpty();
-    if (lost_result) show_edited_layer(true);
-    if (!state_.picked) {
-      load(state_.draft);
-    } else if (lost_result || (state_.origin && state_.origin->input_layer() == nullptr)) {
-      load(state_.picked);
-    }
-    files_.remove_unused(busy());
-  });
+  const QgsProject* project = QgsProject::instance();
+  connect(project, &QgsProject::cleared, this, [this] { unfinished_.clear(); });
+  connect(project, &QgsProject::layersRemoved, this, &Tuning::follow_removals);
   // Whatever gives a layer other cells, such as an algorithm's rerun, also has the map drawn.
-  const auto check = [this] {
-    if (identity() != identity_) load(state_.picked);
-  };
-  connect(&canvas, &QgsMapCanvas::renderStarting, this, check, Qt::QueuedConnection);
+  connect(&canvas, &QgsMapCanvas::renderStarting, this, &Tuning::follow_layers,
+          Qt::QueuedConnection);
 }
 
-/// It changes if the state's layers come to show something else.
+/// By now the state's pointers to the removed layers are null.
+void Tuning::follow_removals() {
+  const bool lost_result = !state_.result && !state_.text.isEmpty();
+  if (lost_result) show_edited_layer(true);
+  if (!state_.picked) {
+    load(state_.draft);
+  } else if (lost_result || (state_.origin && state_.origin->input_layer() == nullptr)) {
+    load(state_.picked);
+  } else {
+    follow_layers();
+  }
+  files_.remove_unused(busy());
+}
+
+void Tuning::follow_layers() {
+  if (busy() || !state_.origin) return;
+  const bool has_draft = state_.draft && state_.draft != state_.picked;
+  if (identity() != identity_) return load(state_.picked);
+  if (!has_draft || !state_.fault.isEmpty()) return;
+  try {
+    const AlgorithmRun run = job();
+    if (run.input == shown_job_.input && run.with == shown_job_.with) return;
+    change(state_.steps, state_.second);
+  } catch (const Error& error) {
+    fail(error.what());
+  }
+}
+
+/// It changes if the draft, or a layer whose filters the steps are, comes to show something else.
 QString Tuning::identity() const {
-  if (!state_.picked) return {};
-  return state_.picked->source() + state_.picked->customProperty(kFilterProperty).toString() +
-         (state_.draft ? state_.draft->source() : QString());
+  const QString draft = state_.draft ? state_.draft->source() : QString();
+  if (!state_.picked || (state_.draft && !edits_virtual_layer())) return draft;
+  return draft + state_.picked->source() +
+         state_.picked->customProperty(kFilterProperty).toString();
 }
 
 void Tuning::pick(QgsRasterLayer* layer) {
-  if (!state_.origin || layer == nullptr || (layer != state_.picked && layer != state_.draft)) {
-    load(layer);
-  } else {
-    tell_(News::status);
+  if (state_.origin && layer != nullptr && (layer == state_.picked || layer == state_.draft)) {
+    return tell_(News::status);
   }
+  if (state_.origin && state_.picked && (busy() || !state_.fault.isEmpty())) {
+    unfinished_[state_.picked->id()] = {.second = state_.second, .steps = state_.steps};
+  }
+  load(layer);
 }
 
 void Tuning::load(QgsRasterLayer* layer) {
   work_.cancel();
   ++changes_;
-  due_path_.clear();
-  styled_for_.clear();
   QgsRasterLayer* draft = layer != nullptr ? draft_made_from(*layer) : nullptr;
   const DraftNotes notes = draft != nullptr ? DraftNotes::of(*draft) : DraftNotes();
   // A draft that has outlived its layer is edited like any virtual one.
   QgsRasterLayer* made_from = layer_by_id(notes.picked);
   state_ = {.picked = made_from != nullptr ? made_from : layer, .draft = draft};
-  identity_ = identity();
-
-  const auto found = [this, notes](const Origin& origin) {
+  find_origin([this, notes] {
     const bool has_notes = state_.draft && state_.draft != state_.picked;
-    state_.origin = origin;
-    state_.steps = has_notes ? notes.steps : steps_of(origin.filters());
-    state_.second = has_notes ? layer_by_id(notes.second) : nullptr;
+    state_.steps = has_notes ? notes.steps : steps_of(state_.origin->filters());
+    if (has_notes) state_.second = notes.second;
     if (!state_.steps.empty()) state_.result = state_.draft ? state_.draft : state_.picked;
+    shown_steps_ = state_.steps;
     try {
-      state_.text = text_to_copy(job().chain);
+      if (state_.result) note_result(*state_.result, job());
     } catch (const Error& error) {
       state_.fault = error.what();
     }
-    tell_(News::inputs);
-  };
-  try {
-    if (state_.picked) {
-      work_.start(Origin::search(*state_.picked), found,
-                  [this](const QString& fault) { fail(fault); });
+    if (unfinished_.contains(state_.picked->id())) {
+      const DraftNotes unfinished = unfinished_.take(state_.picked->id());
+      change(unfinished.steps, unfinished.second);
     }
-  } catch (const Error& error) {
-    state_.fault = error.what();
-  }
+    tell_(News::inputs);
+  });
   settle();
   tell_(News::inputs);
 }
 
+void Tuning::find_origin(const std::function<void()>& then) {
+  state_.origin.reset();
+  if (!state_.picked) return;
+  const auto found = [this, then](const Origin& origin) {
+    state_.origin = origin;
+    identity_ = identity();
+    then();
+  };
+  try {
+    work_.start(Origin::search(*state_.picked), found,
+                [this](const QString& fault) { fail(fault); });
+  } catch (const Error& error) {
+    state_.fault = error.what();
+  }
+}
+
 AlgorithmRun Tuning::job() const {
   AlgorithmRun run{.input = state_.origin->input(),
-                   .chain = chain_of(state_.steps, !state_.second.isNull())};
-  if (state_.second && std::ranges::any_of(state_.steps, &Step::takes_second_layer)) {
-    run.with = LayerSource::of(*state_.second);
+                   .chain = chain_of(state_.steps, !state_.second.isEmpty())};
+  if (!state_.second.isEmpty() && std::ranges::any_of(state_.steps, &Step::takes_second_layer)) {
+    const QgsRasterLayer* second = layer_by_id(state_.second);
+    if (second == nullptr)
+      throw Error("the second layer has been removed; choose another, or none");
+    run.with = LayerSource::of(*second);
   }
   if (!run.chain.empty()) run.chain.back() = run.chain.back().with("overviews", "preview");
   return run;
 }
 
-void Tuning::change(Steps steps, QgsRasterLayer* second) {
+void Tuning::change(Steps steps, const QString& second) {
   if (!state_.origin) return;
   work_.cancel();
   ++changes_;
@@ -154,7 +156,7 @@ void Tuning::change(Steps steps, QgsRasterLayer* second) {
     const AlgorithmRun run = job();
     work_.start(
         files_.prepare(run, state_.origin->style()),
-        [this, chain = run.chain](const WrittenDraft& written) { show(written, chain); },
+        [this, run](const WrittenDraft& written) { show(written, run); },
         [this](const QString& fault) { fail(fault); });
   } catch (const Error& error) {
     return fail(error.what());
@@ -164,48 +166,43 @@ void Tuning::change(Steps steps, QgsRasterLayer* second) {
   tell_(News::status);
 }
 
-void Tuning::show(const WrittenDraft& written, const Chain& chain) {
-  // A style that the user has given the draft stays, as long as it shows the same quantity.
-  std::unique_ptr<QgsRasterRenderer> users;
-  if (state_.draft && styled_for_ == subjects_of(state_.steps) &&
-      renderer_of(*state_.draft) != our_renderer_) {
-    users.reset(state_.draft->renderer()->clone());
-  }
-  const bool is_new = !state_.draft;
+void Tuning::show(const WrittenDraft& written, const AlgorithmRun& run) {
   const QString name = written.style.name() + kDraftMark;
-  try {
-    if (is_new) {
+  if (state_.draft) {
+    reopen_layer(*state_.draft, written.path);
+  } else {
+    try {
       state_.draft =
           &add_layer_above(state_.result ? state_.result : state_.picked, written.path, name);
-    } else {
-      reopen_layer(*state_.draft, written.path);
+    } catch (const Error& error) {
+      return fail(error.what());
     }
-  } catch (const Error& error) {
-    return fail(error.what());
+    if (state_.result) Appearance(*state_.result).give_to(*state_.draft);
+    show_edited_layer(false);  // it would be drawn for nothing, and might show through
   }
   QgsRasterLayer& draft = *state_.draft;
   name_layer(draft, name);
-  written.style.apply(draft);
-  if (is_new && edits_virtual_layer()) {
-    // The draft stands in for that layer, which would be drawn for nothing and might show through.
-    draft.setOpacity(state_.picked->opacity());
-    draft.setBlendMode(state_.picked->blendMode());
-    show_edited_layer(false);
+  if (state_.result && same_quantity(shown_steps_, state_.steps)) {
+    written.style.follow(draft);
+  } else {
+    written.style.apply(draft);
   }
-  our_renderer_ = renderer_of(draft);
-  styled_for_ = subjects_of(state_.steps);
-  if (users) draft.setRenderer(users.release());
-  DraftNotes{state_.picked->id(), state_.second ? state_.second->id() : QString(), state_.steps}
-      .write_to(draft);
+  DraftNotes{state_.picked->id(), state_.second, state_.steps}.write_to(draft);
   draft.triggerRepaint();
   QgsProject::instance()->setDirty();
 
-  identity_ = identity();
-  state_.result = &draft;
-  state_.text = text_to_copy(chain);
+  note_result(draft, run);
   state_.warnings = written.warnings;
   settle();
   tell_(News::status);
+}
+
+void Tuning::note_result(QgsRasterLayer& result, const AlgorithmRun& run) {
+  state_.result = &result;
+  state_.text = text_to_copy(run.chain);
+  shown_job_ = run;
+  shown_steps_ = state_.steps;
+  identity_ = identity();
 }
 
 bool Tuning::edits_virtual_layer() const {
@@ -228,19 +225,17 @@ void Tuning::fail(const QString& fault) {
 void Tuning::settle() {
   files_.remove_unused(/*due=*/false);
   if (std::exchange(stopped_draw_, false)) canvas_.refresh();
-  if (!due_path_.isEmpty()) save(std::exchange(due_path_, {}));
 }
 
-void Tuning::remove_draft() {
+void Tuning::remove_draft(QgsRasterLayer* draft) {
   tell_(News::selection);
-  if (!state_.draft) return;
-  show_edited_layer(true);
-  QgsProject::instance()->removeMapLayer(std::exchange(state_.draft, {}));
+  if (draft != nullptr) QgsProject::instance()->removeMapLayer(draft);
 }
 
 void Tuning::discard() {
-  state_.text.clear();
-  remove_draft();
+  work_.cancel();
+  if (state_.draft) show_edited_layer(true);
+  remove_draft(state_.draft);
   load(state_.picked);
 }
 
@@ -250,38 +245,38 @@ QString Tuning::result_name() const {
 }
 
 void Tuning::save(const QString& path) {
-  if (busy()) {
-    due_path_ = path;
-    return;
-  }
   try {
     if (!state_.fault.isEmpty()) throw Error(state_.fault.toStdString());
-    if (!state_.result || state_.text.isEmpty()) throw Error("no filter is switched on");
-    AlgorithmRun run = job();
+    AlgorithmRun run = state_.origin && state_.result ? job() : AlgorithmRun();
+    if (run.chain.empty()) throw Error("no filter is switched on");
     run.output = path;
-    if (path.endsWith(".tif", Qt::CaseInsensitive) || path.endsWith(".tiff", Qt::CaseInsensitive)) {
-      run.creation_options = QStringList{"TILED=YES", "COMPRESS=DEFLATE", "BIGTIFF=IF_SAFER"};
-    }
-    const auto done = [self = QPointer(this), path, changes = changes_](const Saved& saved) {
+    std::optional<Restyling> restyling;
+    if (busy()) restyling = {state_.origin->style(), same_quantity(shown_steps_, state_.steps)};
+    const auto done = [self = QPointer(this), run, changes = changes_](const Saved& saved) {
       if (!self) return;
-      if (saved.layer != nullptr && changes == self->changes_) {
-        self->adopt(*saved.layer, path.endsWith(".vrt", Qt::CaseInsensitive));
-      }
-      self->tell_saved_(path, saved);
+      if (saved.layer != nullptr && changes == self->changes_) self->adopt(*saved.layer, run);
+      self->tell_saved_(run.output, saved);
     };
-    start_saving(run, *state_.result, result_name(), done);
+    start_saving(run, *state_.result, result_name(), restyling, done);
   } catch (const Error& error) {
     tell_saved_(path, {.fault = error.what()});
   }
 }
 
 /// The file takes the draft's place. The steps stay, with those that are switched off.
-void Tuning::adopt(QgsRasterLayer& saved, bool is_virtual) {
-  state_.result = &saved;
+void Tuning::adopt(QgsRasterLayer& saved, const AlgorithmRun& run) {
+  work_.cancel();
+  const bool was_virtual = edits_virtual_layer();
+  const bool is_virtual = run.output.endsWith(".vrt", Qt::CaseInsensitive);
+  const bool loses_picked = state_.picked == state_.draft;
   if (state_.draft) show_edited_layer(true);
-  if (is_virtual || state_.picked == state_.draft) state_.picked = &saved;
-  remove_draft();
-  identity_ = identity();
+  if (is_virtual || loses_picked) state_.picked = &saved;
+  const QPointer<QgsRasterLayer> draft = std::exchange(state_.draft, {});
+  note_result(saved, run);
+  // Keeping it may have moved the copies that a virtual layer reads.
+  if (is_virtual && was_virtual) find_origin([this] { tell_(News::status); });
+  remove_draft(draft);
+  settle();
   tell_(News::status);
 }
 

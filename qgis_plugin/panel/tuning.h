@@ -22,7 +22,7 @@ class Tuning final : public QObject {
   struct State {
     QPointer<QgsRasterLayer> picked;
     std::optional<Origin> origin;  ///< empty until it is found
-    QPointer<QgsRasterLayer> second;
+    QString second;                ///< a layer's id
     Steps steps;
     QPointer<QgsRasterLayer> draft;
     QPointer<QgsRasterLayer> result;  ///< the draft, or the layer of a file with the same filters
@@ -48,7 +48,7 @@ class Tuning final : public QObject {
   /// A draft stands for the layer that it was made from. The project is not changed.
   void pick(QgsRasterLayer* layer);
 
-  void change(Steps steps, QgsRasterLayer* second);
+  void change(Steps steps, const QString& second);
 
   /// Removes the draft, and goes back to the picked layer's own filters.
   void discard();
@@ -56,19 +56,23 @@ class Tuning final : public QObject {
   /// The name that a layer of the result should have.
   [[nodiscard]] QString result_name() const;
 
-  /// In the format that the extension names, once the map has caught up with the steps.
+  /// In the format that the extension names, even if the map has yet to catch up with the steps.
   void save(const QString& path);
 
  private:
   [[nodiscard]] QString identity() const;
+  void follow_removals();
+  void follow_layers();
   void load(QgsRasterLayer* layer);
+  void find_origin(const std::function<void()>& then);
   [[nodiscard]] AlgorithmRun job() const;
-  void show(const WrittenDraft& written, const Chain& chain);
+  void show(const WrittenDraft& written, const AlgorithmRun& run);
+  void note_result(QgsRasterLayer& result, const AlgorithmRun& run);
   void show_edited_layer(bool shown) const;
   void fail(const QString& fault);
   void settle();
-  void remove_draft();
-  void adopt(QgsRasterLayer& saved, bool is_virtual);
+  void remove_draft(QgsRasterLayer* draft);
+  void adopt(QgsRasterLayer& saved, const AlgorithmRun& run);
 
   QgsMapCanvas& canvas_;
   std::function<void(News)> tell_;
@@ -78,9 +82,10 @@ class Tuning final : public QObject {
   QString identity_;
   int changes_ = 0;
   bool stopped_draw_ = false;
-  QString due_path_;
-  QString our_renderer_;  ///< the draft's, as XML, before the user had a say
-  QStringList styled_for_;
+  AlgorithmRun shown_job_;  ///< the result's
+  Steps shown_steps_;
+  QMap<QString, DraftNotes>
+      unfinished_;  ///< changes that reached no draft, by the picked layer's id
   LatestWork work_;
 };
 

@@ -2,14 +2,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/style/result_style.h"
 
+#include <qgsbrightnesscontrastfilter.h>
+#include <qgshuesaturationfilter.h>
 #include <qgsrasterdataprovider.h>
 #include <qgsrasterlayer.h>
+#include <qgsrasterpipe.h>
 #include <qgsrasterrenderer.h>
 
 #include <algorithm>
 
 #include "qgis_plugin/layers/result_words.h"
 #include "qgis_plugin/style/band_origins.h"
+#include "qgis_plugin/style/fingerprint.h"
 #include "qgis_plugin/style/inherited_look.h"
 #include "qgis_plugin/style/looks.h"
 #include "qgis_plugin/style/stretch.h"
@@ -42,7 +46,7 @@ Stretch stretch_for(const FilterInfo* quantity, const ValueSample& sample) {
 }
 
 Look look_of(const InputStyle& input, const Chain& chain, const Dataset& result,
-             const Progress& progress) {
+             const Progress& progress, bool& stretches) {
   const std::vector<BandOrigin> origins = band_origins(input.bands, chain, result);
   if (origins.empty()) return {};
   const BandOrigin& first = origins.front();
@@ -62,6 +66,7 @@ Look look_of(const InputStyle& input, const Chain& chain, const Dataset& result,
   } else if (quantity->ramp == Ramp::cyclic) {
     return compass_look(band);
   }
+  stretches = true;
   if (all_there && input.channels) {
     const std::vector<ValueSample> samples = sample_values(result, bands, progress);
     std::array<Channel, 3> channels;
@@ -91,7 +96,7 @@ int alpha_band_in(const QgsRasterDataProvider& provider) {
 }  // namespace
 
 void name_layer(QgsRasterLayer& layer, const QString& name) {
-  constexpr const char* kGivenName = "_gpufilter/name";  // Information hides keys that start so
+  constexpr const char* kGivenName = "_gpufilter/name";
   if (layer.name() == layer.customProperty(kGivenName).toString()) layer.setName(name);
   layer.setCustomProperty(kGivenName, name);
 }
@@ -99,7 +104,8 @@ void name_layer(QgsRasterLayer& layer, const QString& name) {
 ResultStyle ResultStyle::find(const InputStyle& input, const Chain& chain, const QString& result,
                               const Progress& progress) {
   ResultStyle style = without_look(input, chain);
-  style.look_ = look_of(input, chain, open_raster(result.toStdString()), progress);
+  style.look_ =
+      look_of(input, chain, open_raster(result.toStdString()), progress, style.stretches_);
   return style;
 }
 
@@ -119,11 +125,26 @@ void ResultStyle::apply(QgsRasterLayer& layer) const {
       if (renderer->alphaBand() < 1) renderer->setAlphaBand(alpha_band_in(*layer.dataProvider()));
       // With any other origin, QGIS may compute the limits again, on the main thread.
       renderer->setMinMaxOrigin({});
+      layer.setCustomProperty(kStretchProperty, stretches_ ? fingerprint_of(*renderer) : QString());
     }
     if (layer.customProperty(kFilterProperty).isValid()) layer.setOpacity(opacity);
     layer.triggerRepaint();
   }
   describe(layer);
+}
+
+void ResultStyle::follow(QgsRasterLayer& layer) const {
+  const QgsRasterRenderer* renderer = layer.renderer();
+  const auto is_gone = [&](int band) { return band > layer.bandCount(); };
+  if (renderer == nullptr || std::ranges::any_of(renderer->usesBands(), is_gone))
+    return apply(layer);
+  if (layer.customProperty(kStretchProperty) != fingerprint_of(*renderer)) return describe(layer);
+
+  const QgsRasterPipe before(*layer.pipe());
+  apply(layer);
+  layer.renderer()->copyCommonProperties(before.renderer(), /*copyMinMaxOrigin=*/false);
+  layer.pipe()->set(before.brightnessFilter()->clone());
+  layer.pipe()->set(before.hueSaturationFilter()->clone());
 }
 
 void ResultStyle::describe(QgsRasterLayer& layer) const {

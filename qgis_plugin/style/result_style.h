@@ -15,6 +15,10 @@ namespace gpufilter::qgis {
 inline constexpr const char* kFilterProperty = "gpufilter/filter";
 inline constexpr const char* kInputProperty = "gpufilter/input";
 
+/// The fingerprint of a renderer that we stretched over the result's values. Information hides keys
+/// that start so.
+inline constexpr const char* kStretchProperty = "_gpufilter/stretch";
+
 /// Renames a layer, unless the user has done so since the last call. A first call only notes it.
 void name_layer(QgsRasterLayer& layer, const QString& name);
 
@@ -35,6 +39,10 @@ class ResultStyle {
   /// leaves QGIS no statistics to compute. A layer that had a result's style keeps its opacity.
   void apply(QgsRasterLayer& layer) const;
 
+  /// For a layer that has shown the same quantity with other settings. Its style stays, except for
+  /// a stretch of ours that the user hasn't touched.
+  void follow(QgsRasterLayer& layer) const;
+
   [[nodiscard]] bool has_look() const { return look_ != nullptr; }
 
   /// Only records the filter text.
@@ -45,6 +53,7 @@ class ResultStyle {
   QString input_name_;
   QString filter_text_;
   std::function<void(QgsRasterLayer&)> look_;
+  bool stretches_ = false;  ///< whether the look depends on the values
 };
 
 }  // namespace gpufilter::qgis

@@ -15,6 +15,7 @@ from qgis.PyQt.QtWidgets import (
     QFileDialog,
     QLabel,
     QLineEdit,
+    QListView,
     QListWidget,
     QToolButton,
     QWidget,
@@ -112,6 +113,7 @@ class Panel:
         dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
         line = dialog.findChild(QLineEdit, "fileNameEdit")
         offered = line.text()
+        dialog.findChild(QListView, "listView").clearSelection()  # as typing does
         line.setText(abspath(file))
         QTest.keyClick(line, Qt.Key.Key_Return)
         return offered

@@ -13,8 +13,10 @@ import processing
 import pyplugin_installer
 import qgis.utils
 from desktop_driver import pause, screenshot, wait_for
+from osgeo import gdal
 from panel_driver import Panel, canvas_pixels, layer_names, look_at, wait_for_tasks
 from qgis.core import QgsApplication, QgsHillshadeRenderer, QgsProject, QgsRasterRange
+from qgis.gui import QgsRasterLayerProperties
 from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt, QThreadPool, QTimer
 from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
@@ -101,6 +103,10 @@ def edit_the_list(panel, findings):
     panel.type("bands", "2")
     findings["no such band"] = wait_for(lambda: panel.note("fault"))
     screenshot("no-band")
+    panel.type("bands", "x")
+    panel.list.setCurrentRow(0)
+    findings["another row's fault"] = panel.note("fault")
+    panel.list.setCurrentRow(1)
     panel.press("remove")
 
     panel.add("max")
@@ -161,7 +167,6 @@ def keep_and_edit(panel, findings):
     # Keep is pressed before the map has caught up.
     panel.type("size", "7")
     findings["offered again"] = panel.start_saving("keep", "kept.vrt")
-    wait_for(lambda: "terrain: median 7" in layer_names())
     wait_for_tasks()
     findings["kept again"] = layer_names()
     snap("kept-again")
@@ -188,17 +193,28 @@ def save_a_draft(panel):
 
 def follow_other_changes(findings):
     panel, terrain = start_on("terrain.tif")
+    panel.add("median")
     panel.add("tpi")
-    panel.wait_for_text("tpi")
-    draft = layer_named("terrain: tpi (draft)")
+    panel.wait_for_text("median | tpi")
+    draft = layer_named(layer_names()[0])
+    ends = findings["ends"] = [draft.renderer().classificationMax()]
+    draft.brightnessFilter().setBrightness(20)
+    QgsRasterLayerProperties(draft, iface.mapCanvas()).apply()
+    panel.type("size", "31")
+    panel.wait_for_text("median | tpi,size=31")
+    ends.append(draft.renderer().classificationMax())
+    findings["brightness"] = draft.brightnessFilter().brightness()
+
     renderers = findings["renderers"] = [draft.renderer().type()]
     draft.setRenderer(QgsHillshadeRenderer(draft.dataProvider(), 1, 315, 45))
+    panel.save("keep", "stack 0.5")
     panel.type("size", "5")
-    panel.wait_for_text("tpi,size=5")
+    panel.wait_for_text("median | tpi,size=5")
+    draft = layer_named(layer_names()[0])
     renderers.append(draft.renderer().type())
     panel.add("stddev")
     panel.find("beside").click()
-    panel.wait_for_text("tpi,size=5;stddev")
+    panel.wait_for_text("median | tpi,size=5;stddev")
     renderers.append(draft.renderer().type())
     panel.save("keep", "stack.vrt")
 
@@ -208,9 +224,9 @@ def follow_other_changes(findings):
     findings["stack's rows"] = panel.rows()
     findings["stack's input"] = panel.note("input")
     panel.type("size", "7")
-    panel.wait_for_text("tpi,size=5;stddev,size=7")
+    panel.wait_for_text("median | tpi,size=5;stddev,size=7")
     QgsProject.instance().removeMapLayer(layer_named(layer_names()[0]))
-    panel.wait_for_text("tpi,size=5;stddev")
+    panel.wait_for_text("median | tpi,size=5;stddev")
     pause(100)
     findings["shown again"] = [layer.name() for layer in iface.mapCanvas().layers()]
 
@@ -218,6 +234,51 @@ def follow_other_changes(findings):
     processing.run("gpufilter:range", rerun)
     wait_for(lambda: panel.text() == "range,size=5")
     findings["rerun's rows"] = panel.rows()
+
+
+def change_the_inputs(findings):
+    panel, terrain = start_on("terrain.tif")
+    QgsProject.instance().layerTreeRoot().setHasCustomLayerOrder(True)
+    panel.add("correlation")
+    panel.type("size", "5")
+    # QGIS selects a new layer, and the panel follows.
+    guide = add_grey_layer("holes.tif", "guide")
+    panel.select(guide)
+    panel.add("median")
+    panel.wait_for_text("median")
+    guides_draft = layer_named(layer_names()[0])
+    panel.select(terrain)
+    findings["unfinished rows"] = panel.rows()
+    panel.choose("second layer", guides_draft.name())
+    panel.wait_for_text("correlation,size=5")
+    findings["custom order"] = [layer.name() for layer in iface.mapCanvas().layers()]
+    temporary = {"INPUT": terrain, "WITH": guides_draft, "OUTPUT": "TEMPORARY_OUTPUT"}
+    lent = processing.run("gpufilter:correlation", temporary)["OUTPUT"]
+
+    QgsProject.instance().removeMapLayer(guides_draft)
+    findings["lost second"] = [panel.note("fault"), panel.find("store").isEnabled()]
+    gdal.Translate("lent.tif", lent).Close()
+    panel.press("discard")
+
+    panel.add("max")
+    panel.wait_for_text("max")
+    source = layer_named("terrain: max (draft)").source
+    before = source()
+    terrain.dataProvider().setUserNoDataValue(1, [QgsRasterRange(255, 255)])
+    terrain.triggerRepaint()
+    wait_for(lambda: source() != before)
+    look_at(terrain)
+    snap("new-nodata")
+
+    # Its NoData is kept in copies.vrt.sources, which each Keep writes anew.
+    panel.save("keep", "copies.vrt")
+    kept = iface.activeLayer()
+    panel.select(guide)
+    panel.select(kept)
+    for size in (5, 7):
+        panel.type("size", str(size))
+        panel.save("keep", "copies.vrt")
+    findings["with copies"] = kept.name()
 
 
 def add_every_filter(findings):
@@ -266,6 +327,8 @@ def cancel_slow_work(findings):
     panel.start_saving("store", "never.tif")
     (task,) = wait_for(QgsApplication.taskManager().activeTasks)
     wait_for(lambda: set(Path().iterdir()) != files)
+    panel.start_saving("store", "never.tif")
+    findings["second task"] = iface.messageBar().currentItem().text()
     task.cancel()
     wait_for_tasks()
     findings["files of a cancelled task"] = list(map(str, set(Path().iterdir()) - files))
@@ -289,6 +352,7 @@ def tune(findings):
     keep_and_edit(panel, findings)
     save_a_draft(panel)
     follow_other_changes(findings)
+    change_the_inputs(findings)
     add_every_filter(findings)
     cancel_slow_work(findings)
 

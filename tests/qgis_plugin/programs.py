@@ -69,6 +69,7 @@ class Profile:
             [*display, *qgis, "--code", here / "desktop_main.py", *arguments],
             folder,
             QT_QPA_PLATFORM="xcb",
+            QT_FONT_DPI="96",  # Xvfb's is a little more, for which Qt would scale the map
             PYTHONPATH=os.pathsep.join([str(here), os.environ.get("PYTHONPATH", "")]),
             SCENARIO=scenario,
             **variables,

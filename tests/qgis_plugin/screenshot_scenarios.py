@@ -8,6 +8,7 @@ from desktop_scenarios import search_toolbox
 from panel_driver import Panel, canvas_pixels, look_at
 from panel_scenarios import drag
 from qgis.core import QgsProject
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QDockWidget, QWidget
 from qgis.utils import iface
 from style_support import ramp
@@ -25,6 +26,9 @@ def pose_the_panel():
     panel.type("radius", "1000m")
     panel.choose("shape", "circle")
     panel.wait_for_text("despike,size=5 | tpi,radius=1000m,shape=circle")
+    docks = [iface.mainWindow().findChild(QDockWidget, "Layers"), panel.dock]
+    iface.mainWindow().resizeDocks(docks, [340, 420], Qt.Orientation.Horizontal)
+    pause(200)
     look_at(layer, 100, 200)
     panel.find("compare").click()
     drag(iface.mapCanvas().findChild(QWidget, "swipe handle"), -120)

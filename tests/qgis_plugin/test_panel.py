@@ -88,6 +88,7 @@ def test_an_invalid_value_has_its_message_and_keeps_the_picture(tuned):
     assert (text, can_keep) == ("median,size=9", False)
     assert_shows("invalid", "median,size=9")
     assert "there is no band 2" in tuned["no such band"]
+    assert "bands" in tuned["another row's fault"]
 
 
 def test_only_the_last_draft_stays_in_the_project(tuned):
@@ -126,23 +127,61 @@ def test_a_virtual_layer_is_edited_and_its_file_changes_only_on_keep(tuned):
     assert overview_count("kept.vrt") > 0
 
 
+def test_our_stretch_follows_the_values_and_leaves_the_rest(tuned):
+    small_window, large_window = tuned["ends"]
+    assert large_window > 2 * small_window
+    assert tuned["brightness"] == 20
+
+
+def test_a_name_with_a_dot_gets_its_extension(tuned):
+    assert_filtered("stack 0.5.vrt", "terrain.tif", "median", "tpi,size=31")
+
+
+def test_steps_without_a_draft_wait_for_their_layer(tuned):
+    assert tuned["unfinished rows"] == [["Correlation size=5", True]]
+
+
+def test_a_draft_is_drawn_above_its_layer_in_a_custom_order(tuned):
+    order = [name.split(":")[0] + "*" * name.endswith("(draft)") for name in tuned["custom order"]]
+    assert order.index("terrain*") + 1 == order.index("terrain")
+
+
+def test_what_reads_a_draft_outlives_it(tuned):
+    assert_filtered(
+        "lent.tif", 'WITH:"GPUFILTER:median:holes.tif":terrain.tif', "correlation,with=2"
+    )
+
+
+def test_the_draft_follows_its_inputs(tuned):
+    message, can_store = tuned["lost second"]
+    assert "has been removed" in message
+    assert not can_store
+    assert_shows("new-nodata", "max", source="holes.tif")
+
+
+def test_a_layer_with_kept_copies_can_be_edited_again_and_again(tuned):
+    assert tuned["with copies"] == "terrain: max 7"
+    assert_filtered("copies.vrt", "holes.tif", "max,size=7")
+
+
 def test_the_users_style_stays_until_the_quantity_changes(tuned):
     assert tuned["renderers"] == ["singlebandpseudocolor", "hillshade", "singlebandpseudocolor"]
 
 
 def test_the_panel_follows_changes_made_elsewhere(tuned):
     assert tuned["stack's rows"] == [
+        ["Median", True],
         ["Topographic position index size=5", True],
         ["+ Standard deviation", True],
     ]
     assert tuned["stack's input"] == "Its input is terrain"
-    assert tuned["shown again"] == ["terrain: tpi/stddev stack"]
+    assert tuned["shown again"][:1] == ["terrain: median, tpi/stddev stack"]
     assert tuned["rerun's rows"] == [["Range size=5", True]]
 
 
 def test_every_filter_can_be_added_as_it_comes(tuned):
     texts = dict(tuned["every filter"])
-    assert "bands" in texts.pop("quegan")
+    assert "only one band" in texts.pop("quegan")
     assert len(texts) > 50
     assert [text.split(",")[0] for text in texts.values()] == list(texts)
     assert tuned["left over"] == ["second", "terrain: correlation", "terrain"]
@@ -157,6 +196,7 @@ def test_a_second_layer_is_asked_for_and_used(tuned):
 def test_a_change_cancels_the_draw_and_a_cancelled_store_leaves_nothing(tuned):
     assert tuned["was drawing"]
     assert_shows("after-slow", "max")
+    assert "still writing" in tuned["second task"]
     assert tuned["files of a cancelled task"] == []
 
 
