@@ -4,6 +4,8 @@ qt5_add_resources(sources resources.qrc)
 add_library(provider_gpufilter MODULE ${sources})
 target_link_libraries(provider_gpufilter PRIVATE gpufilter_core GDAL::GDAL QGIS::QGIS)
 target_compile_definitions(provider_gpufilter PRIVATE GPUFILTER_VERSION="${PROJECT_VERSION}")
+# With QGIS's headers GCC runs out of columns for this warning, and says so for every file.
+target_compile_options(provider_gpufilter PRIVATE -Wno-misleading-indentation)
 add_dependencies(plugins provider_gpufilter)
 
 # QGIS's headers take most of a file's time, so a folder's files compile together in every build.

@@ -89,6 +89,7 @@ def edit_the_list(panel, findings):
     panel.wait_for_text("median,size=9")
     snap("median")
     findings["draft"] = layer_names()
+    wait_for(lambda: panel.note("device") != "Working…")
     findings["device"] = panel.note("device")
 
     panel.type("size", "4")
@@ -365,8 +366,8 @@ def open_the_stored_project(panel, findings):
         layer = layer_named(name)
         panel.select(layer)
         block = layer.dataProvider().block(1, layer.extent(), layer.width(), layer.height())
-        np.save(name, block.as_numpy().astype(float).filled(np.nan))
-        stored[name] = [panel.text(), len(panel.rows()), layer.renderer().type()]
+        cells = block.as_numpy().astype(float).filled(np.nan).tolist()
+        stored[name] = [panel.text(), len(panel.rows()), layer.renderer().type(), cells]
 
 
 def reopen_with_the_zip(findings):

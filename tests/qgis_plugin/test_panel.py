@@ -232,6 +232,7 @@ def test_the_zip_adds_and_removes_the_panel(reopened):
 def test_a_stored_project_opens_whole_in_another_folder(
     reopened, name, record, text, rows, renderer
 ):
-    assert reopened["stored"][name] == [text, rows, renderer]
+    *in_panel, found = reopened["stored"][name]
+    assert in_panel == [text, rows, renderer]
     expected = recorded_cells(SAMPLE / f"expected/{record}.json")
-    np.testing.assert_allclose(np.load(f"{name}.npy"), expected, atol=1e-4)
+    np.testing.assert_allclose(found, expected, atol=1e-4)
