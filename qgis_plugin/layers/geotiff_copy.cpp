@@ -90,7 +90,11 @@ void copy_to_geotiff(const QString& name, const QStringList& open_options, const
   const GdalMessages messages;
   const std::string failure = "can't write " + path.toStdString();
   const Dataset widened = in_one_type(source, messages);
-  const CPLConfigOptionSetter threads("GDAL_NUM_THREADS", "ALL_CPUS", /*bSetOnlyIfUndefined=*/true);
+  // GDAL's compressing threads report errors on a palette with a second band.
+  const bool one_thread = GDALGetRasterCount(source.get()) > 1 &&
+                          GDALGetRasterColorTable(GDALGetRasterBand(source.get(), 1)) != nullptr;
+  const CPLConfigOptionSetter threads("GDAL_NUM_THREADS", one_thread ? "1" : "ALL_CPUS",
+                                      /*bSetOnlyIfUndefined=*/!one_thread);
   const CPLConfigOptionSetter masks("GDAL_TIFF_INTERNAL_MASK", "YES", /*bSetOnlyIfUndefined=*/true);
 
   double reached = 0;

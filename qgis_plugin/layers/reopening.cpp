@@ -13,7 +13,7 @@
 #include <optional>
 #include <vector>
 
-#include "qgis_plugin/layers/names.h"
+#include "qgis_plugin/layers/sources_read.h"
 
 namespace gpufilter::qgis {
 
@@ -29,7 +29,7 @@ QVector<QgsRasterLayer*> those_reading(const QString& file, QVector<QgsRasterLay
   if (!QFileInfo::exists(file)) return {};
   const auto is_other = [&](const QgsRasterLayer* layer) {
     return layer->thread() != QThread::currentThread() || layer->providerType() != "gdal" ||
-           QFileInfo(path_in(dataset_of(*layer))) != QFileInfo(file);
+           !reads_file(dataset_of(*layer), file);
   };
   layers.erase(std::remove_if(layers.begin(), layers.end(), is_other), layers.end());
   return layers;
@@ -42,19 +42,21 @@ void reopen_layer(QgsRasterLayer& layer, const QString& source) {
   };
   std::vector<Transparency> bands;
   std::optional<QgsCoordinateReferenceSystem> assigned;
+  QgsCoordinateReferenceSystem own;
   if (const QgsRasterDataProvider* old = layer.dataProvider(); layer.isValid() && old != nullptr) {
     for (int band = 1; band <= old->bandCount(); ++band) {
       bands.push_back({old->sourceHasNoDataValue(band) && !old->useSourceNoDataValue(band),
                        old->userNoDataValues(band)});
     }
-    if (layer.crs() != old->crs()) assigned = layer.crs();
+    own = old->crs();
+    if (layer.crs() != own) assigned = layer.crs();
   }
   const QgsLayerMetadata metadata = layer.metadata();
 
   // QGIS keeps the style, and resets the rest.
   layer.setDataSource(QString(source), layer.name(), "gdal", QgsDataProvider::ProviderOptions{});
   layer.setMetadata(metadata);
-  if (assigned) layer.setCrs(*assigned);
+  if (assigned && (!layer.isValid() || layer.dataProvider()->crs() == own)) layer.setCrs(*assigned);
   if (!layer.isValid()) return;
   QgsRasterDataProvider& provider = *layer.dataProvider();
   for (int band = 1; band <= std::min<int>(provider.bandCount(), std::ssize(bands)); ++band) {

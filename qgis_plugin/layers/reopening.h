@@ -20,7 +20,8 @@ namespace gpufilter::qgis {
 [[nodiscard]] QVector<QgsRasterLayer*> those_reading(const QString& file,
                                                      QVector<QgsRasterLayer*> layers);
 
-/// On the layer's thread. It keeps the style, the metadata, an assigned CRS and NoData settings.
+/// On the layer's thread. It keeps the style, the metadata and NoData settings, and an assigned CRS
+/// if the file's own is as it was.
 void reopen_layer(QgsRasterLayer& layer, const QString& source);
 
 /// A layer that is yet to be styled. QGIS's own way of opening one computes its statistics.

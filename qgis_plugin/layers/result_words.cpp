@@ -4,7 +4,9 @@
 
 #include <QStringList>
 #include <algorithm>
+#include <map>
 
+#include "core/expression/parser.h"
 #include "gdal_plugin/command/open_values.h"
 
 namespace gpufilter::qgis {
@@ -16,13 +18,48 @@ QString elided(const QString& text, int longest) {
 
 QString spoken(const std::string& word) { return QString::fromStdString(word).replace('_', ' '); }
 
+QString unwrapped(const QString& formula) {
+  for (int i = 0, depth = 0; i + 1 < formula.size(); ++i) {
+    if (formula[i] == '(') ++depth;
+    if (formula[i] == ')') --depth;
+    if (depth == 0) return formula;
+  }
+  return formula.startsWith('(') ? unwrapped(formula.mid(1, formula.size() - 2)) : formula;
+}
+
+bool has_statistic(const std::string& formula) {
+  const Expression graph = parse_expression(formula);
+  return std::ranges::any_of(graph.parts(graph.root()),
+                             [&](NodeId node) { return is_statistic(graph[node].op); });
+}
+
+/// The options that were given, and the default measure and window.
+std::map<std::string, std::string> options_to_name(const FilterSpec& filter) {
+  const OptionTexts given = filter.options();
+  std::map<std::string, std::string> values(given.begin(), given.end());
+  const bool usual_window = !values.contains("size") && !values.contains("radius") &&
+                            !values.contains("sigma") && !values.contains("kernel") &&
+                            (!values.contains("expr") || has_statistic(values["expr"]));
+  for (const OptionInfo& option : filter.info().options) {
+    const bool of_window =
+        option.type == OptionType::size || option.key == "radius" || option.key == "sigma";
+    if (!option.default_value.empty() && (of_window ? usual_window : option.key == "measure")) {
+      values.try_emplace(option.key, option.default_value);
+    }
+  }
+  return values;
+}
+
 /// The filter's name, what it must be told, and the size of its window.
 QString filter_label(const FilterSpec& filter) {
   constexpr int kLongestValue = 28;
   QStringList words{spoken(filter.info().name)};
-  for (const auto& [key, value] : filter.options()) {
-    const OptionInfo& option = *filter.info().option(key);
-    const QString text = elided(QString::fromStdString(value), kLongestValue);
+  const auto values = options_to_name(filter);
+  for (const OptionInfo& option : filter.info().options) {
+    const auto found = values.find(option.key);
+    if (found == values.end()) continue;
+    const auto& [key, value] = *found;
+    const QString text = elided(unwrapped(QString::fromStdString(value)), kLongestValue);
     if (option.type == OptionType::expression) {
       // In places QGIS shows a layer's name as HTML.
       if (!text.contains('<')) words.front() = text;

@@ -25,11 +25,13 @@ constexpr std::array<std::pair<const char*, const char*>, 6> kBandAttributes{
      {"blueBand", "blueContrastEnhancement"}}};
 
 /// Without a stretch QGIS spreads the type's whole range, so the mean of an ordinary Byte image,
-/// which is Float32, would be flat grey.
+/// which is Float32, would be flat grey. So would one that is only clipped.
 void stretch_over_type(QDomElement stretch, Qgis::DataType type) {
-  if (stretch.isNull() || stretch.firstChildElement("algorithm").text().startsWith("Stretch")) {
-    return;
+  QDomNode algorithm = stretch.firstChildElement("algorithm").firstChild();
+  if (algorithm.nodeValue() == "ClipToMinimumMaximum") {
+    algorithm.setNodeValue("StretchAndClipToMinimumMaximum");
   }
+  if (algorithm.nodeValue() != "NoEnhancement") return;
   QgsContrastEnhancement whole(type);
   whole.setContrastEnhancementAlgorithm(QgsContrastEnhancement::StretchToMinimumMaximum, false);
   while (stretch.hasChildNodes()) stretch.removeChild(stretch.firstChild());
@@ -63,8 +65,10 @@ QgsPalettedRasterRenderer::ClassData exact_classes(const QgsRasterRenderer* rend
   return QgsPalettedRasterRenderer::colorTableToClassData(ramp->colorRampItemList());
 }
 
-void blend_classes(QgsRasterLayer& layer) {
+void blend_classes(QgsRasterLayer& layer, std::optional<double> nodata) {
   QgsPalettedRasterRenderer::ClassData classes = exact_classes(layer.renderer());
+  const auto is_nodata = [&](const auto& one) { return one.value == nodata; };
+  classes.erase(std::remove_if(classes.begin(), classes.end(), is_nodata), classes.end());
   if (classes.isEmpty()) return;
   drop_unused(classes);
   auto blending = blending_renderer(layer, layer.renderer()->usesBands().value(0, 1), classes);
@@ -95,7 +99,7 @@ Look inherited_look(const InputStyle& input, const std::map<int, int>& numbers,
     QgsReadWriteContext context;
     static_cast<QgsMapLayer&>(layer).readSymbology(document.documentElement(), error, context,
                                                    QgsMapLayer::Symbology);
-    if (between_values) blend_classes(layer);
+    if (between_values) blend_classes(layer, input.bands[input.shown.front() - 1].nodata);
   };
 }
 

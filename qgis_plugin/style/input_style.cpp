@@ -34,6 +34,9 @@ InputStyle InputStyle::of(const QgsRasterLayer& layer) {
     style.bands.push_back(
         {provider->dataType(band),
          provider->colorInterpretation(band) == Qgis::RasterColorInterpretation::AlphaBand});
+    if (provider->sourceHasNoDataValue(band) && provider->useSourceNoDataValue(band)) {
+      style.bands.back().nodata = provider->sourceNoDataValue(band);
+    }
   }
   const QgsRasterRenderer* renderer = layer.renderer();
   if (renderer == nullptr) return style;

@@ -16,6 +16,7 @@ namespace gpufilter::qgis {
 struct InputBand {
   Qgis::DataType type = Qgis::DataType::UnknownDataType;
   bool alpha = false;
+  std::optional<double> nodata;  ///< the file's, unless it is switched off
 };
 
 /// It holds nothing of the layer's, so any thread can use it.

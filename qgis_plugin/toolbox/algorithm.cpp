@@ -72,7 +72,7 @@ QVariantMap Algorithm::processAlgorithm(const QVariantMap& parameters,
 
 QVariantMap Algorithm::postProcessAlgorithm(QgsProcessingContext& context,
                                             QgsProcessingFeedback* /*feedback*/) {
-  layers_.show(id(), named_by_user_, context);
+  layers_.show(named_by_user_, context);
   return {};
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "qgis_plugin/layers/algorithm_run.h"
+#include "qgis_plugin/toolbox/parameter_values.h"
 #include "qgis_plugin/toolbox/parameters.h"
 #include "qgis_plugin/toolbox/result_layers.h"
 

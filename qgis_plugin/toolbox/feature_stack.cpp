@@ -7,6 +7,7 @@
 
 #include <QRegularExpression>
 #include <algorithm>
+#include <format>
 
 #include "core/system/error.h"
 #include "core/text/text.h"
@@ -74,14 +75,22 @@ WindowList read_windows(const Values& values) {
 }
 
 /// The radius that reaches as far as a window of that size.
-QString radius_for(const QString& size) {
+QString radius_for(const QString& size, const FilterInfo& filter, OptionTexts options) {
   const OptionInfo any{.key = "size", .type = OptionType::size, .max = kLargeWindow.max_side};
   const auto sides = std::get<Size>(parse_value(any, size.toStdString()));
   if (sides.width != sides.height || sides.width == 1) {
     throw Error("it takes only a radius, so a size must be square and at least 3, not " +
                 quote(size.toStdString()));
   }
-  return QString::number(sides.width / 2);
+  const std::string radius = std::to_string(sides.width / 2);
+  options.emplace_back("radius", radius);
+  try {
+    static_cast<void>(Stack::from_options(filter.name, options));
+  } catch (const Error& error) {
+    throw Error(std::format("it can't work at the size {} in {}, which is a radius of {} ({})",
+                            sides.width, kWindows, radius, error.what()));
+  }
+  return QString::fromStdString(radius);
 }
 
 /// One filter's part of the stack. The options that it comes with win over the shared ones.
@@ -95,7 +104,9 @@ std::string member_text(const FilterInfo& filter, OptionTexts options, const Win
   if (!has_window && filter.option("radius") != nullptr) {
     const bool sizes = !windows.radii && filter.option("size") != nullptr;
     QStringList items = windows.items;
-    if (!windows.radii && !sizes) std::ranges::transform(items, items.begin(), radius_for);
+    if (!windows.radii && !sizes) {
+      for (QString& item : items) item = radius_for(item, filter, options);
+    }
     // Even a list of one gives the bands names.
     options.emplace(options.begin(), sizes ? "size" : "radius",
                     '[' + items.join(',').toStdString() + ']');
@@ -168,7 +179,7 @@ std::vector<Parameter> feature_parameters() {
            "Odd sizes in cells, as in 3, 7, 15, or radii that each have a unit, as in 90m, 300m, "
            "1km.",
            false)
-      .setGuiDefaultValueOverride("3, 7, 15");
+      .setGuiDefaultValueOverride("5, 11, 21");
   for (const SharedOption& shared : shared_options()) {
     std::ranges::move(option_parameters(shared.declarer, shared.option), std::back_inserter(all));
   }

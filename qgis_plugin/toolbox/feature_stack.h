@@ -3,6 +3,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include "qgis_plugin/toolbox/parameter_values.h"
 #include "qgis_plugin/toolbox/parameters.h"
 
 namespace gpufilter::qgis {

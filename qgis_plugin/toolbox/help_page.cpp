@@ -58,13 +58,22 @@ QString algorithm_html(const QgsProcessingAlgorithm& algorithm, const FilterInfo
                        const std::vector<ManualPage>& manual) {
   QString html = element("h1", algorithm.displayName()) + "<p>" +
                  element("b", algorithm.shortDescription()) + "</p>";
-  for (const QString& paragraph : algorithm.shortHelpString().split('\n')) {
-    html += element("p", paragraph);
+  QStringList paragraphs = algorithm.shortHelpString().split('\n');
+  for (const QgsProcessingParameterDefinition* parameter : algorithm.parameterDefinitions()) {
+    paragraphs.removeAll(parameter->help());  // the table has it
   }
+  for (const QString& paragraph : paragraphs) html += element("p", paragraph);
+  bool has_own_section = false;
   for (const ManualPage& page : manual) {
-    if (filter == nullptr || !page.introduces(*filter)) continue;
-    html += manual_html(page.section_on(*filter) +
-                        QString("\n\nMore is in [%1](%2.md).").arg(page.title(), page.name));
+    QString section = page.section_with(algorithm.id());
+    has_own_section = has_own_section || !section.isEmpty();
+    if (filter != nullptr && page.introduces(*filter)) {
+      section = page.section_on(*filter);
+    } else if (section.isEmpty()) {
+      continue;
+    }
+    html +=
+        manual_html(section + QString("\n\nMore is in [%1](%2.md).").arg(page.title(), page.name));
   }
   html += "<h2>Parameters</h2><p>The names in capitals are for scripts and qgis_process, where " +
           QString("the algorithm is ") + element("code", algorithm.id()) + ".";
@@ -75,11 +84,13 @@ QString algorithm_html(const QgsProcessingAlgorithm& algorithm, const FilterInfo
   for (const QgsProcessingParameterDefinition* parameter : algorithm.parameterDefinitions()) {
     if (!parameter->help().isEmpty()) html += parameter_row(*parameter, filter);
   }
+  html += "</table>";
+  if (has_own_section) return html;
   QString links = "## From the manual\n";
   for (const ManualPage& page : manual) {
     links += QString("\n- [%1](%2.md)").arg(page.title(), page.name);
   }
-  return html + "</table>" + manual_html(links);
+  return html + manual_html(links);
 }
 
 bool write_page(const QString& path, const QString& title, const QString& body) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <qgsgui.h>
+#include <qgsmessagelog.h>
 #include <qgsprocessingguiregistry.h>
 #include <qgsprocessingparameters.h>
 #include <qgsprocessingwidgetwrapper.h>
@@ -10,9 +11,21 @@
 #include <QLineEdit>
 #include <QPointer>
 
-#include "qgis_plugin/toolbox/parameters.h"
+#include "core/system/error.h"
+#include "qgis_plugin/toolbox/parameter_values.h"
 
 namespace gpufilter::qgis {
+
+/// "?" for a value that has no text, so that no default runs in its place.
+inline QString text_for_widget(const QString& name, const QVariant& value,
+                               const QgsProcessingContext& context) {
+  try {
+    return Values{{{name, value}}, context}.text(name);
+  } catch (const Error& error) {
+    QgsMessageLog::logMessage(error.what(), "GPU filters", Qgis::MessageLevel::Warning);
+    return "?";
+  }
+}
 
 class LineWrapper : public QgsAbstractProcessingParameterWidgetWrapper {
  public:
@@ -32,8 +45,7 @@ class LineWrapper : public QgsAbstractProcessingParameterWidgetWrapper {
   [[nodiscard]] const QLineEdit* line() const { return line_; }
 
   void setWidgetValue(const QVariant& value, QgsProcessingContext& context) override {
-    const QString name = parameterDefinition()->name();
-    if (line_) line_->setText(Values{{{name, value}}, context}.text(name));
+    if (line_) line_->setText(text_for_widget(parameterDefinition()->name(), value, context));
   }
 
   [[nodiscard]] QVariant widgetValue() const override {

@@ -61,6 +61,11 @@ QString ManualPage::section_on(const FilterInfo& filter) const {
   return best;
 }
 
+QString ManualPage::section_with(const QString& code) const {
+  const QStringList found = markdown.split("\n## ").mid(1).filter('`' + code + '`');
+  return found.isEmpty() ? QString() : "## " + found.front();
+}
+
 std::vector<ManualPage> manual_pages() {
   std::vector<ManualPage> pages;
   for (const QFileInfo& entry : QDir(kManualFolder).entryInfoList(QDir::Files)) {

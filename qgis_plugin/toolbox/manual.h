@@ -20,6 +20,9 @@ struct ManualPage {
 
   /// The Markdown of the section that says most about that filter.
   [[nodiscard]] QString section_on(const FilterInfo& filter) const;
+
+  /// The Markdown of the first section that has that word as code; else empty.
+  [[nodiscard]] QString section_with(const QString& code) const;
 };
 
 [[nodiscard]] std::vector<ManualPage> manual_pages();

@@ -2,11 +2,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/toolbox/result_layers.h"
 
-#include <qgsapplication.h>
 #include <qgsprocessingcontext.h>
 #include <qgsprocessingfeedback.h>
 #include <qgsrasterlayer.h>
-#include <qgssettings.h>
 
 #include <QFileInfo>
 #include <utility>
@@ -30,41 +28,22 @@ QByteArray lineage_key(const QString& file) {
   return "gpufilter:" + QFileInfo(file).absoluteFilePath().toUtf8();
 }
 
-/// Whether Processing will load a style file that the user chose for all rasters, or with "Edit
-/// Rendering Styles for Outputs".
-bool has_chosen_style(const QString& algorithm_id) {
-  if (!QgsSettings().value("Processing/Configuration/RASTER_STYLE").toString().isEmpty()) {
-    return true;
-  }
-  QFile choices(QgsApplication::qgisSettingsDirPath() + "processing/processing_qgis_styles.conf");
-  if (!choices.open(QIODevice::ReadOnly)) return false;
-  while (!choices.atEnd()) {
-    const QStringList fields = QString::fromUtf8(choices.readLine()).trimmed().split('|');
-    if (fields.front() == algorithm_id && !fields.value(2).isEmpty()) return true;
-  }
-  return false;
-}
-
-class StylingPostProcessor final : public QgsProcessingLayerPostProcessorInterface {
+/// It leaves the look alone, since a model's later step or a style file may have set one. Those
+/// also clear the layer's properties.
+class DescribingPostProcessor final : public QgsProcessingLayerPostProcessorInterface {
  public:
-  StylingPostProcessor(ResultStyle style, bool keeps_look)
-      : style_(std::move(style)), keeps_look_(keeps_look) {}
+  explicit DescribingPostProcessor(ResultStyle style) : style_(std::move(style)) {}
 
   void postProcessLayer(QgsMapLayer* layer, QgsProcessingContext& /*context*/,
                         QgsProcessingFeedback* /*feedback*/) override {
     auto* raster = qobject_cast<QgsRasterLayer*>(layer);
     if (raster == nullptr) return;
-    if (keeps_look_) {
-      style_.describe(*raster);
-    } else {
-      style_.apply(*raster);
-    }
+    style_.describe(*raster);
     name_layer(*raster, style_.name());
   }
 
  private:
   ResultStyle style_;
-  bool keeps_look_;
 };
 
 }  // namespace
@@ -98,23 +77,21 @@ void ResultLayers::find_style(const QString& output, const QgsProcessingContext&
   }
 }
 
-void ResultLayers::show(const QString& algorithm_id, bool named_by_user,
-                        QgsProcessingContext& context) const {
+void ResultLayers::show(bool named_by_user, QgsProcessingContext& context) const {
   if (!style_) return;
   context.temporaryLayerStore()->setProperty(lineage_key(output_).constData(),
                                              QVariant::fromValue(lineage_));
-  const bool keeps_look = !style_->has_look() || has_chosen_style(algorithm_id);
-  auto styling = std::make_unique<StylingPostProcessor>(*style_, keeps_look);
   bool is_open = false;
   for (QgsRasterLayer* layer : layers_reading(output_, context)) {
     // Reloading would keep the old file's extent, types and statistics.
     reopen_layer(*layer, layer->source());
     if (!shows_file(*layer, output_)) continue;
-    styling->postProcessLayer(layer, context, nullptr);
-    is_open = true;
+    style_->apply(*layer);
+    name_layer(*layer, style_->name());
+    is_open = is_open || layer->source() == output_;
   }
   if (!context.willLoadLayerOnCompletion(output_)) return;
-  if (!is_open && !keeps_look) {
+  if (!is_open && style_->has_look()) {
     // Processing takes this layer. Its own would hold up the interface for statistics.
     if (std::unique_ptr<QgsRasterLayer> layer = open_unstyled(output_); layer->isValid()) {
       layer->setTransformContext(context.transformContext());
@@ -124,7 +101,7 @@ void ResultLayers::show(const QString& algorithm_id, bool named_by_user,
   }
   QgsProcessingContext::LayerDetails& details = context.layerToLoadOnCompletionDetails(output_);
   if (!named_by_user) details.name = style_->name();
-  details.setPostProcessor(styling.release());
+  details.setPostProcessor(new DescribingPostProcessor(*style_));
 }
 
 }  // namespace gpufilter::qgis

@@ -31,7 +31,7 @@ class ResultLayers {
                   QgsProcessingFeedback& feedback);
 
   /// On the main thread. It does nothing if no output was written.
-  void show(const QString& algorithm_id, bool named_by_user, QgsProcessingContext& context) const;
+  void show(bool named_by_user, QgsProcessingContext& context) const;
 
  private:
   Lineage lineage_;

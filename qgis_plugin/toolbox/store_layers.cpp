@@ -4,6 +4,7 @@
 
 #include <qgsprocessingalgorithm.h>
 #include <qgsprocessingfeedback.h>
+#include <qgsprocessingutils.h>
 #include <qgsproject.h>
 #include <qgsrasterlayer.h>
 
@@ -14,8 +15,8 @@
 #include "core/system/error.h"
 #include "qgis_plugin/layers/geotiff_copy.h"
 #include "qgis_plugin/layers/layer_source.h"
-#include "qgis_plugin/layers/plugin_need.h"
 #include "qgis_plugin/layers/reopening.h"
+#include "qgis_plugin/layers/sources_read.h"
 #include "qgis_plugin/layers/staged_files.h"
 #include "qgis_plugin/toolbox/algorithm.h"
 #include "qgis_plugin/toolbox/help_page.h"
@@ -56,6 +57,11 @@ void find_virtual_layers(const QgsProject& project, StorePlan& plan) {
     }
     const LayerSource source = LayerSource::of(*layer);
     if (!needs_plugin(source.name)) continue;
+    if (const QString missing = missing_file(source.name); !missing.isEmpty()) {
+      plan.warnings.append("The layer '" + layer->name() + "' has lost its input " + missing +
+                           ", and is left as it is.");
+      continue;
+    }
     if (!project.layerIsEmbedded(layer->id()).isEmpty()) {
       plan.warnings.append("The layer '" + layer->name() +
                            "' is embedded, and is left as it is. Store it in its own project.");
@@ -72,6 +78,18 @@ void find_virtual_layers(const QgsProject& project, StorePlan& plan) {
   if (!plan.rasters.empty()) return;
   plan.warnings.prepend("the project has no virtual layer of gpufilter's to store.");
   throw Error(plan.warnings.join(' ').toStdString());
+}
+
+void refuse_temporary(const char* parameter, const QString& path,
+                      const QgsProcessingContext& context) {
+  const auto lies_in = [&](const QString& folder) {
+    return (QDir(path).absolutePath() + '/').startsWith(QDir(folder).absolutePath() + '/');
+  };
+  if (path == QgsProcessing::TEMPORARY_OUTPUT || lies_in(QgsProcessingUtils::tempFolder()) ||
+      lies_in(QgsProcessingUtils::tempFolder(&context))) {
+    throw Error(parameter + std::string(" is temporary, so QGIS would delete it on quitting; "
+                                        "choose a place that lasts"));
+  }
 }
 
 /// The project is saved last, when a failure could no longer undo the rest.
@@ -185,7 +203,11 @@ class StoreLayers final : public QgsProcessingAlgorithm {
     try {
       const auto layers = unchanged_layers(project);
       files->commit();
-      for (const auto& [layer, file] : layers) reopen_layer(*layer, files->final_path(file));
+      for (const auto& [layer, file] : layers) {
+        const QgsCoordinateReferenceSystem crs = layer->crs();  // a TIFF may word it otherwise
+        reopen_layer(*layer, files->final_path(file));
+        layer->setCrs(crs);
+      }
       project.setDirty(true);
       QVariantMap results{{kStoreFolder, plan_.folder},
                           {kStoredCount, static_cast<int>(layers.size())}};
@@ -216,6 +238,7 @@ class StoreLayers final : public QgsProcessingAlgorithm {
                    .project_file = parameterAsFileOutput(parameters, kSavedProject, context)};
     find_virtual_layers(*project, plan);
     if (!plan.project_file.isEmpty()) {
+      refuse_temporary(kSavedProject, plan.project_file, context);
       plan.project_file = QFileInfo(plan.project_file).absoluteFilePath();
       check_project_file(QFileInfo(plan.project_file));
     }
@@ -225,6 +248,7 @@ class StoreLayers final : public QgsProcessingAlgorithm {
       if (path.isEmpty()) throw Error("the project has no file yet; give FOLDER or SAVE_AS");
       plan.folder = QFileInfo(path).dir().filePath(QFileInfo(path).completeBaseName() + "_layers");
     }
+    refuse_temporary(kStoreFolder, plan.folder, context);
     plan.folder = QDir(plan.folder).absolutePath();
     return plan;
   }

@@ -15,7 +15,7 @@
 #include "core/system/error.h"
 #include "core/text/text.h"
 #include "qgis_plugin/toolbox/kernel_editor.h"
-#include "qgis_plugin/toolbox/parameters.h"
+#include "qgis_plugin/toolbox/parameter_values.h"
 #include "qgis_plugin/toolbox/stepper.h"
 
 namespace gpufilter::qgis {

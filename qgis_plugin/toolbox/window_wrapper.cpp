@@ -9,6 +9,7 @@
 #include <QLayout>
 #include <QScopedValueRollback>
 
+#include "qgis_plugin/toolbox/parameters.h"
 #include "qgis_plugin/toolbox/window_control.h"
 
 namespace gpufilter::qgis {
@@ -40,12 +41,6 @@ QVariantMap consequences(const QString& name, const QString& value, bool has_inn
     if (value == "annulus" && !has_inner) others[kInner] = 0;
   }
   return others;
-}
-
-/// A list of choices would go blank, where a line of text shows that it is not set.
-QVariant for_widget(const QgsProcessingParameterDefinition& parameter, const QVariant& value) {
-  const bool is_choice = parameter.type() == QgsProcessingParameterEnum::typeName();
-  return is_choice && value.toString().isEmpty() ? parameter.defaultValue() : value;
 }
 
 /// The window's widgets in one dialog, or in one row of a batch. They hold its values.
@@ -94,7 +89,7 @@ class WindowGroup final : public QObject {
     const QScopedValueRollback<bool> setting(setting_, true);
     for (auto one = given.begin(); one != given.end(); ++one) {
       if (AnyWrapper* member = members_.value(one.key())) {
-        member->setParameterValue(for_widget(*member->parameterDefinition(), *one), context_);
+        member->setParameterValue(*one, context_);
       }
     }
   }
@@ -124,8 +119,7 @@ void follow_in_designer(WindowWrapper& changed) {
     const QString name = row->parameterDefinition()->name();
     if (others.contains(name) && row->value().value<Source>().source() ==
                                      Qgis::ProcessingModelChildParameterSource::StaticValue) {
-      row->setWidgetValue(
-          Source::fromStaticValue(for_widget(*row->parameterDefinition(), others[name])));
+      row->setWidgetValue(Source::fromStaticValue(others[name]));
     }
   }
 }

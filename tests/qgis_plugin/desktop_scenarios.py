@@ -151,6 +151,7 @@ def use_the_toolbox(findings):
     leave_optional_values_unset()
     dialog_scenarios.give_windows(findings)
     dialog_scenarios.reopen_windows(findings, given["windows"])
+    dialog_scenarios.give_unreadable_values(findings)
     dialog_scenarios.tick_features()
     dialog_scenarios.open_every_dialog(findings)
     dialog_scenarios.run_a_batch(findings)

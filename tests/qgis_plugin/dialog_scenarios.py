@@ -4,6 +4,7 @@ import ast
 from os.path import abspath
 from pathlib import Path
 
+import numpy as np
 import processing
 from desktop_driver import open_dialog, press_run, screenshot, wait_for
 from every_algorithm import example, filtering_algorithms
@@ -14,6 +15,7 @@ from qgis.core import (
     QgsProcessingModelAlgorithm,
     QgsProcessingModelParameter,
     QgsProcessingParameterNumber,
+    QgsProperty,
 )
 from qgis.core import QgsProcessingModelChildParameterSource as Source
 from qgis.PyQt.QtCore import QObject, Qt, QUrl, pyqtSlot
@@ -137,6 +139,14 @@ def reopen_windows(findings, cases):
         findings["reopened"].append([shown(first), shown(second)])
         first.close()
         second.close()
+
+
+def give_unreadable_values(findings):
+    for value in (np.int64(5), QgsProperty.fromExpression("2+")):
+        dialog = open_dialog("gpufilter:mean", INPUT=abspath("in.tif"), SIZE=value)
+        sizes = [part(dialog, "extent").text(), dialog.createProcessingParameters()["SIZE"]]
+        findings.setdefault("unreadable", []).append(sizes)
+        dialog.close()
 
 
 class Browser(QObject):
@@ -275,6 +285,7 @@ def design_windows():
     steps = {
         "retyped": {"SIZE": 9},
         "kernel": {"SIZE": 9, "SHAPE": "circle"},
+        "numbered": {"RADIUS": 90, "RADIUS_UNITS": 1, "SHAPE": 1, "EDGE": "Reflect"},
         "fed_size": {"SIZE": fed, "SIZE_Y": 3},
         "fed_radius": {"RADIUS": fed, "INNER": 2, "SHAPE": "annulus"},
     }

@@ -88,7 +88,11 @@ def style_and_share(findings):
     findings["layer count"] = project.count()
 
     ids = {name: layers[name].id() for name in ("median", "model", "rerun")}
-    finish(open_dialog("gpufilter:store_layers", SAVE_AS=abspath("shared.qgz")))
+    store = open_dialog("gpufilter:store_layers")
+    preset = store.createProcessingParameters()
+    findings["preset places"] = [key for key in ("FOLDER", "SAVE_AS") if preset.get(key)]
+    store.setParameters({"SAVE_AS": abspath("shared.qgz")})
+    finish(store)
     assert project.read(abspath("shared.qgz"))
     findings["stored"] = {name: project.mapLayer(key).source() for name, key in ids.items()}
     for name, key in ids.items():

@@ -61,6 +61,24 @@ WINDOWS = [
         ["Radius in metres", "240", "Inner radius in metres", "60"],
         "geomorphons,radius=8,inner=2",
     ),
+    (
+        "mean",
+        {"RADIUS": 90, "RADIUS_UNITS": 1, "SHAPE": 1, "NODATA": 1, "EDGE": "2"},
+        ["Radius in metres", "90", "circle"],
+        "mean,radius=3,shape=circle,nodata=propagate,edge=reflect",
+    ),
+    (
+        "mean",
+        {"RADIUS": 90, "RADIUS_UNITS": "meters", "SHAPE": "Circle"},
+        ["Radius in metres", "90", "circle"],
+        "mean,radius=3,shape=circle",
+    ),
+    (
+        "texture",
+        {"MEASURE": [1, "Entropy"], "LOW": 1, "HIGH": 199},
+        ["Size in cells", "7"],
+        "texture,measure=[dissimilarity,entropy],low=1,high=199",
+    ),
     ("fill_voids", {"RADIUS_UNITS": "metres"}, ["Radius in cells", "30"], "fill_voids"),
     ("gaussian", {"SIGMA": "60m"}, ["Size in cells", "", "square"], "gaussian,sigma=2"),
     ("max", {"KERNEL": [[1, 0, 1]]}, ["Kernel", "[[1,0,1]]"], "max,kernel=[[1,0,1]]"),
@@ -202,7 +220,7 @@ def test_a_window_survives_reopening_pasting_and_pythons_command(session):
 
 
 def test_ticked_filters_make_a_stack(session):
-    assert_filtered("ticked.vrt", "in.tif", "stddev,size=[3,7,15];median,size=[3,7,15]")
+    assert_filtered("ticked.vrt", "in.tif", "stddev,size=[5,11,21];median,size=[5,11,21]")
     assert_filtered("batch-ticked.vrt", "in.tif", "range,size=5")
 
 
@@ -229,6 +247,14 @@ def test_in_the_designer_a_radius_replaces_a_size_and_inputs_feed_both(session):
     assert_filtered("step-kernel.vrt", "in.tif", "mean,kernel=[[1,2,1]]")
     assert_filtered("step-fed_size.vrt", "in.tif", "mean,size=5x3")
     assert_filtered("step-fed_radius.vrt", "in.tif", "mean,radius=5,shape=annulus,inner=2")
+
+
+def test_the_designer_keeps_choices_that_were_given_by_number(session):
+    assert_filtered("step-numbered.vrt", "in.tif", "mean,radius=3,shape=circle,edge=reflect")
+
+
+def test_a_value_that_has_no_text_is_marked_and_no_default_takes_its_place(session):
+    assert session["unreadable"] == [["?", "?"], ["?", "?"]]
 
 
 def test_models_survive_the_designers_dialogs(session):

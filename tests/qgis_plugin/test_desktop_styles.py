@@ -78,3 +78,7 @@ def test_layers_are_named_from_input_and_filter_unless_the_user_has_named_them(s
 def test_a_project_with_its_layers_stored_reopens_as_it_was(session, name, before):
     assert Path(session["stored"][name]).parent.name == "shared_layers"
     np.testing.assert_array_equal(canvas(f"stored-{name}"), canvas(before))
+
+
+def test_the_dialog_for_storing_presets_no_temporary_place(session):
+    assert session["preset places"] == []

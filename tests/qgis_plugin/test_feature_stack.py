@@ -72,6 +72,8 @@ def test_all_the_filters_that_it_offers_go_in_one_stack(toolbox):
     names = offered.split("They are ")[1].rstrip(".").split(", ")
     assert len(names) > 40
     source = create("dates.tif", noise((2, 20, 20)))
+    preset = stack.parameterDefinition("WINDOWS").defaultValueForGui()
+    assert toolbox.run("feature_stack", INPUT=source, FILTERS=names, WINDOWS=preset)
     bands = band_names(toolbox.run("feature_stack", INPUT=source, FILTERS=names, WINDOWS=7))
     assert len(set(bands)) == 2 * len(names)
     for name, band in zip(names, bands[::2], strict=True):
@@ -93,6 +95,8 @@ def test_all_the_filters_that_it_offers_go_in_one_stack(toolbox):
         ({"WINDOWS": "300ft"}, "not '300ft'"),
         ({"FILTERS": "mean texture", "WINDOWS": 201}, "texture: size must be"),
         ({"FILTERS": "sky_view", "WINDOWS": "7x3"}, "sky_view: it takes only a radius"),
+        ({"FILTERS": "geomorphons"}, "geomorphons: it can't work at the size 3 in WINDOWS"),
+        ({"FILTERS": "fill_voids", "WINDOWS": "7, 3"}, "the size 3 in WINDOWS"),
         ({"FILTERS": "mean tpi", "NODATA": "fill"}, "tpi"),
         ({"SHAPE": "annulus"}, "square or circle"),
     ],

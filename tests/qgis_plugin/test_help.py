@@ -63,6 +63,17 @@ def test_a_page_has_the_manuals_definition(toolbox, name, formula):
     assert formula in page_of(algorithm(name)).text
 
 
+def test_a_formulas_page_explains_its_names_once(toolbox):
+    formula = algorithm("formula")
+    assert page_of(formula).text.count(formula.parameterDefinition("EXPR").help()) == 1
+
+
+def test_the_page_on_storing_layers_has_the_manuals_section_on_sharing(toolbox):
+    page = page_of(algorithm("store_layers"))
+    assert "Send the folder with its .aux.xml files" in page.text
+    assert page.links == ["qgis-layers.html"]
+
+
 def test_pages_are_plain_and_link_only_to_one_another(toolbox):
     folder = {page_of(one).path.parent for one in filtering_algorithms()}.pop()
     pages = {path.name: Page(path) for path in folder.iterdir()}

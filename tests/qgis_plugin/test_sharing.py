@@ -17,7 +17,7 @@ from qgis.core import (
 )
 from qgis_support import HERE, cells, create, files_in, noise
 from style_support import add_layer, drawn, false_colour, land_cover, load_result, tinted_dem
-from toolbox import algorithm
+from toolbox import algorithm, temporary
 
 NEEDS = "GPUFILTER_NEEDS"
 FORMS = ["source", "pixel-function", "processed"]
@@ -177,12 +177,43 @@ def test_cancelling_changes_nothing(toolbox, percent):
     assert [Path(layer.source()).name for layer in layers] == ["a.vrt", "b.vrt"]
 
 
+@pytest.mark.parametrize("form", [*FORMS, "second input"])
+def test_a_layer_whose_input_is_gone_is_left_with_a_warning(toolbox, form):
+    good, gone = add_layer(write("good.vrt"), "a"), create("gone.tif")
+    if form in FORMS:
+        write("bad.vrt", source=gone, form=form)
+    else:
+        toolbox.run("correlation", WITH=gone, OUTPUT="bad.vrt")
+    bad = add_layer("bad.vrt", "b")
+    Path(gone).unlink()
+    assert store(toolbox)["LAYER_COUNT"] == 1
+    assert "'b' has lost its input" in toolbox.log()
+    assert "gone.tif" in toolbox.log()
+    assert (Path(good.source()).name, bad.source()) == ("a.tif", "bad.vrt")
+
+
+@pytest.mark.parametrize("sizes", ["[3,5]", "[3,5,7]"])
+def test_a_paletted_stack_is_stored_quietly(toolbox, capfd, sizes):
+    table = gdal.ColorTable()
+    table.CreateColorRamp(0, (0, 0, 0), 255, (0, 255, 0))
+    with gdal.Open(create("p.tif", noise((1100, 600)).astype(np.uint8)), gdal.GA_Update) as source:
+        source.GetRasterBand(1).SetColorTable(table)
+    layer = load_result("p.tif", f"mode,size={sizes}")
+    expected = cells(layer.source())
+    capfd.readouterr()
+    store(toolbox)
+    assert capfd.readouterr().err == ""
+    np.testing.assert_array_equal(cells(layer.source()), expected)
+    with gdal.Open(layer.source()) as copy:
+        assert copy.GetRasterBand(1).GetColorTable().GetColorEntry(255) == (0, 255, 0, 255)
+
+
 def test_a_layer_that_cannot_be_read_is_named_and_nothing_changes(toolbox):
     good = add_layer(write("good.vrt"), "a")
-    add_layer(write("bad.vrt", source=create("gone.tif")), "b")
+    add_layer(write("bad.vrt", source=create("broken.tif")), "b")
     toolbox.project.reloadAllLayers()
-    Path("gone.tif").unlink()
-    with pytest.raises(QgsProcessingException, match=r"can't store the layer 'b'.*gone\.tif"):
+    Path("broken.tif").write_text("no raster")
+    with pytest.raises(QgsProcessingException, match=r"can't store the layer 'b'.*broken\.tif"):
         store(toolbox)
     assert not Path("stored").exists()
     assert good.source().endswith("good.vrt")
@@ -199,6 +230,9 @@ def test_bad_requests_are_refused_before_any_work(toolbox):
     assert "give FOLDER or SAVE_AS" in refusal()
     assert "in capitals: FOLDER" in refusal(folder="stored")
     assert ".qgz or .qgs" in refusal(SAVE_AS="in.tif")
+    for place in ("TEMPORARY_OUTPUT", temporary("shared.qgz")):
+        assert "SAVE_AS is temporary" in refusal(SAVE_AS=place, FOLDER="stored")
+        assert "FOLDER is temporary" in refusal(FOLDER=place)
     assert "can't write" in refusal(SAVE_AS="in.tif/shared.qgz")
     with pytest.raises(QgsProcessingException, match="can't write in the folder in.tif|/in.tif"):
         store(toolbox, FOLDER="in.tif")

@@ -8,6 +8,8 @@ import pytest
 from osgeo import gdal
 from qgis.core import (
     Qgis,
+    QgsContrastEnhancement,
+    QgsCoordinateReferenceSystem,
     QgsHillshadeRenderer,
     QgsProcessingModelParameter,
     QgsProcessingOutputLayerDefinition,
@@ -120,6 +122,17 @@ def test_the_mean_of_an_unstretched_byte_image_keeps_its_colours_and_its_holes()
         np.testing.assert_allclose(drawn(result), drawn(source), atol=1)
 
 
+def test_the_mean_of_a_clipped_byte_image_is_clipped_and_not_flat():
+    source = add_layer(create("grey.tif", noise().astype(np.uint8)))
+    stretch = source.renderer().contrastEnhancement()
+    stretch.setContrastEnhancementAlgorithm(QgsContrastEnhancement.ClipToMinimumMaximum)
+    stretch.setMinimumValue(50)
+    stretch.setMaximumValue(150)
+    picture = drawn(load_result(source, "mean,size=1"))
+    np.testing.assert_array_equal(picture[..., 3] > 0, (noise() >= 50) & (noise() <= 150))
+    assert np.ptp(picture[picture[..., 3] > 0][:, 0]) >= 100
+
+
 @pytest.mark.parametrize("exact_ramp", [False, True])
 def test_values_between_classes_get_colours_between_theirs(exact_ramp):
     source = land_cover()
@@ -137,7 +150,8 @@ def test_a_colour_tables_unused_entries_are_left_out_of_a_blend(filler):
     table = gdal.ColorTable()
     for code in range(256):
         table.SetColorEntry(code, {10: FOREST, 20: WATER}.get(code, filler))
-    with gdal.Translate("palette.vrt", "cover.tif") as paletted:
+    table.SetColorEntry(255, (255, 255, 255, 0))
+    with gdal.Translate("palette.vrt", "cover.tif", noData=255) as paletted:
         paletted.GetRasterBand(1).SetColorTable(table)
         paletted.GetRasterBand(1).SetColorInterpretation(gdal.GCI_PaletteIndex)
     assert labels(load_result(add_layer("palette.vrt"), "mean")) == ["10", "20"]
@@ -261,16 +275,47 @@ def test_a_layer_that_filters_the_file_again_is_refreshed_but_keeps_its_style(to
     assert (drawn(further) != before).any()
 
 
+def test_a_rerun_refreshes_the_virtual_layers_that_read_the_file(toolbox):
+    output = toolbox.run("median", OUTPUT=str(Path("u.tif").resolve()))
+    direct = load_result(output, SAME, str(Path("direct.vrt").resolve()))
+    gdal.BuildVRT("mosaic.vrt", [direct.source()]).Close()
+    second = load_result("in.tif", "correlation", WITH=output)
+    layers = [direct, add_layer("mosaic.vrt"), second]
+
+    def shown(layer):
+        block = layer.dataProvider().block(1, layer.extent(), layer.width(), layer.height())
+        return block.as_numpy(use_masking=False)
+
+    before = [shown(layer) for layer in layers]
+    toolbox.run("max", OUTPUT=output)
+    for layer, old in zip(layers, before, strict=True):
+        assert (shown(layer) != old).any()
+        np.testing.assert_array_equal(shown(layer), cells(layer.source()))
+
+
+def test_a_rerun_keeps_an_assigned_crs_only_while_the_files_own_is_the_same(toolbox):
+    result = load_result("in.tif", "median", str(Path("out.tif").resolve()))
+    result.setCrs(QgsCoordinateReferenceSystem("EPSG:32634"))
+    toolbox.run("max", OUTPUT=result.source())
+    assert result.crs().authid() == "EPSG:32634"
+    toolbox.run("max", INPUT=create("other.tif", epsg=32610), OUTPUT=result.source())
+    assert result.crs().authid() == "EPSG:32610"
+
+
 @pytest.mark.parametrize(
     ("filters", "name"),
     [
         ("median,size=7,edge=wrap", "dem: median 7"),
-        ("fill_voids | tpi,radius=300m", "dem: fill voids, tpi 300m"),
+        ("fill_voids | tpi,radius=300m", "dem: fill voids r30, tpi 300m"),
         ("percentile,q=90,radius=2", "dem: percentile q90 r2"),
         ("mean,size=[3,5]; stddev", "dem: mean/stddev stack"),
-        ("min | max | mean | slope", "dem: min, …, slope"),
+        ("min | max | mean | slope", "dem: min 3, …, slope degrees 3"),
         ("formula,expr=(c<600&&c>550)", "dem: formula"),
         ("formula,expr=c*2", "dem: c*2"),
+        ("formula,expr=(c-mean(v))", "dem: c-mean(v) 3"),
+        ("formula,expr=(c+1)*(c+2)", "dem: (c+1)*(c+2)"),
+        ("texture,low=0,high=900", "dem: texture contrast 7"),
+        ("gaussian,sigma=2 | sobel", "dem: gaussian σ2, sobel"),
     ],
 )
 def test_a_layer_is_named_from_its_input_and_filter(filters, name):
@@ -300,7 +345,7 @@ def test_a_name_that_the_user_chose_stays(toolbox):
     renamed.setName("mine")
     for layer in (followed, renamed):
         toolbox.run("mean", INPUT=dem, OUTPUT=layer.source())
-    assert (followed.name(), renamed.name()) == ("dem: mean", "mine")
+    assert (followed.name(), renamed.name()) == ("dem: mean 3", "mine")
 
 
 def test_a_style_file_chosen_in_processings_options_wins():
@@ -315,6 +360,30 @@ def test_a_style_file_chosen_in_processings_options_wins():
     finally:
         RenderingStyles.addAlgStylesAndSave("gpufilter:chain", {})
     assert load_result(dem, "tpi").renderer().type() == "singlebandpseudocolor"
+
+
+@pytest.mark.parametrize("way", ["step", "rendering styles"])
+def test_a_style_that_a_model_sets_wins(toolbox, way):
+    import processing
+    from processing.gui.RenderingStyles import RenderingStyles
+
+    land_cover().saveNamedStyle("chosen.qml")
+    chosen = str(Path("chosen.qml").resolve())
+    model = new_model()
+    add_step(model, "a", "gpufilter:slope", {"INPUT": tinted_dem().source()}, output="Steep")
+    output = model.destinationParameterDefinitions()[0].name()
+    if way == "step":
+        add_step(model, "b", "native:setlayerstyle", {"INPUT": result_of("a"), "STYLE": chosen})
+    else:
+        # Outside a dialog, Processing goes by the step's name for the output.
+        RenderingStyles.addAlgStylesAndSave(model.id(), {"OUTPUT": chosen})
+    try:
+        processing.runAndLoadResults(model, {output: "TEMPORARY_OUTPUT"})
+    finally:
+        RenderingStyles.addAlgStylesAndSave(model.id(), {})
+    (result,) = toolbox.project.mapLayersByName("Steep")
+    assert result.renderer().type() == "paletted"
+    assert result.customProperty("gpufilter/filter") == "slope"
 
 
 @pytest.mark.parametrize(

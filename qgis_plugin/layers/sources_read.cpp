@@ -1,6 +1,6 @@
-// Tells which datasets can't be read without our GDAL plugin.
+// Follows a dataset through VRTs and .gdalg.json files to all that it reads.
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qgis_plugin/layers/plugin_need.h"
+#include "qgis_plugin/layers/sources_read.h"
 
 #include <cpl_json.h>
 
@@ -8,6 +8,7 @@
 #include <QFileInfo>
 #include <QSet>
 #include <QStringList>
+#include <algorithm>
 
 #include "gdal_plugin/support/source_names.h"
 #include "qgis_plugin/layers/gdal_calls.h"
@@ -36,6 +37,7 @@ QStringList names_in_vrt(const QString& path) {
 }
 
 QStringList words_of_command(const QString& path) {
+  const GdalMessages unheard;
   CPLJSONDocument document;
   if (!document.Load(path.toStdString())) return {};
   const std::string line = document.GetRoot().GetString("command_line");
@@ -47,28 +49,59 @@ QStringList words_of_command(const QString& path) {
   return words;
 }
 
-}  // namespace
-
-bool needs_plugin(const QString& name) {
+QStringList names_read_by(const QString& name) {
   const GdalMessages unheard;
+  QStringList names{name};
   QSet<QString> seen;
-  for (QStringList pending{name}; !pending.isEmpty();) {
-    const QString next = pending.takeLast();
-    if (next.contains("GPUFILTER:", Qt::CaseInsensitive)) return true;
-    const QString path = path_in(next);
+  for (int i = 0; i < names.size(); ++i) {
+    const QString path = path_in(names[i]);
+    if (const auto parts = plugin::SourceNames::parse(names[i].toStdString());
+        !parts.others.empty()) {
+      for (const std::string& other : parts.placed()) names.append(QString::fromStdString(other));
+      names.append(QString::fromStdString(parts.first));
+    }
     const QFileInfo file(path);
     const QString identity = file.exists() ? file.canonicalFilePath() : QDir::cleanPath(path);
     if (seen.contains(identity)) continue;
     seen.insert(identity);
     if (is_command(path)) {
-      const QStringList words = words_of_command(path);
-      if (words.mid(0, 3).contains("gpufilter")) return true;
-      for (const QString& word : words) pending << word << seen_from(path, word.toStdString());
+      for (const QString& word : words_of_command(path)) {
+        for (const QString& meant : {word, seen_from(path, word.toStdString())}) {
+          // Most words name no dataset.
+          const QString input = path_in(meant);
+          if (QFileInfo::exists(input) || input.startsWith("/vsi")) names.append(meant);
+        }
+      }
     } else if (path.endsWith(".vrt", Qt::CaseInsensitive) || is_vrt(path)) {
-      pending += names_in_vrt(path);
+      names += names_in_vrt(path);
     }
   }
-  return false;
+  return names;
+}
+
+}  // namespace
+
+bool needs_plugin(const QString& name) {
+  return std::ranges::any_of(names_read_by(name), [](const QString& one) {
+    if (one.contains("GPUFILTER:", Qt::CaseInsensitive)) return true;
+    const QString path = path_in(one);
+    return is_command(path) && words_of_command(path).mid(0, 3).contains("gpufilter");
+  });
+}
+
+bool reads_file(const QString& name, const QString& file) {
+  return std::ranges::any_of(names_read_by(name), [&](const QString& one) {
+    return QFileInfo(path_in(one)) == QFileInfo(file);
+  });
+}
+
+QString missing_file(const QString& name) {
+  for (const QString& one : names_read_by(name)) {
+    QString path = path_in(one);
+    const bool is_local = QDir::isAbsolutePath(path) && !path.startsWith("/vsi");
+    if (is_local && !QFileInfo::exists(path)) return path;
+  }
+  return {};
 }
 
 }  // namespace gpufilter::qgis
