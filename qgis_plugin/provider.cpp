@@ -11,6 +11,7 @@
 #include "core/system/error.h"
 #include "qgis_plugin/panel/menus.h"
 #include "qgis_plugin/toolbox/algorithms.h"
+#include "qgis_plugin/toolbox/choice_list.h"
 #include "qgis_plugin/toolbox/filter_list.h"
 #include "qgis_plugin/toolbox/kernel_editor.h"
 #include "qgis_plugin/toolbox/settings.h"
@@ -80,6 +81,7 @@ void extend_dialogs_when_loaded(QgsProcessingRegistry& registry, Provider& provi
     add_panel();
     register_kernel_editor();
     register_number_field();
+    register_choice_list();
     register_filter_list();
   };
   if (registry.providerById("script") != nullptr) extend("script");

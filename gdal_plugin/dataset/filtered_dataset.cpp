@@ -23,6 +23,12 @@ bool warns_of_cut(const ResultLayout& layout) {
   return true;
 }
 
+/// What holds for one band may not for the dataset's copy of that band's attributes.
+Likeness dataset_likeness(const ResultLayout& layout) {
+  const auto is_stacked = [](const ResultBand& band) { return band.path.stacked; };
+  return {.units = true, .axes = std::ranges::none_of(layout.bands, is_stacked)};
+}
+
 }  // namespace
 
 std::unique_ptr<FilteredDataset> FilteredDataset::make(std::shared_ptr<Source> source,
@@ -55,7 +61,8 @@ std::unique_ptr<FilteredDataset> FilteredDataset::make(std::shared_ptr<Source> s
 
 FilteredDataset::FilteredDataset(std::shared_ptr<const Engine> engine, bool previews,
                                  FilteredDataset* finer)
-    : InheritingDataset(engine->source->handles(), engine->device, engine->size, false),
+    : InheritingDataset(engine->source->handles(), engine->device, engine->size,
+                        dataset_likeness(engine->layout)),
       engine_(std::move(engine)),
       source_(engine_->samples()
                   ? std::make_shared<Source>(engine_->source->handles(), engine_->size)

@@ -47,6 +47,8 @@ bool still_holds(std::string_view item, const Likeness& likeness) {
   if (is_one_of({"valid_range", "valid_min", "valid_max", "flag_values", "flag_meanings"})) {
     return likeness.values;
   }
+  // QGIS names bands by these, in place of their own names.
+  if (starts_ignoring_case(key, "NETCDF_DIM_")) return likeness.axes;
   return likeness.units || !is_one_of({"units"});
 }
 
@@ -76,11 +78,11 @@ double declare(double value, bool is_declared, int* declared) {
 
 // GDAL_FORCE_CACHING is declined: the bands do their own caching, in batches.
 InheritingDataset::InheritingDataset(std::shared_ptr<SourceHandles> source,
-                                     std::shared_ptr<Device> device, Size size, bool same_pixels)
+                                     std::shared_ptr<Device> device, Size size, Likeness likeness)
     : GDALDataset(/*bForceCachedIO=*/FALSE),
       source_(std::move(source)),
       device_(std::move(device)),
-      same_pixels_(same_pixels) {
+      likeness_(likeness) {
   nRasterXSize = static_cast<int>(size.width);
   nRasterYSize = static_cast<int>(size.height);
   poDriver = GetGDALDriverManager()->GetDriverByName("GPUFILTER");
@@ -152,10 +154,8 @@ void InheritingDataset::inherit(const char* domain) {
       }
     }
     if (is_overview() || is_about_storage(domain) || !inherited_.insert(domain).second) return;
-    // What holds for one band may not for the dataset's copy of that band's attributes.
-    CPLStringList items =
-        merged(source_->primary()->GetMetadata(domain), GDALDataset::GetMetadata(domain), domain,
-               {.pixels = same_pixels_, .units = true});
+    CPLStringList items = merged(source_->primary()->GetMetadata(domain),
+                                 GDALDataset::GetMetadata(domain), domain, likeness_);
     if (!items.empty()) GDALDataset::SetMetadata(items.List(), domain);
   });
 }

@@ -35,6 +35,7 @@ struct Likeness {
   bool values = false;
   bool units = false;
   bool subject = true;  ///< what it shows, as its colour interpretation and metadata say
+  bool axes = true;     ///< whether its bands still run along netCDF's other dimensions
 };
 
 /// Everything is fetched when it is asked for, since opening must be cheap. Nothing is stored in
@@ -54,7 +55,7 @@ class InheritingDataset : public GDALDataset {
  protected:
   /// A `size` other than the source's makes an overview, which carries no metadata.
   InheritingDataset(std::shared_ptr<SourceHandles> source, std::shared_ptr<Device> device,
-                    Size size, bool same_pixels);
+                    Size size, Likeness likeness);
 
  private:
   void inherit(const char* domain);
@@ -64,7 +65,7 @@ class InheritingDataset : public GDALDataset {
 
   std::shared_ptr<SourceHandles> source_;
   std::shared_ptr<Device> device_;
-  bool same_pixels_;
+  Likeness likeness_;
   std::set<std::string> inherited_;
 };
 

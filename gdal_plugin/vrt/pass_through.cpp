@@ -103,7 +103,7 @@ class PassThroughBand final : public NotingBand<InheritingBand> {
 class PassThroughDataset final : public InheritingDataset {
  public:
   PassThroughDataset(const std::shared_ptr<Source>& source, const std::shared_ptr<Device>& device)
-      : InheritingDataset(source->handles(), device, source->size(), true),
+      : InheritingDataset(source->handles(), device, source->size(), {.pixels = true}),
         origin_(std::make_shared<FunctionSource>(source, device)) {
     const int count = source->handles()->primary()->GetRasterCount();
     for (int number = 1; number <= count; ++number) {

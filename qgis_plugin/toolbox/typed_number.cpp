@@ -8,7 +8,6 @@
 #include <cmath>
 
 #include "core/text/text.h"
-#include "qgis_plugin/toolbox/choice_list.h"
 #include "qgis_plugin/toolbox/stepper.h"
 #include "qgis_plugin/toolbox/window_wrapper.h"
 
@@ -64,7 +63,6 @@ QString TypedNumber::valueAsPythonString(const QVariant& value,
 }
 
 void register_number_field() {
-  register_choice_list();  // for the units and the shape that go with it
   [[maybe_unused]] static const bool registered = WrapperFactory<NumberWrapper>::add(
       kNumberField,
       {QgsProcessingParameterNumber::typeName(), QgsProcessingParameterString::typeName(),

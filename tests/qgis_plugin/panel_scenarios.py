@@ -263,7 +263,7 @@ def change_the_inputs(findings):
 
     panel.add("max")
     panel.wait_for_text("max")
-    source = layer_named("terrain: max (draft)").source
+    source = layer_named("terrain: max 3 (draft)").source
     before = source()
     terrain.dataProvider().setUserNoDataValue(1, [QgsRasterRange(255, 255)])
     terrain.triggerRepaint()
@@ -390,6 +390,8 @@ def reopen_with_the_zip(findings):
     panel.find("compare").click()
     qgis.utils.unloadPlugin("gpufilter")
     offered.append(is_offered())
+    pause(100)
+    look_at(draft)
     snap("unloaded")
     pyplugin_installer.instance().installFromZipFile(os.environ["ZIP"])
     offered.append(is_offered())

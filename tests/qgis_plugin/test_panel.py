@@ -175,7 +175,7 @@ def test_the_panel_follows_changes_made_elsewhere(tuned):
         ["+ Standard deviation", True],
     ]
     assert tuned["stack's input"] == "Its input is terrain"
-    assert tuned["shown again"][:1] == ["terrain: median, tpi/stddev stack"]
+    assert tuned["shown again"][:1] == ["terrain: median 3, tpi/stddev stack"]
     assert tuned["rerun's rows"] == [["Range size=5", True]]
 
 
@@ -184,7 +184,7 @@ def test_every_filter_can_be_added_as_it_comes(tuned):
     assert "only one band" in texts.pop("quegan")
     assert len(texts) > 50
     assert [text.split(",")[0] for text in texts.values()] == list(texts)
-    assert tuned["left over"] == ["second", "terrain: correlation", "terrain"]
+    assert tuned["left over"] == ["second", "terrain: correlation 3", "terrain"]
 
 
 def test_a_second_layer_is_asked_for_and_used(tuned):

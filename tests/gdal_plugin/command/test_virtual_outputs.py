@@ -64,7 +64,11 @@ def traits(name, with_names):
             }
             for band in dataset
         ]
-        place = (dataset.GetGeoTransform(), dataset.GetGCPCount(), dataset.GetMetadata())
+        place = (
+            dataset.GetGeoTransform(),
+            dataset.GetGCPCount(),
+            dataset.GetMetadata() | {"GPUFILTER_NEEDS": "only a VRT has it"},
+        )
         return bands, place, dataset.GetSpatialRef() and dataset.GetSpatialRef().GetName()
 
 

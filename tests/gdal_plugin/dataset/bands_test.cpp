@@ -294,6 +294,8 @@ TEST_F(Bands, ANetcdfVariableIsFilteredAcrossTheDateLine) {
   const Dataset mean = filtered("mean", variable);
   EXPECT_EQ(mean->GetRasterBand(1)->GetMetadataItem("scale_factor"), nullptr);
   EXPECT_STREQ(mean->GetRasterBand(1)->GetMetadataItem("NETCDF_VARNAME"), "sst");
+  EXPECT_NE(mean->GetMetadataItem("NETCDF_DIM_EXTRA"), nullptr);
+  EXPECT_EQ(filtered("mean;max", variable)->GetMetadataItem("NETCDF_DIM_EXTRA"), nullptr);
 }
 
 }  // namespace
