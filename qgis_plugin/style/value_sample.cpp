@@ -16,7 +16,7 @@ namespace {
 
 constexpr int kPatchSide = 256;
 constexpr int64_t kSmallRasterCells = int64_t{1} << 20;
-constexpr size_t kEnoughPatches = 256;
+constexpr size_t kEnoughPatches = 64;
 constexpr int kSampleMilliseconds = 200;
 constexpr int kSearchMilliseconds = 3000;  ///< while no valid cell has been found
 constexpr size_t kThinning = 17;           ///< prime, so that it meets every column

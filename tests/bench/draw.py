@@ -39,7 +39,7 @@ def run_to_first_draw(options, report):
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(cores)[:2])
     for name, size, most in [("median", 15, 0.5), ("stddev", 3, 1), ("tpi", 31, 1)]:
-        runs = play("desktop_scenarios.time_the_first_draw", name, size)
+        runs = play("timing_scenarios.time_the_first_draw", name, size)
         report.add(f"{name} {size}: Run to the layer on the map", best(runs, "on_map"), most=1)
         report.add(
             f"{name} {size}: Run to the first full-extent draw",
@@ -48,7 +48,7 @@ def run_to_first_draw(options, report):
             cpu=best(runs, "cpu"),
         )
     for name, size, most in [("median", 15, 0.3), ("stddev", 15, None), ("tpi", 101, None)]:
-        runs = play("panel_scenarios.time_a_change", name, size)
+        runs = play("timing_scenarios.time_a_change", name, size)
         what = f"{name} {size}: a change in the panel"
         cpu = best(runs, "cpu")
         report.add(f"{what} to the window redrawn at 1:1", best(runs, "drawn"), most=most, cpu=cpu)

@@ -1,8 +1,7 @@
-"""What the tests and the benchmark have QGIS Desktop do with the toolbox."""
+"""What the tests have QGIS Desktop do with the toolbox."""
 
 import json
 import os
-import time
 from os.path import abspath
 from pathlib import Path
 
@@ -191,27 +190,3 @@ def reopen_projects(findings):
     assert iface.addProject(os.environ["SAMPLE"])
     draw()
     render(project.mapLayersByName("smooth")[0], "sample")
-
-
-def time_the_first_draw(findings):
-    """For the benchmark: from the click on Run until the new layer is drawn in full."""
-    iface.addRasterLayer(os.environ["SOURCE"], "source")
-    draw()
-    dialog = open_dialog(
-        f"gpufilter:{os.environ['FILTER']}", OUTPUT=abspath("out.vrt"), SIZE=int(os.environ["SIZE"])
-    )
-    pause(1000)
-    canvas = iface.mapCanvas()
-    drawn = []
-    canvas.mapCanvasRefreshed.connect(lambda: drawn.append((time.perf_counter(), canvas.layers())))
-    start, cpu_start = time.perf_counter(), time.process_time()
-    layer = press_run(dialog)
-    findings["on_map"] = time.perf_counter() - start
-    times = wait_for(lambda: [when for when, layers in drawn if layer in layers])
-    findings["drawn"] = times[0] - start
-    findings["cpu"] = time.process_time() - cpu_start
-    # The source must not show through, and the result must not be blank.
-    canvas.setLayers([layer])
-    picture = draw()
-    middle = picture.height() // 2
-    findings["greys"] = len({picture.pixel(x, middle) for x in range(picture.width())})

@@ -5,7 +5,8 @@ from os.path import abspath
 import numpy as np
 from desktop_driver import click, pause, wait_for
 from qgis.core import QgsApplication, QgsPointXY, QgsProject, QgsRectangle
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
+from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import (
     QAction,
@@ -47,6 +48,16 @@ def canvas_pixels():
     wait_for(lambda: not canvas.isDrawing())
     pause(60)
     return as_array(canvas.viewport().grab().toImage())[..., :3].astype(np.uint8)
+
+
+def drag(widget, by):
+    start = QPoint(widget.width() // 2, 40)
+    QTest.mousePress(widget, Qt.MouseButton.LeftButton, pos=start)
+    left = Qt.MouseButton.LeftButton
+    end = QPointF(start + QPoint(by, 0))
+    move = QMouseEvent(QEvent.Type.MouseMove, end, left, left, Qt.KeyboardModifier.NoModifier)
+    QApplication.sendEvent(widget, move)
+    QTest.mouseRelease(widget, left, pos=start)
 
 
 def layer_names():

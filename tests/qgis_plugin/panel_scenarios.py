@@ -1,10 +1,9 @@
-"""What the tests and the benchmark have QGIS Desktop do with the Filter panel.
+"""What the tests have QGIS Desktop do with the Filter panel.
 
 Pictures of the canvas are saved as NAME.npy, with a cell of the layer in each pixel.
 """
 
 import os
-import time
 from os.path import abspath
 from pathlib import Path
 
@@ -14,11 +13,10 @@ import pyplugin_installer
 import qgis.utils
 from desktop_driver import pause, screenshot, wait_for
 from osgeo import gdal
-from panel_driver import Panel, canvas_pixels, layer_names, look_at, wait_for_tasks
+from panel_driver import Panel, canvas_pixels, drag, layer_names, look_at, wait_for_tasks
 from qgis.core import QgsApplication, QgsHillshadeRenderer, QgsProject, QgsRasterRange
 from qgis.gui import QgsRasterLayerProperties
-from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt, QThreadPool, QTimer
-from qgis.PyQt.QtGui import QMouseEvent
+from qgis.PyQt.QtCore import QModelIndex, Qt, QThreadPool
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import (
     QAction,
@@ -60,16 +58,6 @@ def start_on(file, name="terrain"):
     panel.select(layer)
     look_at(layer)
     return panel, layer
-
-
-def drag(widget, by):
-    start = QPoint(widget.width() // 2, 40)
-    QTest.mousePress(widget, Qt.MouseButton.LeftButton, pos=start)
-    left = Qt.MouseButton.LeftButton
-    end = QPointF(start + QPoint(by, 0))
-    move = QMouseEvent(QEvent.Type.MouseMove, end, left, left, Qt.KeyboardModifier.NoModifier)
-    QApplication.sendEvent(widget, move)
-    QTest.mouseRelease(widget, left, pos=start)
 
 
 def open_from_the_layers_menu(findings):
@@ -118,6 +106,10 @@ def edit_the_list(panel, findings):
     panel.press("up")
     panel.wait_for_text("max,radius=60m | median,size=9")
     snap("max-median")
+    # A drop moves the row in this way.
+    for text in ("median,size=9 | max,radius=60m", "max,radius=60m | median,size=9"):
+        panel.list.model().moveRow(QModelIndex(), 1, QModelIndex(), 0)
+        panel.wait_for_text(text)
     panel.switch(1, False)
     panel.wait_for_text("max,radius=60m")
     snap("max")
@@ -141,6 +133,11 @@ def swipe(panel, findings):
     snap("swipe")
     screenshot("swipe")
     findings["swipe"] = [handle.geometry().center().x(), iface.mapCanvas().extent() == extent]
+    terrain = layer_named("terrain")
+    look_at(terrain, row=100)
+    pause(500)
+    snap("swipe-panned")
+    look_at(terrain)
     panel.find("compare").click()
     snap("swipe-off")
 
@@ -400,34 +397,3 @@ def reopen_with_the_zip(findings):
     panel.type("size", "7")
     panel.save("keep", "holes.vrt")
     open_the_stored_project(panel, findings)
-
-
-def time_a_change(findings):
-    """For the benchmark: from a change of the size until the map is drawn again, at 1:1."""
-    for dock in iface.mainWindow().findChildren(QDockWidget):
-        dock.hide()
-    layer = iface.addRasterLayer(os.environ["SOURCE"], "source")
-    panel = Panel()
-    panel.select(layer)
-    look_at(layer, 9000, 9000)
-    panel.add(os.environ["FILTER"])
-    wait_for(panel.text)
-    before = canvas_pixels()
-    pause(2000)
-
-    drawn, ticks = [], []
-    clock = QTimer(interval=1, timeout=lambda: ticks.append(time.perf_counter()))
-    canvas = iface.mapCanvas()
-    canvas.mapCanvasRefreshed.connect(lambda: drawn.append(time.perf_counter()))
-    clock.start()
-    start, cpu_start = time.perf_counter(), time.process_time()
-    panel.find("size", QLineEdit).setText(os.environ["SIZE"])
-    wait_for(lambda: drawn)
-    findings["drawn"] = drawn[0] - start
-    findings["cpu"] = time.process_time() - cpu_start
-    findings["longest pause"] = np.diff([start, *ticks]).max()
-    after = canvas_pixels()
-    assert len(drawn) == 1 and (after != before).any()
-    findings["greys"] = len(np.unique(after))
-    findings["window"] = after.shape[1::-1]
-    panel.save("keep", "out.vrt")

@@ -5,8 +5,7 @@ from os.path import abspath
 import qgis.utils
 from desktop_driver import open_dialog, pause, press_run, screenshot
 from desktop_scenarios import search_toolbox
-from panel_driver import Panel, canvas_pixels, look_at
-from panel_scenarios import drag
+from panel_driver import Panel, canvas_pixels, drag, look_at
 from qgis.core import QgsProject
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QDockWidget, QWidget

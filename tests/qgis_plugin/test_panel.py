@@ -51,10 +51,10 @@ def reopened(work, tuned):
     return profile.play(work, scenario, ZIP=zip_file, SAMPLE=str(sample))
 
 
-def assert_shows(picture, *chain, source="terrain.tif", columns=slice(None)):
+def assert_shows(picture, *chain, source="terrain.tif", columns=slice(None), top=0):
     """Wherever the result has a value."""
     shown = np.load(f"{picture}.npy")[..., 0]
-    expected = cells("".join(f"GPUFILTER:{text}:" for text in reversed(chain)) + source)
+    expected = cells("".join(f"GPUFILTER:{text}:" for text in reversed(chain)) + source)[top:]
     height, width = np.minimum(shown.shape, expected.shape)
     shown, expected = (image[:height, :width][:, columns] for image in (shown, expected))
     valid = np.isfinite(expected)
@@ -101,6 +101,7 @@ def test_the_swipe_shows_the_input_left_of_its_handle(tuned):
     assert edge == pytest.approx(np.load("swipe.npy").shape[1] / 2 - 150, abs=2)
     assert_shows("swipe", columns=slice(edge - 70))
     assert_shows("swipe", "median,size=9", columns=slice(edge + 70, None))
+    assert_shows("swipe-panned", columns=slice(edge - 70), top=100)
     assert_shows("swipe-off", "median,size=9")
 
 
