@@ -9,7 +9,7 @@ recipe:
 
 source:
   path: ../..
-  filter: [CMakeLists.txt, LICENSE, cmake/, core/, cpu/, cuda/, docs/*.md, gdal_plugin/, metadata/qgis/, qgis_plugin/]
+  filter: [CMakeLists.txt, LICENSE, cmake/, core/, cpu/, cuda/, docs/, gdal_plugin/, metadata/qgis/, qgis_plugin/]
 
 build:
   script:

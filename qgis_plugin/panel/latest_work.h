@@ -19,7 +19,8 @@ class LatestWork final : public QObject {
   /// Cancels the work before it. `work(progress)` runs on another thread. Unless it is cancelled in
   /// turn, `done` then gets its result on this one, or `failed` the message of its exception.
   template <class Work, class Done>
-  void start(Work work, Done done, const std::function<void(const QString&)>& failed) {
+  void start(const Work& work, const Done& done,
+             const std::function<void(const QString&)>& failed) {
     cancel();
     busy_ = true;
     threads_.start([this, work, done, failed, stop = stop_.get_token()] {

@@ -69,7 +69,7 @@ void Tuning::follow_layers() {
 
 /// It changes if the draft, or a layer whose filters the steps are, comes to show something else.
 QString Tuning::identity() const {
-  const QString draft = state_.draft ? state_.draft->source() : QString();
+  QString draft = state_.draft ? state_.draft->source() : QString();
   if (!state_.picked || (state_.draft && !edits_virtual_layer())) return draft;
   return draft + state_.picked->source() +
          state_.picked->customProperty(kFilterProperty).toString();
