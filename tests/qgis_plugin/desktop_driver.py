@@ -37,14 +37,21 @@ def open_dialog(name, **parameters):
     return dialog
 
 
+def wait_for_map():
+    """A change takes several turns of the event loop to start a draw, however long each is."""
+    quiet_turns = 0
+    while quiet_turns < 8:
+        pause(8)
+        quiet_turns = 0 if iface.mapCanvas().isDrawing() else quiet_turns + 1
+        wait_for(lambda: not iface.mapCanvas().isDrawing())
+
+
 def draw():
     """Draws the whole of the map, and returns when that is done."""
     canvas = iface.mapCanvas()
-    pause(50)  # the canvas takes up new layers from the event loop
+    wait_for_map()
     canvas.zoomToFullExtent()
-    pause(50)
-    wait_for(lambda: not canvas.isDrawing())
-    pause(50)
+    wait_for_map()
     return canvas.grab().toImage()
 
 

@@ -3,7 +3,7 @@
 from os.path import abspath
 
 import numpy as np
-from desktop_driver import click, pause, wait_for
+from desktop_driver import click, pause, wait_for, wait_for_map
 from qgis.core import QgsApplication, QgsPointXY, QgsProject, QgsRectangle
 from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
 from qgis.PyQt.QtGui import QMouseEvent
@@ -43,11 +43,8 @@ def look_at(layer, column=0, row=0):
 
 def canvas_pixels():
     """Red, green and blue, as they are on the screen once the map is drawn."""
-    canvas = iface.mapCanvas()
-    pause(60)
-    wait_for(lambda: not canvas.isDrawing())
-    pause(60)
-    return as_array(canvas.viewport().grab().toImage())[..., :3].astype(np.uint8)
+    wait_for_map()
+    return as_array(iface.mapCanvas().viewport().grab().toImage())[..., :3].astype(np.uint8)
 
 
 def drag(widget, by):

@@ -11,7 +11,7 @@ import numpy as np
 import processing
 import pyplugin_installer
 import qgis.utils
-from desktop_driver import pause, screenshot, wait_for
+from desktop_driver import pause, screenshot, wait_for, wait_for_map
 from osgeo import gdal
 from panel_driver import Panel, canvas_pixels, drag, layer_names, look_at, wait_for_tasks
 from qgis.core import QgsApplication, QgsHillshadeRenderer, QgsProject, QgsRasterRange
@@ -56,6 +56,7 @@ def start_on(file, name="terrain"):
     layer = add_grey_layer(file, name)
     panel = Panel()
     panel.select(layer)
+    wait_for_map()
     look_at(layer)
     return panel, layer
 
@@ -65,6 +66,7 @@ def open_from_the_layers_menu(findings):
     menu = iface.layerTreeView().menuProvider().createContextMenu()
     panel = Panel(menu)
     findings["opened on"] = panel.find("layer").currentText()
+    wait_for_map()
     look_at(layer)
     snap("unfiltered")
     return panel
@@ -129,13 +131,13 @@ def swipe(panel, findings):
     handle = iface.mapCanvas().findChild(QWidget, "swipe handle")
     extent = iface.mapCanvas().extent()
     drag(handle, -150)
-    pause(500)
+    wait_until_idle()
     snap("swipe")
     screenshot("swipe")
     findings["swipe"] = [handle.geometry().center().x(), iface.mapCanvas().extent() == extent]
     terrain = layer_named("terrain")
     look_at(terrain, row=100)
-    pause(500)
+    wait_until_idle()
     snap("swipe-panned")
     look_at(terrain)
     panel.find("compare").click()
@@ -147,7 +149,7 @@ def keep_and_edit(panel, findings):
     findings["kept"] = layer_names()
     snap("kept")
     panel.save("store", "median.tif")
-    QgsProject.instance().removeMapLayer(iface.mapCanvas().layers()[0])
+    QgsProject.instance().removeMapLayer(QgsProject.instance().layerTreeRoot().layerOrder()[0])
 
     panel.select(layer_named("terrain"))
     findings["plain rows"] = panel.rows()
@@ -225,7 +227,7 @@ def follow_other_changes(findings):
     panel.wait_for_text("median | tpi,size=5;stddev,size=7")
     QgsProject.instance().removeMapLayer(layer_named(layer_names()[0]))
     panel.wait_for_text("median | tpi,size=5;stddev")
-    pause(100)
+    wait_for_map()
     findings["shown again"] = [layer.name() for layer in iface.mapCanvas().layers()]
 
     rerun = {"INPUT": abspath("terrain.tif"), "SIZE": 5, "OUTPUT": abspath("stack.vrt")}
@@ -249,6 +251,7 @@ def change_the_inputs(findings):
     findings["unfinished rows"] = panel.rows()
     panel.choose("second layer", guides_draft.name())
     panel.wait_for_text("correlation,size=5")
+    wait_for_map()
     findings["custom order"] = [layer.name() for layer in iface.mapCanvas().layers()]
     temporary = {"INPUT": terrain, "WITH": guides_draft, "OUTPUT": "TEMPORARY_OUTPUT"}
     lent = processing.run("gpufilter:correlation", temporary)["OUTPUT"]
@@ -309,7 +312,8 @@ def add_every_filter(findings):
 
 
 def wait_until_idle():
-    """A cancelled draw goes on in the background until its read ends."""
+    """Also for the swipe's draw, and for a cancelled one, which goes on until its read ends."""
+    wait_for_map()
     wait_for(lambda: QThreadPool.globalInstance().activeThreadCount() == 0, seconds=60)
 
 
@@ -320,7 +324,7 @@ def cancel_slow_work(findings):
     slow.setDataSource(f"GPUFILTER:{SLOW}:{plain.source()}", "slow", "gdal")
     panel.select(plain)
     panel.select(slow)
-    pause(500)
+    wait_for(iface.mapCanvas().isDrawing)
     files = set(Path().iterdir())
     panel.start_saving("store", "never.tif")
     (task,) = wait_for(QgsApplication.taskManager().activeTasks)
@@ -331,7 +335,7 @@ def cancel_slow_work(findings):
     wait_for_tasks()
     findings["files of a cancelled task"] = list(map(str, set(Path().iterdir()) - files))
 
-    findings["was drawing"] = iface.mapCanvas().isDrawing()
+    wait_for(iface.mapCanvas().isDrawing)
     panel.type("expr", "max(v)")
     panel.type("size", "3")
     panel.wait_for_text("formula,expr=max(v)")
@@ -381,13 +385,14 @@ def reopen_with_the_zip(findings):
     panel.select(draft)
     findings["panel"] = [panel.find("layer").currentText(), panel.rows(), panel.text()]
     findings["dirty"] = QgsProject.instance().isDirty()
+    wait_for_map()
     look_at(draft)
     snap("reopened")
 
     panel.find("compare").click()
     qgis.utils.unloadPlugin("gpufilter")
     offered.append(is_offered())
-    pause(100)
+    wait_for_map()
     look_at(draft)
     snap("unloaded")
     pyplugin_installer.instance().installFromZipFile(os.environ["ZIP"])
