@@ -197,6 +197,7 @@ void Panel::show_device() {
 void Panel::update_swipe() {
   const Tuning::State& state = tuning_.state();
   if (!compare_->isChecked() || !isVisible() || !state.result) return swipe_.reset();
+  if (!state.origin) return;  // it is being found again
   if (!swipe_) swipe_ = std::make_unique<Swipe>(*desktop_.mapCanvas());
   swipe_->compare(state.origin->input_layer(), {state.result->id(), state.picked->id()});
 }

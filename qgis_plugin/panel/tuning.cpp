@@ -273,9 +273,9 @@ void Tuning::adopt(QgsRasterLayer& saved, const AlgorithmRun& run) {
   if (is_virtual || loses_picked) state_.picked = &saved;
   const QPointer<QgsRasterLayer> draft = std::exchange(state_.draft, {});
   note_result(saved, run);
-  // Keeping it may have moved the copies that a virtual layer reads.
-  if (is_virtual && was_virtual) find_origin([this] { tell_(News::status); });
   remove_draft(draft);
+  // Keeping it may have moved the copies that a virtual layer reads.
+  if (is_virtual && was_virtual && !loses_picked) find_origin([this] { tell_(News::status); });
   settle();
   tell_(News::status);
 }

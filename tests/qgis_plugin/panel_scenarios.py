@@ -281,6 +281,16 @@ def change_the_inputs(findings):
         panel.save("keep", "copies.vrt")
     findings["with copies"] = kept.name()
 
+    panel.find("compare").click()
+    panel.add("min")
+    panel.switch(1, False)
+    panel.save("keep", "other.vrt")
+    wait_for(panel.list.isEnabled)
+    findings["rows after a new name"] = panel.rows()
+    wait_until_idle()
+    snap("swipe-kept")
+    panel.find("compare").click()
+
 
 def add_every_filter(findings):
     panel, _ = start_on("in.tif")

@@ -166,6 +166,16 @@ def test_a_layer_with_kept_copies_can_be_edited_again_and_again(tuned):
     assert_filtered("copies.vrt", "holes.tif", "max,size=7")
 
 
+def test_keeping_an_edited_layer_leaves_the_steps_and_the_swipe(tuned):
+    rows = [["Maximum (dilate) size=7", True], ["Minimum (erode)", False]]
+    assert tuned["rows after a new name"] == rows
+    # The input is a copy that is not in the project, so it has QGIS's own stretch.
+    shown, source = np.load("swipe-kept.npy")[:400, :400, 0], cells("holes.tif")[:400, :400]
+    valid = np.isfinite(source)
+    assert np.corrcoef(shown[valid], source[valid])[0, 1] > 0.999
+    assert_shows("swipe-kept", "max,size=7", source="holes.tif", columns=slice(600, None))
+
+
 def test_the_users_style_stays_until_the_quantity_changes(tuned):
     assert tuned["renderers"] == ["singlebandpseudocolor", "hillshade", "singlebandpseudocolor"]
 
