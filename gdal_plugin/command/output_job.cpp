@@ -126,11 +126,10 @@ void close(Dataset written, const OutputJob& job) {
       [&] { return "can't write " + job.output; }, FileErrors::fail);
 }
 
-Outcome outcome_of(GDALDataset& filtered, Dataset output = nullptr) {
+Outcome outcome_of(FilteredDataset& filtered, Dataset output = nullptr) {
   const CPLStringList report(CSLConstList{filtered.GetMetadata("GPUFILTER")});
   CPLDebug(kDebug, "%s cells were computed", report["PIXELS_COMPUTED"]);
-  return {std::move(output),
-          std::string(report["DEVICE"]) + ": " + report.FetchNameValueDef("DEVICE_REASON", ""),
+  return {std::move(output), filtered.engine().device->summary(),
           CPLAtoGIntBig(report["PIXELS_COMPUTED"])};
 }
 

@@ -135,6 +135,12 @@ void Device::report_fallback() {
   if (!warning.empty()) warn(warning);
 }
 
+std::string Device::summary() {
+  State& state = state_.get();
+  const std::scoped_lock lock(state.mutex);
+  return state.backend ? state.backend->name() + ": " + state.reason : "none: ";
+}
+
 CPLStringList Device::report() {
   State& state = state_.get();
   const std::scoped_lock lock(state.mutex);
@@ -154,10 +160,7 @@ DeviceWitness::DeviceWitness() : previous_(std::exchange(current_, this)) {}
 DeviceWitness::~DeviceWitness() { current_ = previous_; }
 
 void DeviceWitness::tell(Device& device) {
-  if (current_ == nullptr) return;
-  const CPLStringList items = device.report();
-  current_->seen_ =
-      std::string(items["DEVICE"]) + ": " + items.FetchNameValueDef("DEVICE_REASON", "");
+  if (current_ != nullptr) current_->seen_ = device.summary();
 }
 
 }  // namespace gpufilter::plugin

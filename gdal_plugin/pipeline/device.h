@@ -64,6 +64,9 @@ class Device {
 
   void count_computed(int64_t pixels) { pixels_computed_ += pixels; }
 
+  /// Its name, and why it was chosen.
+  [[nodiscard]] std::string summary();
+
   /// The items of the GPUFILTER metadata domain.
   [[nodiscard]] CPLStringList report();
 

@@ -42,12 +42,6 @@ const plugin::JobInterface& find_job_interface() {
               "plugins and GDAL_DRIVER_PATH, and restart QGIS");
 }
 
-CPLStringList gdal_list(const QStringList& texts) {
-  CPLStringList list;
-  for (const QString& text : texts) list.AddString(qUtf8Printable(text));
-  return list;
-}
-
 /// Fills in the rest of the request, and returns the text that `call` gives for it.
 template <class Call>
 std::string ask_plugin(const DatasetName& name, plugin::JobRequest request,
@@ -71,6 +65,12 @@ bool has_speckle_filter(const Stack& link) {
 }
 
 }  // namespace
+
+CPLStringList gdal_list(const QStringList& texts) {
+  CPLStringList list;
+  for (const QString& text : texts) list.AddString(qUtf8Printable(text));
+  return list;
+}
 
 int report_progress(double done, const char* /*message*/, void* progress) {
   return (*static_cast<Progress*>(progress))(done) ? TRUE : FALSE;

@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <cpl_string.h>
 #include <gdal.h>
 
 #include <QString>
@@ -18,6 +19,8 @@ struct CloseDataset {
   void operator()(GDALDatasetH dataset) const { GDALClose(dataset); }
 };
 using Dataset = std::unique_ptr<void, CloseDataset>;
+
+[[nodiscard]] CPLStringList gdal_list(const QStringList& texts);
 
 /// Takes the share of the work that is done, and returns whether to go on.
 using Progress = std::function<bool(double)>;

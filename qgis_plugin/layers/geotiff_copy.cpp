@@ -7,7 +7,6 @@
 #include <gdal_utils.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <optional>
 #include <vector>
@@ -34,8 +33,7 @@ Dataset in_one_type(const Dataset& source, const GdalMessages& messages) {
   }
   const auto has_it = [&](GDALRasterBandH band) { return GDALGetRasterDataType(band) == common; };
   if (std::ranges::all_of(bands, has_it)) return nullptr;
-  CPLStringList words;
-  for (const char* word : {"-of", "VRT", "-ot", GDALGetDataTypeName(common)}) words.AddString(word);
+  CPLStringList words = gdal_list({"-of", "VRT", "-ot", GDALGetDataTypeName(common)});
   const std::unique_ptr<GDALTranslateOptions, decltype(&GDALTranslateOptionsFree)> options(
       GDALTranslateOptionsNew(words.List(), nullptr), GDALTranslateOptionsFree);
   Dataset widened(GDALTranslate("", source.get(), options.get(), nullptr));
@@ -99,13 +97,12 @@ void copy_to_geotiff(const QString& name, const QStringList& open_options, const
 
   double reached = 0;
   Progress copying = [&](double done) { return progress(reached = kShareOfCells * done); };
-  constexpr std::array<const char*, 4> kOptions{"TILED=YES", "COMPRESS=DEFLATE", "BIGTIFF=IF_SAFER",
-                                                nullptr};
+  const CPLStringList options = gdal_list(geotiff_options());
   Dataset copy;
   watching_reads(
       [&] {
         copy.reset(GDALCreateCopy(GDALGetDriverByName("GTiff"), qUtf8Printable(path),
-                                  widened ? widened.get() : source.get(), FALSE, kOptions.data(),
+                                  widened ? widened.get() : source.get(), FALSE, options.List(),
                                   report_progress, &copying));
       },
       [&](double /*done*/) { return progress(reached); });

@@ -9,6 +9,11 @@
 
 namespace gpufilter::qgis {
 
+/// For the GeoTIFFs whose creation options the user doesn't give.
+inline QStringList geotiff_options() {
+  return {"TILED=YES", "COMPRESS=DEFLATE", "BIGTIFF=IF_SAFER"};
+}
+
 /// Tiled and compressed, with overviews made from the exact cells. What a TIFF can't hold goes in
 /// side files, whose names start with `path`. Throws Error, and then leaves what it had written.
 void copy_to_geotiff(const QString& name, const QStringList& open_options, const QString& path,

@@ -66,6 +66,17 @@ void reopen_layer(QgsRasterLayer& layer, const QString& source) {
   layer.triggerRepaint();
 }
 
+QVector<QgsRasterLayer*> reopen_readers(const QString& file,
+                                        const QVector<QgsRasterLayer*>& readers) {
+  QVector<QgsRasterLayer*> showing;
+  for (QgsRasterLayer* layer : readers) {
+    // Reloading would keep the old file's extent, types and statistics.
+    reopen_layer(*layer, layer->source());
+    if (shows_file(*layer, file)) showing += layer;
+  }
+  return showing;
+}
+
 std::unique_ptr<QgsRasterLayer> open_unstyled(const QString& source) {
   auto layer = std::make_unique<QgsRasterLayer>();
   // A layer that has a renderer keeps it.

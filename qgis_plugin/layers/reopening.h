@@ -24,6 +24,10 @@ namespace gpufilter::qgis {
 /// if the file's own is as it was.
 void reopen_layer(QgsRasterLayer& layer, const QString& source);
 
+/// Reopens the layers that read a file which has been replaced, and returns those that show it.
+QVector<QgsRasterLayer*> reopen_readers(const QString& file,
+                                        const QVector<QgsRasterLayer*>& readers);
+
 /// A layer that is yet to be styled. QGIS's own way of opening one computes its statistics.
 [[nodiscard]] std::unique_ptr<QgsRasterLayer> open_unstyled(const QString& source);
 

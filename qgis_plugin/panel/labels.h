@@ -29,9 +29,4 @@ class Note final : public QLabel {
   }
 };
 
-/// As rich text, which also makes Qt wrap it.
-inline QString tip(const std::string& text) {
-  return "<p>" + QString::fromStdString(text).toHtmlEscaped() + "</p>";
-}
-
 }  // namespace gpufilter::qgis

@@ -6,7 +6,6 @@
 #include <QFontDatabase>
 #include <QHBoxLayout>
 #include <QLineEdit>
-#include <QLocale>
 #include <QPushButton>
 #include <QRegularExpression>
 #include <QSlider>
@@ -20,30 +19,27 @@
 #include "qgis_plugin/panel/labels.h"
 #include "qgis_plugin/panel/slider_stops.h"
 #include "qgis_plugin/toolbox/kernel_editor.h"
+#include "qgis_plugin/toolbox/parameter_values.h"
+#include "qgis_plugin/toolbox/stepper.h"
+#include "qgis_plugin/toolbox/tooltip.h"
 
 namespace gpufilter::qgis {
 namespace {
 
 using Changed = std::function<void(const QString&)>;
 
-QString as_filter_text(const OptionInfo& option, const QString& typed) {
-  QString text = typed.trimmed();
-  if (text.isEmpty() || text.startsWith('[')) return text;
-  if (option.type == OptionType::bands || option.type == OptionType::numbers) {
-    return '[' + text.replace(';', ',') + ']';
-  }
-  if (option.type == OptionType::number || option.type == OptionType::distance) {
-    text.replace(QLocale().decimalPoint(), QString("."));
-  }
-  return text;
+QString as_filter_text(const OptionInfo& option, const QLineEdit& line) {
+  QString text = line.text().trimmed();
+  if (text.startsWith('[')) return text;
+  if (option.type == OptionType::bands || option.type == OptionType::numbers) return as_list(text);
+  const bool is_number = option.type == OptionType::number || option.type == OptionType::distance;
+  return is_number ? typed_number(line) : text;
 }
 
 QComboBox* choice_box(const OptionInfo& option, const QString& value, const Changed& changed) {
   auto* box = new QComboBox;
   if (option.default_value.empty()) box->addItem("automatic", "");
-  QStringList choices;
-  for (const std::string& choice : option.choices) choices.append(choice.c_str());
-  if (option.takes_list) choices.append("all");
+  QStringList choices = choices_of(option, option.takes_list);
   if (!value.isEmpty() && !choices.contains(value)) choices.append(value);  // a list
   for (const QString& choice : choices) box->addItem(choice, choice);
   box->setCurrentIndex(box->findData(value));
@@ -70,7 +66,7 @@ class LineSlider final : public QSlider {
  private:
   void follow() {
     static const QRegularExpression pattern(R"(^\[?\s*([-+.\deE]+)\s*([a-zA-Z]*))");
-    QString text = as_filter_text(option_, line_.text());
+    QString text = as_filter_text(option_, line_);
     if (text.isEmpty()) text = option_.default_value.c_str();
     const QRegularExpressionMatch match = pattern.match(text);
     unit_ = option_.type == OptionType::distance ? match.captured(2) : QString();
@@ -107,9 +103,8 @@ void add_line(const OptionInfo& option, const QString& value, const Changed& cha
   if (option.type == OptionType::expression) {
     line->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
   }
-  QObject::connect(line, &QLineEdit::textChanged, line, [&option, changed](const QString& text) {
-    changed(as_filter_text(option, text));
-  });
+  QObject::connect(line, &QLineEdit::textChanged, line,
+                   [&option, line, changed] { changed(as_filter_text(option, *line)); });
 }
 
 }  // namespace

@@ -20,13 +20,15 @@ QString first_input(const DatasetName& name) {
   return QString::fromStdString(plugin::SourceNames::parse(name.source).first);
 }
 
+bool is_plain(const QgsRasterLayer& layer) {
+  return layer.isValid() && layer.providerType() == "gdal";
+}
+
 /// By their names in GDAL.
-QMap<QString, QgsRasterLayer*> plain_layers() {
-  QMap<QString, QgsRasterLayer*> layers;
+QMap<QString, QPointer<QgsRasterLayer>> plain_layers() {
+  QMap<QString, QPointer<QgsRasterLayer>> layers;
   for (QgsRasterLayer* layer : QgsProject::instance()->layers<QgsRasterLayer*>()) {
-    if (layer->isValid() && layer->providerType() == "gdal") {
-      layers.insert(LayerSource::of(*layer).name, layer);
-    }
+    if (is_plain(*layer)) layers.insert(LayerSource::of(*layer).name, layer);
   }
   return layers;
 }
@@ -52,8 +54,7 @@ bool looks_like_input(const Chain& chain) {
 
 std::function<Origin(const Progress&)> Origin::search(QgsRasterLayer& picked) {
   check_gdal_plugin();
-  return [layer = QPointer(&picked), name = LayerSource::of(picked).name,
-          listed = plain_layers().keys(),
+  return [layer = QPointer(&picked), name = LayerSource::of(picked).name, listed = plain_layers(),
           // A file in NAME.vrt.sources has no name of its own.
           title = picked.customProperty(kInputProperty).toString().section(": ", 0, 0)](
              const Progress& /*progress*/) {
@@ -61,9 +62,10 @@ std::function<Origin(const Progress&)> Origin::search(QgsRasterLayer& picked) {
     origin.picked_ = layer;
     origin.behind_ = is_dataset_name(name.toStdString()) ? DatasetName::parse(name.toStdString())
                                                          : filtered_behind(name);
-    if (origin.behind_ && !listed.contains(first_input(*origin.behind_))) {
-      origin.unlisted_ = open_unlisted(first_input(*origin.behind_), title);
-    }
+    if (!origin.behind_) return origin;
+    const QString input = first_input(*origin.behind_);
+    origin.listed_ = listed.value(input);
+    if (!listed.contains(input)) origin.unlisted_ = open_unlisted(input, title);
     return origin;
   };
 }
@@ -75,7 +77,10 @@ const QgsRasterLayer& Origin::picked() const {
 
 QgsRasterLayer* Origin::input_layer() const {
   if (!behind_ || !picked_) return picked_;
-  return unlisted_ ? unlisted_.get() : plain_layers().value(first_input(*behind_));
+  if (unlisted_) return unlisted_.get();
+  const bool still_shows_it =
+      listed_ && is_plain(*listed_) && LayerSource::of(*listed_).name == first_input(*behind_);
+  return still_shows_it ? listed_.data() : nullptr;
 }
 
 LayerSource Origin::input() const {

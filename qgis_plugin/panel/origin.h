@@ -37,6 +37,7 @@ class Origin {
 
   QPointer<QgsRasterLayer> picked_;
   std::optional<DatasetName> behind_;
+  QPointer<QgsRasterLayer> listed_;           ///< the project's layer of the input
   std::shared_ptr<QgsRasterLayer> unlisted_;  ///< the input, if the project had no layer of it
 };
 

@@ -26,6 +26,7 @@
 #include "qgis_plugin/panel/labels.h"
 #include "qgis_plugin/panel/save_task.h"
 #include "qgis_plugin/panel/step_list.h"
+#include "qgis_plugin/toolbox/tooltip.h"
 
 namespace gpufilter::qgis {
 namespace {

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "core/system/error.h"
+#include "qgis_plugin/layers/geotiff_copy.h"
 #include "qgis_plugin/layers/reopening.h"
 #include "qgis_plugin/panel/appearance.h"
 #include "qgis_plugin/panel/placing.h"
@@ -88,11 +89,7 @@ class SaveTask final : public QgsTask {
 
  private:
   void show() {
-    QVector<QgsRasterLayer*> layers;
-    for (QgsRasterLayer* layer : layers_reading(job_.output)) {
-      reopen_layer(*layer, layer->source());
-      if (shows_file(*layer, job_.output)) layers += layer;
-    }
+    QVector<QgsRasterLayer*> layers = reopen_readers(job_.output, layers_reading(job_.output));
     if (layers.isEmpty()) layers += &add_layer_above(below_, job_.output, name_);
     for (QgsRasterLayer* layer : layers) {
       appearance_.give_to(*layer);
@@ -127,7 +124,7 @@ void start_saving(AlgorithmRun job, QgsRasterLayer& look, const QString& name,
     }
   }
   if (QFileInfo(job.output).suffix().startsWith("tif", Qt::CaseInsensitive)) {
-    job.creation_options = QStringList{"TILED=YES", "COMPRESS=DEFLATE", "BIGTIFF=IF_SAFER"};
+    job.creation_options = geotiff_options();
   }
   // GDAL saves an open file's new statistics on closing it, which would undo the replacement.
   for (QgsRasterLayer* layer : layers_reading(job.output)) layer->reload();

@@ -13,6 +13,7 @@
 
 #include "qgis_plugin/panel/labels.h"
 #include "qgis_plugin/panel/option_control.h"
+#include "qgis_plugin/toolbox/tooltip.h"
 
 namespace gpufilter::qgis {
 namespace {

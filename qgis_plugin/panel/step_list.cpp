@@ -14,6 +14,7 @@
 
 #include "qgis_plugin/panel/labels.h"
 #include "qgis_plugin/panel/step_form.h"
+#include "qgis_plugin/toolbox/tooltip.h"
 
 namespace gpufilter::qgis {
 namespace {

@@ -13,6 +13,7 @@
 #include <algorithm>
 
 #include "qgis_plugin/toolbox/line_wrapper.h"
+#include "qgis_plugin/toolbox/tooltip.h"
 
 namespace gpufilter::qgis {
 namespace {
@@ -29,7 +30,7 @@ void add_filters(QTreeWidget& tree) {
       QStringList names{filter.name.c_str()};
       for (const std::string& alias : filter.aliases) names.append(alias.c_str());
       item->setData(0, kNamesRole, names);
-      item->setToolTip(0, "<p>" + QString::fromStdString(filter.summary).toHtmlEscaped() + "</p>");
+      item->setToolTip(0, tip(filter.summary));
       item->setCheckState(0, Qt::Unchecked);
     }
     if (group->childCount() > 0) tree.addTopLevelItem(group.release());

@@ -56,10 +56,6 @@ QStringList items_in(QString text) {
   return text.replace(';', ',').split(',');
 }
 
-QString as_list(const QString& text) {
-  return text.isEmpty() ? text : '[' + items_in(text).join(',') + ']';
-}
-
 QString read_choices(const OptionInfo& option, const QString& text) {
   const QStringList items = choices_meant(name_of(option), text, choices_of(option, true));
   if (items.contains("all")) return "all";
@@ -145,6 +141,10 @@ bool Values::has(const QString& name) const {
   const bool has_text =
       value.userType() == QMetaType::QString || value.userType() == qMetaTypeId<QgsProperty>();
   return has_text ? !text(name).isEmpty() : !QgsVariantUtils::isNull(value);
+}
+
+QString as_list(const QString& text) {
+  return text.isEmpty() ? text : '[' + items_in(text).join(',') + ']';
 }
 
 QString choice_meant(const QString& name, const QString& text, const QStringList& choices) {

@@ -24,6 +24,9 @@ struct Values {
   [[nodiscard]] bool has(const QString& name) const;
 };
 
+/// A filter text's list, from items with commas or semicolons between them.
+[[nodiscard]] QString as_list(const QString& text);
+
 /// Which of a parameter's choices the text means, by its number or in any spelling; else the text.
 [[nodiscard]] QString choice_meant(const QString& name, const QString& text,
                                    const QStringList& choices);

@@ -82,10 +82,7 @@ void ResultLayers::show(bool named_by_user, QgsProcessingContext& context) const
   context.temporaryLayerStore()->setProperty(lineage_key(output_).constData(),
                                              QVariant::fromValue(lineage_));
   bool is_open = false;
-  for (QgsRasterLayer* layer : layers_reading(output_, context)) {
-    // Reloading would keep the old file's extent, types and statistics.
-    reopen_layer(*layer, layer->source());
-    if (!shows_file(*layer, output_)) continue;
+  for (QgsRasterLayer* layer : reopen_readers(output_, layers_reading(output_, context))) {
     style_->apply(*layer);
     name_layer(*layer, style_->name());
     is_open = is_open || layer->source() == output_;

@@ -17,6 +17,7 @@
 #include "qgis_plugin/toolbox/kernel_editor.h"
 #include "qgis_plugin/toolbox/parameter_values.h"
 #include "qgis_plugin/toolbox/stepper.h"
+#include "qgis_plugin/toolbox/tooltip.h"
 
 namespace gpufilter::qgis {
 namespace {
@@ -42,9 +43,8 @@ QString declared(const FilterInfo& filter, std::string_view key, std::string Opt
   return option != nullptr ? QString::fromStdString(option->*part) : QString();
 }
 
-/// Tooltips are HTML, which also makes them wrap.
-QString tip(const FilterInfo& filter, std::string_view key) {
-  return "<p>" + declared(filter, key, &OptionInfo::help).toHtmlEscaped() + "</p>";
+QString tip_for(const FilterInfo& filter, std::string_view key) {
+  return tip(declared(filter, key, &OptionInfo::help).toStdString());
 }
 
 template <class Kind>
@@ -107,11 +107,11 @@ void WindowControl::lay_out() {
   };
   describe(kinds_, "kind", "How the window is given");
   describe(extent_, "extent", {});
-  describe(shapes_, "shape", tip(filter_, "shape"));
-  describe(kernel_, "kernel", tip(filter_, "kernel"));
+  describe(shapes_, "shape", tip_for(filter_, "shape"));
+  describe(kernel_, "kernel", tip_for(filter_, "kernel"));
   describe(file_, "kernel file", "A text file with a row of weights on each line");
-  describe(inner_kinds_, "inner unit", tip(filter_, "inner"));
-  describe(inner_, "inner radius", tip(filter_, "inner"));
+  describe(inner_kinds_, "inner unit", tip_for(filter_, "inner"));
+  describe(inner_, "inner radius", tip_for(filter_, "inner"));
   describe(problem_, "problem", {});
   kernel_->setMaxLength(static_cast<int>(kMaxFilterTextBytes));
   kernel_->setPlaceholderText("Not set; for example " +
@@ -229,7 +229,7 @@ void WindowControl::refresh() {
   };
   extent_->set_steps(steps(shown_));
   inner_->set_steps(steps(kind_in(*inner_kinds_)));
-  extent_->setToolTip(tip(filter_, shown_ == Kind::size ? "size" : "radius"));
+  extent_->setToolTip(tip_for(filter_, shown_ == Kind::size ? "size" : "radius"));
   const bool sized = filter_.option("size") != nullptr;
   const QString usual = declared(filter_, sized ? "size" : "radius", &OptionInfo::default_value);
   extent_->line().setPlaceholderText(
