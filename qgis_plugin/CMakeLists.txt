@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-qt5_add_resources(sources resources.qrc)
+qt_add_resources(sources resources.qrc)
 add_library(provider_gpufilter MODULE ${sources})
 target_link_libraries(provider_gpufilter PRIVATE gpufilter_core GDAL::GDAL QGIS::QGIS)
 target_compile_definitions(provider_gpufilter PRIVATE GPUFILTER_VERSION="${PROJECT_VERSION}")

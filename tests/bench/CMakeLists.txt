@@ -1,5 +1,3 @@
-find_package(GDAL 3.12 CONFIG REQUIRED)
-
 add_library(gpufilter_synthetic STATIC synthetic.cpp)
 target_link_libraries(gpufilter_synthetic PUBLIC gpufilter_reference gpufilter_cpu)
 
