@@ -6,7 +6,7 @@ matrix=(gdal-3.8 gdal-3.9 gdal-3.11 gdal-3.13 qgis-3.40)
 # Sets `packages` and the CMake `preset` of environment $1. A package with no version has the one
 # in environment.yml, and one with `=*` any that fits.
 describe_environment() {
-  local tools=(gxx_linux-64 sysroot_linux-64 cmake ninja ccache libhwy 'icu=*')
+  local tools=(gxx_linux-64 sysroot_linux-64 'cmake=*' ninja 'ccache=*' libhwy 'icu=*')
   local tests=(gtest 'python=*' 'numpy=*' 'scipy=*' 'pytest=*' 'gdal=*')
   local cuda=(cuda-nvcc cuda-cudart-dev cuda-cuobjdump)
   preset=host
@@ -14,7 +14,7 @@ describe_environment() {
     # Ubuntu 24.04's compiler, and the oldest Highway that conda-forge has.
     gdal-3.8) packages=("${tools[@]}" "${tests[@]}" libgdal=3.8 gxx_linux-64=13 libhwy=1.1) ;;
     gdal-3.9 | gdal-3.1[0-3])
-      packages=("${tools[@]}" "${tests[@]}" "libgdal-core=${1#gdal-}" 'libgdal-netcdf=*')
+      packages=("${tools[@]}" "${tests[@]}" "libgdal-core=${1#gdal-}")
       ;;
     qgis-3.40) packages=("${tools[@]}" "${tests[@]}" qgis=3.40 libgl-devel) ;;
     packages) preset=packages packages=("${tools[@]}" "${cuda[@]}" cuda-version=12.9 cuda-nvcc=12.9 cuda-cudart-dev=12.9 cuda-cuobjdump=12.9 libgdal-core gtest) ;;
