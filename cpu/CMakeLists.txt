@@ -6,12 +6,13 @@ target_link_libraries(gpufilter_cpu PUBLIC gpufilter_core PRIVATE hwy::hwy)
 # Highway includes each file again for each target.
 set_target_properties(gpufilter_cpu PROPERTIES UNITY_BUILD OFF)
 
-# Each target is another copy of every kernel. On x86 these leave SSE2, AVX2 and AVX-512. The
-# sorting networks keep vectors in arrays, which scalable vectors don't allow.
+# Each target is another copy of every kernel. On x86 these leave SSE2, AVX2 and AVX-512, whose later
+# extensions have the lower bits. The sorting networks keep vectors in arrays, which scalable vectors
+# don't allow.
 target_compile_definitions(
   gpufilter_cpu
   PRIVATE
-    "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE|HWY_RVV)"
+    "HWY_DISABLED_TARGETS=((HWY_AVX3-1)|HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
 )
 # A loop's vector body and its scalar tail must round alike, or bits would depend on the tile. The
 # other two flags change no result, and let loops with comparisons and roots vectorise.

@@ -98,12 +98,12 @@ void run_lanes(const KernelJob& job, const Worker& worker) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "cpu/dispatch.h"
+
 namespace gpufilter::cpu {
 
-HWY_EXPORT(run_lanes);
-
 void by_lanes(const KernelJob& job, const Worker& worker) {
-  HWY_DYNAMIC_DISPATCH(run_lanes)(job, worker);
+  GPUFILTER_BEST(run_lanes)(job, worker);
 }
 
 }  // namespace gpufilter::cpu

@@ -130,13 +130,11 @@ void interpret(const KernelJob& job, const Worker& worker) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "cpu/dispatch.h"
+
 namespace gpufilter::cpu {
 
-HWY_EXPORT(interpret);
-
-void program(const KernelJob& job, const Worker& worker) {
-  HWY_DYNAMIC_DISPATCH(interpret)(job, worker);
-}
+void program(const KernelJob& job, const Worker& worker) { GPUFILTER_BEST(interpret)(job, worker); }
 
 }  // namespace gpufilter::cpu
 #endif

@@ -149,44 +149,43 @@ HWY_FLATTEN void store_pivoted_moments(const Output& output, Span span,
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace gpufilter::cpu {
+#include "cpu/dispatch.h"
 
-HWY_EXPORT(store_exact_moments);
-HWY_EXPORT(store_pivoted_moments);
+namespace gpufilter::cpu {
 
 template <class Key>
 void store_extremes(const Output& output, Span span, const Key* not_least, const Key* greatest) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_extremes<Key>)(output, span, not_least, greatest);
+  GPUFILTER_BEST(store_extremes<Key>)(output, span, not_least, greatest);
 }
 
 template <class Sum>
 void store_sums(const Output& output, Span span, const int32_t* counts, const Sum* sums) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_sums<Sum>)(output, span, counts, sums);
+  GPUFILTER_BEST(store_sums<Sum>)(output, span, counts, sums);
 }
 
 template <class Real>
 void store_weighted(const Output& output, Span span, const Taps<Real>& taps,
                     const Rises<Real>& found) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_weighted<Real>)(output, span, taps, found);
+  GPUFILTER_BEST(store_weighted<Real>)(output, span, taps, found);
 }
 
 template <class Real>
 void store_risen(const Sink& sink, Span span, const Rises<Real>& found) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_risen<Real>)(sink, span, found);
+  GPUFILTER_BEST(store_risen<Real>)(sink, span, found);
 }
 
 template <class Real>
 void store_blurred(const Output& output, Span span, const Real* sums, const Real* weights) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_blurred<Real>)(output, span, sums, weights);
+  GPUFILTER_BEST(store_blurred<Real>)(output, span, sums, weights);
 }
 
 void store_moments(const Output& output, Span span, const int32_t* counts, const double* sums,
                    const double* squares) {
-  HWY_DYNAMIC_DISPATCH(store_exact_moments)(output, span, counts, sums, squares);
+  GPUFILTER_BEST(store_exact_moments)(output, span, counts, sums, squares);
 }
 
 void store_moments(const Output& output, Span span, const Pivoted::State* states) {
-  HWY_DYNAMIC_DISPATCH(store_pivoted_moments)(output, span, states);
+  GPUFILTER_BEST(store_pivoted_moments)(output, span, states);
 }
 
 template void store_extremes(const Output&, Span, const uint8_t*, const uint8_t*);

@@ -166,32 +166,31 @@ void load_presence(const CellReader& source, Span span, T* out) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "cpu/dispatch.h"
+
 namespace gpufilter::cpu {
 
-HWY_EXPORT(any_invalid);
-HWY_EXPORT(load_marks);
-
 bool any_invalid(const CellReader& source, Span span) {
-  return HWY_DYNAMIC_DISPATCH(any_invalid)(source, span);
+  return GPUFILTER_BEST(any_invalid)(source, span);
 }
 
 void load_marks(const CellReader& source, Span span, Marks marks, uint8_t* out) {
-  HWY_DYNAMIC_DISPATCH(load_marks)(source, span, marks, out);
+  GPUFILTER_BEST(load_marks)(source, span, marks, out);
 }
 
 template <class Key>
 void load_keys(const CellReader& source, Span span, Key turn, Key* out) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(load_keys<Key>)(source, span, turn, out);
+  GPUFILTER_BEST(load_keys<Key>)(source, span, turn, out);
 }
 
 template <class T>
 void load_values(const CellReader& source, Span span, T missing, T* out) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(load_values<T>)(source, span, missing, out);
+  GPUFILTER_BEST(load_values<T>)(source, span, missing, out);
 }
 
 template <class T>
 void load_presence(const CellReader& source, Span span, T* out) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(load_presence<T>)(source, span, out);
+  GPUFILTER_BEST(load_presence<T>)(source, span, out);
 }
 
 template void load_keys(const CellReader&, Span, uint8_t, uint8_t*);

@@ -78,20 +78,19 @@ HWY_FLATTEN void drop_marked_cells(const Sink& sink, Span span, const uint8_t* m
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace gpufilter::cpu {
+#include "cpu/dispatch.h"
 
-HWY_EXPORT(apply_policy_to_row);
-HWY_EXPORT(drop_marked_cells);
+namespace gpufilter::cpu {
 
 void apply_nodata_policy(const Sink& sink, Span span) {
   const bool by_centre = sink.centre.may_be_invalid && sink.needs_valid_centre();
   if (by_centre || sink.policy == NodataPolicy::holes || sink.validity.data != nullptr) {
-    HWY_DYNAMIC_DISPATCH(apply_policy_to_row)(sink, span);
+    GPUFILTER_BEST(apply_policy_to_row)(sink, span);
   }
 }
 
 void store_invalid(const Sink& sink, Span span, const uint8_t* marks) {
-  HWY_DYNAMIC_DISPATCH(drop_marked_cells)(sink, span, marks);
+  GPUFILTER_BEST(drop_marked_cells)(sink, span, marks);
 }
 
 void store_invalid(const Sink& sink, const Rect& rect) {

@@ -143,27 +143,29 @@ HWY_NOINLINE void store_reals(const Sink& sink, Span span, const Real* values) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "cpu/dispatch.h"
+
 namespace gpufilter::cpu {
 
 template <class Key>
 void store_keys(const Sink& sink, Span span, Key turn, const Key* keys) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_keys<Key>)(sink, span, turn, keys);
+  GPUFILTER_BEST(store_keys<Key>)(sink, span, turn, keys);
 }
 
 template <class Key>
 void store_differences(const Sink& sink, Span span, const Key* keys, const Key* minus_keys) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_differences<Key>)(sink, span, keys, minus_keys);
+  GPUFILTER_BEST(store_differences<Key>)(sink, span, keys, minus_keys);
 }
 
 template <class Key>
 void store_between(const Sink& sink, Span span, const Key* low_keys, const Key* high_keys,
                    double percent) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_between<Key>)(sink, span, low_keys, high_keys, percent);
+  GPUFILTER_BEST(store_between<Key>)(sink, span, low_keys, high_keys, percent);
 }
 
 template <class Real>
 void store_values(const Sink& sink, Span span, const Real* values) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(store_reals<Real>)(sink, span, values);
+  GPUFILTER_BEST(store_reals<Real>)(sink, span, values);
 }
 
 template void store_keys(const Sink&, Span, uint8_t, const uint8_t*);

@@ -210,13 +210,14 @@ HWY_FLATTEN bool adaptive_rises(const Formula& formula, const Scaling& scaling,
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "cpu/dispatch.h"
+
 namespace gpufilter::cpu {
 
 template <class Real>
 bool adaptive_rises(const Formula& formula, const Scaling& scaling, const Taps<Real>& taps,
                     WindowRows<Real> windows, int count, const Rises<Real>& out) {
-  HWY_EXPORT_T(kTable, adaptive_rises<Real>);
-  return HWY_DYNAMIC_DISPATCH_T(kTable)(formula, scaling, taps, windows, count, out);
+  return GPUFILTER_BEST(adaptive_rises<Real>)(formula, scaling, taps, windows, count, out);
 }
 
 template bool adaptive_rises(const Formula&, const Scaling&, const Taps<float>&, WindowRows<float>,

@@ -49,7 +49,7 @@ HWY_NOINLINE HWY_FLATTEN bool mend(const Taps<Real>& taps, WindowRows<Real> wind
   constexpr int kLanes = hn::MaxLanes(kTag);
   const Block<Real> centres = load_block(windows.at(taps.centre, x));
   Block<Real> origins;
-  auto none = hn::SetMask(kTag, true);
+  auto none = hn::FirstN(kTag, kLanes);
   for (int i = 0; i < kVectors; ++i) {
     origins[i] = origins_of(taps, windows, x + i * kLanes);
     if (MissingIsCentre) origins[i] = hn::IfThenElse(hn::IsNaN(centres[i]), centres[i], origins[i]);
@@ -216,13 +216,14 @@ bool weighted_rises(const Taps<Real>& taps, const TapPairs<Real>& pairs,
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "cpu/dispatch.h"
+
 namespace gpufilter::cpu {
 
 template <class Real>
 bool weighted_rises(const Taps<Real>& taps, TapPairs<Real>& pairs, const RowPair<Real>& rows) {
   pairs.find_cells(rows.windows);
-  HWY_EXPORT_T(kTable, weighted_rises<Real>);
-  return HWY_DYNAMIC_DISPATCH_T(kTable)(taps, pairs, rows);
+  return GPUFILTER_BEST(weighted_rises<Real>)(taps, pairs, rows);
 }
 
 template bool weighted_rises(const Taps<float>&, TapPairs<float>&, const RowPair<float>&);

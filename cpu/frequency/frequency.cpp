@@ -52,10 +52,10 @@ class FewCounts {
     for (uint32_t first = 0; first < missing_; first += hn::Lanes(kTag)) {
       const auto counts = hn::LoadU(kTag, &counts_[first]);
       const auto places = hn::Sub(hn::Set(kTag, kMostLabels - 1), hn::Iota(kTag, first));
-      best = hn::Max(best, hn::MulAdd(counts, step, places));
+      best = hn::Max(best, hn::Add(hn::Mul(counts, step), places));
       distinct += hn::CountTrue(kTag, hn::Ne(counts, hn::Zero(kTag)));
     }
-    return {.winner = kMostLabels - 1 - hn::ReduceMax(kTag, best) % kMostLabels,
+    return {.winner = kMostLabels - 1 - hn::GetLane(hn::MaxOfLanes(kTag, best)) % kMostLabels,
             .distinct = static_cast<int>(distinct)};
   }
 
@@ -228,12 +228,12 @@ void frequency(const KernelJob& job, const Worker& worker) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "cpu/dispatch.h"
+
 namespace gpufilter::cpu {
 
-HWY_EXPORT(frequency);
-
 void frequency(const KernelJob& job, const Worker& worker) {
-  HWY_DYNAMIC_DISPATCH(frequency)(job, worker);
+  GPUFILTER_BEST(frequency)(job, worker);
 }
 
 }  // namespace gpufilter::cpu

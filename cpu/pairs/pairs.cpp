@@ -179,13 +179,11 @@ void slide_pairs(const KernelJob& job, const Worker& worker) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "cpu/dispatch.h"
+
 namespace gpufilter::cpu {
 
-HWY_EXPORT(slide_pairs);
-
-void pairs(const KernelJob& job, const Worker& worker) {
-  HWY_DYNAMIC_DISPATCH(slide_pairs)(job, worker);
-}
+void pairs(const KernelJob& job, const Worker& worker) { GPUFILTER_BEST(slide_pairs)(job, worker); }
 
 }  // namespace gpufilter::cpu
 #endif

@@ -163,12 +163,13 @@ bool balanced_middles(int side, Size results, const BalancedPlanes<Key>& planes)
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "cpu/dispatch.h"
+
 namespace gpufilter::cpu {
 
 template <class Key>
 bool balanced_middles(int side, Size results, const BalancedPlanes<Key>& planes) {
-  HWY_EXPORT_T(kTable, balanced_middles<Key>);
-  return HWY_DYNAMIC_DISPATCH_T(kTable)(side, results, planes);
+  return GPUFILTER_BEST(balanced_middles<Key>)(side, results, planes);
 }
 
 template bool balanced_middles(int, Size, const BalancedPlanes<uint8_t>&);

@@ -160,11 +160,9 @@ void run_groups(const Pass& pass, const SelectionNetwork& network,
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace gpufilter::cpu {
+#include "cpu/dispatch.h"
 
-HWY_EXPORT(fill_groups);
-HWY_EXPORT(load_groups);
-HWY_EXPORT(run_groups);
+namespace gpufilter::cpu {
 
 GroupNetwork::GroupNetwork(const Pass& pass, Ranks ranks, Size largest, const Worker& worker)
     : pass_(pass), network_(selection_network(pass, ranks)) {
@@ -178,14 +176,14 @@ GroupNetwork::GroupNetwork(const Pass& pass, Ranks ranks, Size largest, const Wo
 }
 
 void GroupNetwork::fill(const Patch& patch) const {
-  HWY_DYNAMIC_DISPATCH(fill_groups)(pass_, *network_, scratch_, patch);
+  GPUFILTER_BEST(fill_groups)(pass_, *network_, scratch_, patch);
 }
 
 void GroupNetwork::load(const CellReader& source, const Rect& padded, int lane, int count) const {
-  HWY_DYNAMIC_DISPATCH(load_groups)(pass_, *network_, scratch_, source, padded, lane, count);
+  GPUFILTER_BEST(load_groups)(pass_, *network_, scratch_, source, padded, lane, count);
 }
 
-void GroupNetwork::run() const { HWY_DYNAMIC_DISPATCH(run_groups)(pass_, *network_, scratch_); }
+void GroupNetwork::run() const { GPUFILTER_BEST(run_groups)(pass_, *network_, scratch_); }
 
 }  // namespace gpufilter::cpu
 #endif

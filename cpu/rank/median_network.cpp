@@ -84,11 +84,13 @@ void network_medians(int side, const Matrix<const T>& cells, const Matrix<T>& me
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "cpu/dispatch.h"
+
 namespace gpufilter::cpu {
 
 template <class T>
 void network_medians(int side, const Matrix<const T>& cells, const Matrix<T>& medians) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(network_medians<T>)(side, cells, medians);
+  GPUFILTER_BEST(network_medians<T>)(side, cells, medians);
 }
 
 template void network_medians(int, const Matrix<const uint8_t>&, const Matrix<uint8_t>&);

@@ -81,7 +81,10 @@ class RankSet {
     constexpr hn::CappedTag<int8_t, kWord> kTag;
     uint64_t bits = 0;
     for (size_t i = 0; i < kWord; i += hn::MaxLanes(kTag)) {
-      bits |= hn::BitsFromMask(kTag, hn::MaskFromVec(hn::LoadU(kTag, held_ + first + i))) << i;
+      uint64_t part = 0;
+      hn::StoreMaskBits(kTag, hn::MaskFromVec(hn::LoadU(kTag, held_ + first + i)),
+                        reinterpret_cast<uint8_t*>(&part));
+      bits |= part << i;
     }
     return bits;
   }
@@ -167,9 +170,9 @@ void slide(const SortedPatch& sorted, const Walk& walk, const Rect& rect, const 
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace gpufilter::cpu {
+#include "cpu/dispatch.h"
 
-HWY_EXPORT(slide);
+namespace gpufilter::cpu {
 
 SlidingRank::SlidingRank(const Pass& pass, Size largest, const Worker& worker)
     : pass_(pass),
@@ -183,7 +186,7 @@ void SlidingRank::fill(const Patch& patch, const Rect& rect, const Formula& form
   for_each_piece(rect, most_sorted_, [&](const Rect& part) {
     sorted_.sort(patch.source, part, SortedPatch::Ties::differ);
     if (sorted_.label_count() == 0) return store_invalid(patch.sink, part);
-    HWY_DYNAMIC_DISPATCH(slide)(sorted_, walk_, part, pass_, {formula, patch.sink}, worker_, held_);
+    GPUFILTER_BEST(slide)(sorted_, walk_, part, pass_, {formula, patch.sink}, worker_, held_);
   });
 }
 

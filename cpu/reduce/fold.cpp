@@ -104,23 +104,24 @@ void weigh_rows(std::span<const Real* const> rows, const Real* weights, int skip
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "cpu/dispatch.h"
+
 namespace gpufilter::cpu {
 
 template <class T>
 void fold_rows(std::span<const T* const> rows, int count, T* out) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(fold_rows<T>)(rows, count, out);
+  GPUFILTER_BEST(fold_rows<T>)(rows, count, out);
 }
 
 template <class Real>
 void weigh_rows(std::span<const Real* const> rows, const Real* weights, int skip, int count,
                 Real* out) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(weigh_rows<Real>)(rows, weights, skip, count, out);
+  GPUFILTER_BEST(weigh_rows<Real>)(rows, weights, skip, count, out);
 }
 
 template <class Real>
 int weighed_at_once() {
-  HWY_EXPORT_T(kTable, weighed_at_once<Real>);
-  return HWY_DYNAMIC_DISPATCH_T(kTable)();
+  return GPUFILTER_BEST(weighed_at_once<Real>)();
 }
 
 template void fold_rows(std::span<const uint8_t* const>, int, uint8_t*);
