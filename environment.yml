@@ -18,10 +18,10 @@ dependencies:
   - ccache=4.14
   - libhwy=1.4
   - icu=78
-  - cuda-version=13.0
-  - cuda-nvcc=13.0
-  - cuda-cudart-dev=13.0
-  - cuda-cuobjdump=13.0
+  - cuda-version=12.9
+  - cuda-nvcc=12.9
+  - cuda-cudart-dev=12.9
+  - cuda-cuobjdump=12.9
   - rattler-build=0.63
   # Tests
   - gtest=1.18

@@ -15,7 +15,8 @@ if(CMAKE_INSTALL_PREFIX_INITIALIZED_TO_DEFAULT)
   set_property(CACHE CMAKE_INSTALL_PREFIX PROPERTY VALUE ${gdal_prefix})
 endif()
 
-function(install_plugin target host folder licence)
+# The `guard` goes where the host looks. The libraries that it loads follow `licence`.
+function(install_plugin guard host folder licence)
   # Relative where it can be, so that --prefix moves it.
   cmake_path(IS_PREFIX gdal_prefix ${folder} NORMALIZE shares_prefix)
   if(shares_prefix)
@@ -24,14 +25,16 @@ function(install_plugin target host folder licence)
   set(GPUFILTER_${host}_PLUGIN_DIR ${folder}
       CACHE STRING "Where the ${host} plugin is installed: absolute, or relative to the prefix")
   string(TOLOWER ${host} component)
-  set_property(TARGET ${target} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${target} LIBRARY DESTINATION ${GPUFILTER_${host}_PLUGIN_DIR}
-                                    COMPONENT ${component})
+  set(folder ${GPUFILTER_${host}_PLUGIN_DIR})
+  set_property(TARGET ${guard} ${ARGN} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${guard} LIBRARY DESTINATION ${folder} COMPONENT ${component})
+  install(TARGETS ${ARGN} LIBRARY DESTINATION ${folder}/gpufilter COMPONENT ${component})
   install(FILES ${licence} DESTINATION share/licenses/gpufilter-${component} COMPONENT ${component})
 endfunction()
 
-install_plugin(gdal_GPUFILTER GDAL ${gdal_plugins} LICENSE)
+install_plugin(gdal_guard GDAL ${gdal_plugins} LICENSE gdal_GPUFILTER)
 if(GPUFILTER_QGIS)
   cmake_path(GET QGIS_CORE_LIBRARY PARENT_PATH qgis_libraries)
-  install_plugin(provider_gpufilter QGIS ${qgis_libraries}/qgis/plugins qgis_plugin/LICENSE)
+  install_plugin(qgis_guard QGIS ${qgis_libraries}/qgis/plugins qgis_plugin/LICENSE
+                 provider_gpufilter notice)
 endif()

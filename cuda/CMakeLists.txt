@@ -1,3 +1,11 @@
+# The kernels of all GPUs take half an hour to compile and depend on no host, so packages share them.
+if(GPUFILTER_CUDA_FROM)
+  add_library(gpufilter_cuda INTERFACE)
+  target_link_libraries(gpufilter_cuda INTERFACE ${GPUFILTER_CUDA_FROM}/libgpufilter_cuda.a gpufilter_core
+                                                 ${GPUFILTER_CUDA_FROM}/libcudart_static.a dl rt)
+  return()
+endif()
+
 if(NOT GPUFILTER_CUDA)
   add_library(gpufilter_cuda STATIC card.cpp method.cpp without_cuda.cpp)
   target_link_libraries(gpufilter_cuda PUBLIC gpufilter_core)
@@ -20,3 +28,10 @@ set_property(SOURCE program.cu APPEND PROPERTY COMPILE_OPTIONS -fmad=false)
 # machines that have none.
 target_link_libraries(gpufilter_cuda PUBLIC gpufilter_core CUDA::cudart_static)
 target_compile_options(gpufilter_cuda PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>")
+target_compile_options(gpufilter_cuda PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets>")
+if(GPUFILTER_ALL_GPUS)
+  # CUDA 12's --compress-mode would pack tighter, but drivers before 550 couldn't read it.
+  target_compile_options(gpufilter_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>")
+endif()
+get_target_property(runtime CUDA::cudart_static LOCATION)
+file(COPY ${runtime} DESTINATION . FOLLOW_SYMLINK_CHAIN)

@@ -14,15 +14,13 @@
 #include "core/raster/sink.h"
 #include "core/run/arena.h"
 #include "cuda/check.h"
+#include "cuda/chip.cuh"
 #include "cuda/reduce/shared_matrix.cuh"
 
 namespace gpufilter::cuda {
 
 inline constexpr int kWarp = 32;
 inline constexpr unsigned kAllLanes = 0xffffffff;
-
-// Kernels take their arguments as __grid_constant__. Without it, calling a member function that
-// isn't inlined would copy the whole argument to each thread's local memory.
 
 /// A function that mostly waits for memory may name how many blocks must fit a multiprocessor.
 template <class Function>
@@ -33,7 +31,7 @@ inline constexpr int kBlocksOf = [] {
 
 template <class Function>
 __global__ void __launch_bounds__(256, kBlocksOf<Function>)
-    each_kernel(int width, int height, const __grid_constant__ Function function) {
+    each_kernel(int width, int height, GPUFILTER_IN_PLACE Function function) {
   const int x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   const int y = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
   if (x < width && y < height) function(x, y);
@@ -55,8 +53,8 @@ inline constexpr int kSlideRows = sizeof(State) > 32 ? kWarp / 2 : kWarp;
 /// touch neighbouring addresses, though the second is turned.
 template <class Produce, class Consume>
 __global__ void __launch_bounds__(kWarp* kWarp / kGroup)
-    slide_kernel(ColumnGroups groups, const __grid_constant__ Produce produce,
-                 const __grid_constant__ Consume consume) {
+    slide_kernel(ColumnGroups groups, GPUFILTER_IN_PLACE Produce produce,
+                 GPUFILTER_IN_PLACE Consume consume) {
   using State = typename Produce::State;
   constexpr int kRows = kSlideRows<State>;
   __shared__ SharedMatrix<State, kRows, kWarp> square;

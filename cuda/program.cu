@@ -127,8 +127,8 @@ struct Team {
 /// `unfinished` is null if doubles have already stored the results.
 template <class Real, class Fold>
 __global__ void __launch_bounds__(kWarp* kMostRows)
-    program_kernel(const __grid_constant__ Linked<Real> program, const Fold fold,
-                   const __grid_constant__ Sink sink, int slots, int team_size, int* unfinished) {
+    program_kernel(GPUFILTER_IN_PLACE Linked<Real> program, const Fold fold,
+                   GPUFILTER_IN_PLACE Sink sink, int slots, int team_size, int* unfinished) {
   extern __shared__ double shared[];  // NOLINT(*-avoid-c-arrays)
   constexpr int kSpan = kLanes<Real> * kWarp;
   const Team team{static_cast<int>(threadIdx.x) % team_size, team_size};

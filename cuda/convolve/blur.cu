@@ -95,7 +95,7 @@ using Cells = std::array<Blurred<Real>, N>;
 template <class Real, class Load, class Store>
 __global__ void __launch_bounds__(kWarp* Layout<Real>::kWarps, 3)
     blur_kernel(int columns, int rows, const Real* taps, int tap_count,
-                const __grid_constant__ Load load, const __grid_constant__ Store store) {
+                GPUFILTER_IN_PLACE Load load, GPUFILTER_IN_PLACE Store store) {
   using L = Layout<Real>;
   __shared__ typename L::Shared shared;
   auto& in = shared.inputs;

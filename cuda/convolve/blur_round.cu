@@ -48,7 +48,7 @@ struct Arguments {
 
 template <class Real, class Outputs>
 __global__ void __launch_bounds__(kThreads)
-    round_kernel(const __grid_constant__ Arguments<Real, Outputs> a) {
+    round_kernel(GPUFILTER_IN_PLACE Arguments<Real, Outputs> a) {
   extern __shared__ float4 shared[];
   auto* const columns = reinterpret_cast<Sum<Real>*>(shared);
   const int thread = static_cast<int>(threadIdx.x);

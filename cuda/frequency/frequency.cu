@@ -19,9 +19,8 @@ constexpr int kWalkSide = 16;
 
 template <class Outputs>
 __global__ void __launch_bounds__(kWarp* kWarps)
-    histogram_kernel(const __grid_constant__ Classes classes,
-                     const __grid_constant__ Outline outline,
-                     const __grid_constant__ Outputs outputs, Measure measure, int rows_per_warp,
+    histogram_kernel(GPUFILTER_IN_PLACE Classes classes, GPUFILTER_IN_PLACE Outline outline,
+                     GPUFILTER_IN_PLACE Outputs outputs, Measure measure, int rows_per_warp,
                      int2 radius) {
   extern __shared__ int histograms[];
   const int lane = static_cast<int>(threadIdx.x);
@@ -120,7 +119,7 @@ struct TotalShares {
 
 template <class Counter>
 __global__ void __launch_bounds__(kWalkSide* kWalkSide)
-    walk_kernel(const __grid_constant__ Patches patches, const __grid_constant__ Counter counter) {
+    walk_kernel(GPUFILTER_IN_PLACE Patches patches, GPUFILTER_IN_PLACE Counter counter) {
   const int patch = static_cast<int>(blockIdx.x);
   const int column = static_cast<int>(blockIdx.y * kWalkSide + threadIdx.x);
   const int row = static_cast<int>(blockIdx.z * kWalkSide + threadIdx.y);

@@ -31,7 +31,7 @@ struct ShareSweep {
 
 /// A team lies along x, and the teams along y.
 template <class Labels>
-__global__ void slide_shares_kernel(const __grid_constant__ ShareSweep<Labels> a) {
+__global__ void slide_shares_kernel(GPUFILTER_IN_PLACE ShareSweep<Labels> a) {
   extern __shared__ uint32_t all_counts[];
   const auto member = static_cast<int>(threadIdx.x);
   const auto team = static_cast<int>(blockDim.x);

@@ -72,8 +72,7 @@ struct Arguments {
 
 /// With `OnlyGaps` it serves only the sums before kPairNearness, and is twice as quick.
 template <class Real, bool OnlyGaps, class Outputs>
-__global__ void __launch_bounds__(kColumns)
-    pairs_kernel(const __grid_constant__ Arguments<Outputs> a) {
+__global__ void __launch_bounds__(kColumns) pairs_kernel(GPUFILTER_IN_PLACE Arguments<Outputs> a) {
   constexpr int kSums = OnlyGaps ? kPairNearness : kPairSums;
   __shared__ uint32_t shared[kSums][kDirections][kColumns];
   const Pairs& pairs = a.pairs;

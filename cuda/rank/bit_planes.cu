@@ -245,7 +245,7 @@ __device__ __forceinline__ bool select(const Arguments<P>& a, const uint32_t* pl
 
 template <class P>
 __global__ void __launch_bounds__(kWarp* kWarps, P::kBlocks)
-    bit_plane_kernel(const __grid_constant__ Arguments<P> a, int across) {
+    bit_plane_kernel(GPUFILTER_IN_PLACE Arguments<P> a, int across) {
   extern __shared__ uint32_t planes[];
   __shared__ Seen seen;
   const int left = static_cast<int>(blockIdx.x) % across * kColumns;

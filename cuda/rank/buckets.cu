@@ -105,16 +105,12 @@ struct SpreadOf {
 };
 
 // Registers are limited to leave room for five blocks at a time. Turing can run only four.
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
-constexpr int kBlocks = 4;
-#else
-constexpr int kBlocks = 5;
-#endif
+constexpr int kBlocks = kChip < 80 ? 4 : 5;
 
 template <class Statistic>
 __global__ void __launch_bounds__(kWarp* kWarps, Statistic::kFinders == 1 ? kBlocks : 3)
-    bucket_kernel(const __grid_constant__ Buckets buckets, const __grid_constant__ Outline outline,
-                  const __grid_constant__ Statistic statistic, Matrix<uint8_t> skipped) {
+    bucket_kernel(GPUFILTER_IN_PLACE Buckets buckets, GPUFILTER_IN_PLACE Outline outline,
+                  GPUFILTER_IN_PLACE Statistic statistic, Matrix<uint8_t> skipped) {
   __shared__ int histograms[kWarps][kBuckets];
   const Sink& sink = statistic.output.sink;
   const Patches& patches = buckets.patches;

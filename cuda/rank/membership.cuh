@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "cuda/chip.cuh"
 #include "cuda/rank/patches.cuh"
 
 namespace gpufilter::cuda {
@@ -81,7 +82,7 @@ struct InSmallRing {
   [[nodiscard]] __device__ unsigned members(uint32_t word, int x, int y) const {
     const uint32_t apart = distances(word, x, y);
     const auto holds = [&](uint32_t half) {
-      return __dp4a(apart, apart & half, 0 - ring.least) <= ring.span;
+      return add_products(apart, apart & half, 0 - ring.least) <= ring.span;
     };
     return (holds(0xffffU) ? 1 : 0) | (holds(0xffff0000U) ? 2 : 0);
   }

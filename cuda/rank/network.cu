@@ -9,20 +9,21 @@ constexpr int kThreads = 128;
 
 /// Integers of one or two bytes.
 template <class Cell>
-struct PairLanes : KeyPair {
+struct NarrowLanes : NarrowKeys {
   using Storage = Cell;
 
   static __device__ Value load(const Cell* cell, int64_t apart, uint32_t sign) {
+    if (kCount == 1) return __ldg(cell) ^ sign;
     return __byte_perm(__ldg(cell), __ldg(cell + apart), 0x5410) ^ (sign * 0x10001U);
   }
   static __device__ void store(Cell* cell, int64_t apart, uint32_t sign, Value keys) {
     keys ^= sign * 0x10001U;
     cell[0] = static_cast<Cell>(keys);
-    cell[apart] = static_cast<Cell>(keys >> 16U);
+    if (kCount == 2) cell[apart] = static_cast<Cell>(keys >> 16U);
   }
 };
 
-struct IntegerLanes : OneKey {
+struct IntegerLanes : WideKeys {
   using Storage = uint32_t;
 
   static __device__ Value load(const Storage* cell, int64_t /*apart*/, uint32_t sign) {
@@ -36,6 +37,7 @@ struct IntegerLanes : OneKey {
 struct FloatLanes {
   using Storage = uint32_t;
   using Value = float;
+  static constexpr int kSections = 1;
   static constexpr int kCount = 1;
 
   static __device__ Value min(Value a, Value b) { return fminf(a, b); }
@@ -87,14 +89,40 @@ __device__ Coverage coverage_of(const CellReader& source, int left, int top, int
                                  [](uint8_t flag) { return flag != 0; }));
 }
 
+/// Stores the medians of `Lanes::kCount` sections of a column, from `top` down.
 template <class Lanes, int Side>
-__global__ void __launch_bounds__(kThreads)
-    network_kernel(const __grid_constant__ CellReader source, const __grid_constant__ Sink sink,
-                   Matrix<uint8_t> skipped) {
+__device__ __forceinline__ void walk_column(const CellReader& source, const Sink& sink, int x,
+                                            int top) {
   using Storage = typename Lanes::Storage;
   using Column = typename Networks<Lanes>::template Column<Side>;
   constexpr int kRadius = Side / 2;
-  constexpr int kRows = kNetworkRows * Lanes::kCount;
+  const auto sign = static_cast<uint32_t>(source.codec.sign);
+  const Storage* corner = source.row<Storage>(top - kRadius) + (x - kRadius);
+  const auto load = [&](int y) {
+    typename Column::Row row;
+#pragma unroll
+    for (int i = 0; i < Side; ++i) {
+      row[i] = Lanes::load(corner + y * source.pitch + i, kNetworkRows * source.pitch, sign);
+    }
+    return row;
+  };
+  Column column(load);
+  // Unrolled, the largest networks would outgrow the instruction cache.
+#pragma unroll(Side < 9 ? kNetworkRows / 2 : 1)
+  for (int y = 0; y < kNetworkRows; y += 2) {
+    const auto medians = column.step(load(y + Side - 1), load(y + Side));
+    Lanes::store(sink.row<Storage>(top + y) + x, kNetworkRows * sink.pitch, sign, medians[0]);
+    Lanes::store(sink.row<Storage>(top + y + 1) + x, kNetworkRows * sink.pitch, sign, medians[1]);
+  }
+}
+
+template <class Lanes, int Side>
+__global__ void __launch_bounds__(kThreads)
+    network_kernel(GPUFILTER_IN_PLACE CellReader source, GPUFILTER_IN_PLACE Sink sink,
+                   Matrix<uint8_t> skipped) {
+  using Storage = typename Lanes::Storage;
+  constexpr int kRadius = Side / 2;
+  constexpr int kRows = kNetworkRows * Lanes::kSections;
   const int lane = static_cast<int>(threadIdx.x) % kWarp;
   const int x = static_cast<int>(blockIdx.x * kThreads + threadIdx.x);
   const int left = x - lane;
@@ -119,23 +147,9 @@ __global__ void __launch_bounds__(kThreads)
     return;
   }
 
-  const auto sign = static_cast<uint32_t>(source.codec.sign);
-  const Storage* corner = source.row<Storage>(top - kRadius) + (x - kRadius);
-  const auto load = [&](int y) {
-    typename Column::Row row;
-#pragma unroll
-    for (int i = 0; i < Side; ++i) {
-      row[i] = Lanes::load(corner + y * source.pitch + i, kNetworkRows * source.pitch, sign);
-    }
-    return row;
-  };
-  Column column(load);
-  // Unrolled, the largest networks would outgrow the instruction cache.
-#pragma unroll(Side < 9 ? kNetworkRows / 2 : 1)
-  for (int y = 0; y < kNetworkRows; y += 2) {
-    const auto medians = column.step(load(y + Side - 1), load(y + Side));
-    Lanes::store(sink.row<Storage>(top + y) + x, kNetworkRows * sink.pitch, sign, medians[0]);
-    Lanes::store(sink.row<Storage>(top + y + 1) + x, kNetworkRows * sink.pitch, sign, medians[1]);
+#pragma unroll 1
+  for (int section = 0; section < Lanes::kSections; section += Lanes::kCount) {
+    walk_column<Lanes, Side>(source, sink, x, top + section * kNetworkRows);
   }
 }
 
@@ -143,7 +157,7 @@ template <class Lanes>
 Matrix<uint8_t> launch_network(const Launcher& launcher, const KernelJob& job, Arena& arena) {
   const auto skipped =
       arena.matrix<uint8_t>(divide_up(job.sink().width, kWarp),
-                            divide_up(job.sink().height, kNetworkRows * Lanes::kCount));
+                            divide_up(job.sink().height, kNetworkRows * Lanes::kSections));
   const std::array kernels{network_kernel<Lanes, 3>, network_kernel<Lanes, 5>,
                            network_kernel<Lanes, 7>, network_kernel<Lanes, 9>,
                            network_kernel<Lanes, 11>};
@@ -159,8 +173,8 @@ Matrix<uint8_t> median_by_network(const Launcher& launcher, const KernelJob& job
   const Codec& codec = job.source.codec;
   if (codec.floating) return launch_network<FloatLanes>(launcher, job, arena);
   if (codec.bytes == 4) return launch_network<IntegerLanes>(launcher, job, arena);
-  if (codec.bytes == 2) return launch_network<PairLanes<uint16_t>>(launcher, job, arena);
-  return launch_network<PairLanes<uint8_t>>(launcher, job, arena);
+  if (codec.bytes == 2) return launch_network<NarrowLanes<uint16_t>>(launcher, job, arena);
+  return launch_network<NarrowLanes<uint8_t>>(launcher, job, arena);
 }
 
 }  // namespace gpufilter::cuda

@@ -10,19 +10,26 @@
 
 namespace gpufilter::cuda {
 
-/// A warp's patch of results is as wide as the warp, and this tall for each key in a register.
+/// A warp's patch of results is as wide as the warp, and has `kSections` of this many rows. The
+/// warp does `kCount` sections at a time, with a key of each in a register.
 inline constexpr int kNetworkRows = 16;
 
-/// Two keys of up to 16 bits. Hopper and later compare both halves in one instruction.
-struct KeyPair {
+/// Keys of up to 16 bits.
+struct NarrowKeys {
   using Value = uint32_t;
-  static constexpr int kCount = 2;
+  static constexpr int kSections = 2;
+  static constexpr int kCount = kComparesPairs ? 2 : 1;
 
-  static __device__ Value min(Value a, Value b) { return __vminu2(a, b); }
-  static __device__ Value max(Value a, Value b) { return __vmaxu2(a, b); }
+  static __device__ Value min(Value a, Value b) {
+    return kCount == 2 ? __vminu2(a, b) : ::min(a, b);
+  }
+  static __device__ Value max(Value a, Value b) {
+    return kCount == 2 ? __vmaxu2(a, b) : ::max(a, b);
+  }
 };
 
-struct OneKey : OneValue<uint32_t> {
+struct WideKeys : OneValue<uint32_t> {
+  static constexpr int kSections = 1;
   static constexpr int kCount = 1;
 };
 

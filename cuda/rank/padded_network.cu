@@ -5,6 +5,7 @@
 // the one as of the other, or one more. In the first case the median stays in the middle. In the
 // second it lies halfway from there to the next rank, away from the extra key.
 #include <algorithm>
+#include <type_traits>
 
 #include "core/kernels/median_network.h"
 #include "cuda/rank/network.cuh"
@@ -25,8 +26,8 @@ __device__ __noinline__ void store_rare(const Sink& sink, int x, int y, uint32_t
   sink.store_between(x, y, low, high, 50);
 }
 
-/// One warp's patch, in shared memory. A word has a field for each of `Lanes`' keys, and the second
-/// field is for the cell kNetworkRows below the first.
+/// The sections of a patch that a warp is doing, in shared memory. A word has a field for each of
+/// `Lanes`' keys, and the second field is for the cell kNetworkRows below the first.
 template <class Lanes, int Side>
 class Patch {
  public:
@@ -108,6 +109,7 @@ class Patch {
   }
 
  private:
+  static constexpr bool kNarrow = std::is_same_v<Lanes, NarrowKeys>;
   static constexpr int kRadius = Side / 2;
   static constexpr int kWidth = kWarp + Side - 1;
   static constexpr int kHeight = kNetworkRows + Side - 1;
@@ -132,15 +134,15 @@ class Patch {
   /// Fills each field with its lowest bit.
   static __device__ uint32_t spread(uint32_t word) { return (word & kOnes) * kField; }
 
-  /// Tells the compiler that pairs are never floats.
+  /// Tells the compiler that narrow keys are never floats.
   static __device__ Codec narrowed(Codec codec) {
-    if (Lanes::kCount == 2) codec.floating = false;
+    if (kNarrow) codec.floating = false;
     return codec;
   }
 
   template <class Function>
   static __device__ void with_storage(const Codec& codec, const Function& function) {
-    if constexpr (Lanes::kCount == 1) {
+    if constexpr (!kNarrow) {
       function(uint32_t{});
     } else if (codec.bytes == 2) {
       function(uint16_t{});
@@ -176,7 +178,7 @@ class Patch {
     const auto read = [&](int x, int y) {
       const uint32_t bits = __ldg(corner + (y * pitch + x));
       return Sample<uint32_t>{
-          bits, Lanes::kCount == 2 ? !source.codec.is_nodata(bits) : source.codec.is_valid(bits)};
+          bits, kNarrow ? !source.codec.is_nodata(bits) : source.codec.is_valid(bits)};
     };
     if (source.mask == nullptr) return load_each<10>(source.codec, read);
     const uint8_t* flags = source.mask + top * source.pitch + left;
@@ -223,7 +225,7 @@ class Patch {
 /// most of the time finding that out.
 template <class Lanes, int Side>
 __global__ void __launch_bounds__(kWarp* kWarps)
-    padded_kernel(const __grid_constant__ CellReader source, const __grid_constant__ Sink sink,
+    padded_kernel(GPUFILTER_IN_PLACE CellReader source, GPUFILTER_IN_PLACE Sink sink,
                   Matrix<uint8_t> skipped, int warps) {
   __shared__ Patch<Lanes, Side> patches[kWarps];
   Patch<Lanes, Side>& patch = patches[threadIdx.y];
@@ -235,12 +237,16 @@ __global__ void __launch_bounds__(kWarp* kWarps)
   for (unsigned turns = __ballot_sync(kAllLanes, due); turns != 0; turns &= turns - 1) {
     const int turn = __ffs(static_cast<int>(turns)) - 1;
     const int left = __shfl_sync(kAllLanes, column, turn) * kWarp;
-    const int top = __shfl_sync(kAllLanes, row, turn) * kNetworkRows * Lanes::kCount;
-    patch.load(source, left, top);
-    __syncwarp();
-    patch.find_middles(sink.needs_valid_centre());
-    patch.store(sink, left, top);
-    __syncwarp();
+    const int first = __shfl_sync(kAllLanes, row, turn) * Lanes::kSections;
+#pragma unroll 1
+    for (int section = 0; section < Lanes::kSections; section += Lanes::kCount) {
+      const int top = (first + section) * kNetworkRows;
+      patch.load(source, left, top);
+      __syncwarp();
+      patch.find_middles(sink.needs_valid_centre());
+      patch.store(sink, left, top);
+      __syncwarp();
+    }
   }
 }
 
@@ -260,8 +266,8 @@ void launch_padded(const Launcher& launcher, const KernelJob& job, Matrix<uint8_
 
 void median_by_padded_network(const Launcher& launcher, const KernelJob& job,
                               Matrix<uint8_t> skipped) {
-  if (job.source.codec.bytes == 4) return launch_padded<OneKey>(launcher, job, skipped);
-  launch_padded<KeyPair>(launcher, job, skipped);
+  if (job.source.codec.bytes == 4) return launch_padded<WideKeys>(launcher, job, skipped);
+  launch_padded<NarrowKeys>(launcher, job, skipped);
 }
 
 }  // namespace gpufilter::cuda

@@ -215,7 +215,7 @@ class Walker {
 
 template <class Shape>
 __global__ void __launch_bounds__(kWarp* kMostWarps, 4)
-    pivot_kernel(const __grid_constant__ Arguments a, const __grid_constant__ Shape shape) {
+    pivot_kernel(GPUFILTER_IN_PLACE Arguments a, GPUFILTER_IN_PLACE Shape shape) {
   const Patches& patches = a.ranked.patches;
   const Percentile& percentile = a.ranked.percentile;
   const int patch = static_cast<int>(blockIdx.y);

@@ -98,8 +98,7 @@ __device__ __forceinline__ void store(const Output& output, const Patch& patch, 
   });
 }
 
-__global__ void __launch_bounds__(kWarp* kWarps, 8)
-    horn_kernel(const __grid_constant__ Arguments a) {
+__global__ void __launch_bounds__(kWarp* kWarps, 8) horn_kernel(GPUFILTER_IN_PLACE Arguments a) {
   __shared__ std::array<Patch, kWarps> patches;
   Patch& patch = patches[threadIdx.y];
   const Sink& first = a.outputs.all[0].sink;

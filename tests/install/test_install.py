@@ -68,16 +68,20 @@ def test_a_new_build_installs_where_the_hosts_look():
 
 
 @pytest.mark.parametrize("component", ["gdal", pytest.param("qgis", marks=needs_qgis)])
-def test_a_component_is_its_library_and_licence_with_no_path_into_the_build(component):
-    library = install(component)
+def test_a_component_is_its_libraries_and_licence_with_no_path_into_the_build(component):
+    guard = install(component)
+    library = guard.parent / "gpufilter" / guard.name
+    notice = {library.with_name("notice.so")} if component == "qgis" else set()
     licence = Path.cwd() / f"stage/scratch/share/licenses/gpufilter-{component}/LICENSE"
-    assert {path for path in Path.cwd().glob("stage/**/*") if path.is_file()} == {library, licence}
+    files = {path for path in Path.cwd().glob("stage/**/*") if path.is_file()}
+    assert files == {guard, library, licence} | notice
+    assert not re.search("lib(gdal|qgis|Qt)", output_of("ldd", guard))
     assert not library.is_symlink()
     assert ("MIT License" in licence.read_text()) == (component == "gdal")
     needs = output_of("ldd", library)
     assert str(BUILD) not in needs
     assert "not found" not in needs
-    assert ("libQt5" in needs) == (component == "qgis")
+    assert ("libQt" in needs) == (component == "qgis")
 
 
 def test_the_installed_plugin_filters():
@@ -86,18 +90,74 @@ def test_the_installed_plugin_filters():
     assert_spike_is_gone()
 
 
-@needs_qgis
-def test_the_installed_provider_filters(monkeypatch):
+def leave_behind(guard, library):
+    """Makes the guard one that was built for another version of the host's library."""
+    changed, count = re.subn(rb"(%b\.so\.)\d" % library, rb"\g<1>0", guard.read_bytes())
+    assert count > 0
+    guard.write_bytes(changed)
+
+
+def gdalinfo(guard):
+    variables = os.environ | {"GDAL_DRIVER_PATH": str(guard.parent), "LD_DEBUG": "files"}
+    result = subprocess.run(["gdalinfo", "in.tif"], env=variables, capture_output=True, text=True)
+    assert result.returncode == 0
+    assert "Size is 3, 3" in result.stdout
+    return result.stderr
+
+
+def test_a_plugin_left_behind_says_so_once_and_is_not_loaded():
+    guard = install("gdal")
+    assert "gpufilter/gdal_GPUFILTER.so" in gdalinfo(guard)
+    leave_behind(guard, b"libgdal")
+    said = gdalinfo(guard)
+    series = gdal.VersionInfo("RELEASE_NAME").rpartition(".")[0]
+    assert said.count(f"{guard} was built for GDAL {series},") == 1
+    assert "gpufilter/gdal_GPUFILTER.so" not in said
+
+
+def test_a_guard_names_the_plugin_that_it_lacks():
+    guard = install("gdal")
+    shutil.rmtree(guard.parent / "gpufilter")
+    assert re.search("can't be used: .*/gpufilter/gdal_GPUFILTER.so: cannot open", gdalinfo(guard))
+
+
+@pytest.fixture
+def qgis_guard(monkeypatch):
     """QGIS has one folder of providers, so it runs from a mirror of its prefix."""
     libraries = Path(CACHE["QGIS_CORE_LIBRARY"]).parent
     mirror = Path.cwd() / "mirror"
     options = [f"-DFROM={libraries.parent}", f"-DTO={mirror}", f"-DLIB={libraries.name}"]
     output_of(CMAKE, *options, "-P", ROOT / "qgis_plugin/mirror_prefix.cmake")
-    shutil.copy(install("qgis"), mirror / libraries.name / "qgis/plugins")
+    plugins = mirror / libraries.name / "qgis/plugins"
+    shutil.copytree(install("qgis").parent, plugins, dirs_exist_ok=True)
     monkeypatch.setenv("QGIS_PREFIX_PATH", str(mirror))
     monkeypatch.setenv("GDAL_DRIVER_PATH", str(install("gdal").parent))
+    return plugins / LIBRARIES["qgis"]
 
+
+@needs_qgis
+def test_the_installed_provider_filters(qgis_guard):
     arguments = ["run", "gpufilter:median", "--", "INPUT=in.tif", "OUTPUT=out.tif"]
     result = Profile(Path.cwd() / "profile").qgis_process(*arguments)
     assert result.returncode == 0, result.stdout
     assert_spike_is_gone()
+
+
+@needs_qgis
+@pytest.mark.parametrize(("library", "host"), [(b"libqgis_core", "QGIS"), (b"libgdal", "GDAL")])
+def test_a_provider_left_behind_says_so(qgis_guard, library, host):
+    leave_behind(qgis_guard, library)
+    result = Profile(Path.cwd() / "profile").qgis_process("--no-python", "list")
+    assert result.returncode == 0, result.stdout
+    assert f"{qgis_guard} was built for {host} 3." in result.stdout
+    assert "native:slope" in result.stdout
+    assert "gpufilter:median" not in result.stdout
+
+
+@needs_qgis
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="there is no Xvfb")
+def test_the_desktop_says_so_in_its_message_bar(qgis_guard, monkeypatch):
+    leave_behind(qgis_guard, b"libqgis_core")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+    found = Profile(Path.cwd() / "profile").play(Path.cwd(), "install_scenarios.read_message_bar")
+    assert "was built for QGIS 3." in found["message"]

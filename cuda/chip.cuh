@@ -1,0 +1,41 @@
+// What differs between the GPUs from Pascal on. It is all settled as a GPU's code is compiled, so
+// the host launches the same grids on each. No kernel asks for more than 48 KB of shared memory,
+// which is all that Pascal gives a block.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+// Marks a kernel's argument that is read where it lies. Otherwise, and always on Pascal, passing it
+// to a function that isn't inlined copies it to each thread's local memory.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#define GPUFILTER_IN_PLACE const
+#else
+#define GPUFILTER_IN_PLACE const __grid_constant__
+#endif
+
+namespace gpufilter::cuda {
+
+/// Ten times the compute capability. Host code must not depend on it.
+#ifdef __CUDA_ARCH__
+inline constexpr int kChip = __CUDA_ARCH__ / 10;
+#else
+inline constexpr int kChip = 90;
+#endif
+
+/// Earlier chips take five instructions for the minimum of two pairs of 16 bits.
+inline constexpr bool kComparesPairs = kChip >= 90;
+
+/// `total` and the products of the bytes of `a` and `b`.
+__device__ __forceinline__ uint32_t add_products(uint32_t a, uint32_t b, uint32_t total) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 610
+#pragma unroll
+  for (unsigned bit = 0; bit < 32; bit += 8) total += (a >> bit & 0xffU) * (b >> bit & 0xffU);
+  return total;
+#else
+  return __dp4a(a, b, total);
+#endif
+}
+
+}  // namespace gpufilter::cuda
