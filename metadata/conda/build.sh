@@ -4,7 +4,7 @@ set -eo pipefail
 case $PKG_NAME in
   libgdal-gpufilter)
     component=gdal target=gdal_GPUFILTER
-    options=(-DGPUFILTER_CUDA=ON -DGPUFILTER_ALL_GPUS=ON -DGPUFILTER_QGIS=OFF)
+    options=(-DGPUFILTER_CUDA_FROM="$GPUFILTER_CUDA_FROM" -DGPUFILTER_QGIS=OFF)
     ;;
   qgis-gpufilter)
     component=qgis target=provider_gpufilter
@@ -12,13 +12,11 @@ case $PKG_NAME in
     ;;
 esac
 
-# conda-forge's nvcc sets its own, longer list of GPUs, which would override ours.
-unset CUDAARCHS
 # The compilers are installed afresh for each build, so their dates say nothing.
 export CCACHE_COMPILERCHECK=content
-export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache
+export CMAKE_CXX_COMPILER_LAUNCHER=ccache
 
-cmake -S . -B build -G Ninja $CMAKE_ARGS -DBUILD_TESTING=OFF "${options[@]}"
+cmake -S . -B build -G Ninja $CMAKE_ARGS -DBUILD_TESTING=OFF -DCMAKE_UNITY_BUILD=ON "${options[@]}"
 if ! grep -qx "CMAKE_PROJECT_VERSION:STATIC=$PKG_VERSION" build/CMakeCache.txt; then
   echo "recipe.yaml and CMakeLists.txt give different versions." >&2
   exit 1

@@ -9,13 +9,16 @@ recipe:
 
 source:
   path: ../..
-  filter: [CMakeLists.txt, LICENSE, cmake/, core/, cpu/, cuda/, docs/, gdal_plugin/, metadata/qgis/, qgis_plugin/]
+  filter: [CMakeLists.txt, LICENSE, cmake/, core/, cpu/, cuda/, docs/, gdal_plugin/, guard/, metadata/qgis/, qgis_plugin/]
 
 build:
   script:
     file: build.sh
     env:
       CCACHE_DIR: ${{ env.get("CCACHE_DIR", default=".ccache") }}
+      # The CUDA back end and its runtime, built once for all the packages. They are linked in, so
+      # users need no CUDA package and may have any.
+      GPUFILTER_CUDA_FROM: ${{ env.get("GPUFILTER_CUDA_FROM") }}
 
 outputs:
   - package:
@@ -23,20 +26,14 @@ outputs:
     requirements:
       build:
         - ${{ compiler("cxx") }}
-        - ${{ compiler("cuda") }}
         - ${{ stdlib("c") }}
         - ccache
         - cmake
         - ninja
       host:
-        - cuda-cudart-static
-        - cuda-version ${{ cuda_compiler_version }}.*
         - icu
         - libgdal-core
         - libhwy
-      # The CUDA runtime is linked in, so users need no CUDA package and may have any.
-      ignore_run_exports:
-        by_name: [cuda-cudart, cuda-version]
     about:
       summary: Focal raster filters for GDAL, on the GPU or the CPU
       license: MIT AND BSD-3-Clause
@@ -44,6 +41,8 @@ outputs:
 
   - package:
       name: qgis-gpufilter
+    build:
+      skip: qgis == "none"
     requirements:
       build:
         - ${{ compiler("cxx") }}
@@ -56,7 +55,6 @@ outputs:
         - libgdal-core
         - libgl-devel
         - libhwy
-        - python
         - qgis
         - qt-main
       run:
@@ -67,7 +65,7 @@ outputs:
         - sqlite >=3.50
       # The provider uses none of these itself.
       ignore_run_exports:
-        from_package: [libgl-devel, libhwy, python]
+        from_package: [libgl-devel, libhwy]
     about:
       summary: QGIS Processing algorithms for gpufilter's focal raster filters
       license: GPL-2.0-or-later

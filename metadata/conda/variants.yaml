@@ -1,13 +1,11 @@
 # What the packages are built with and for. Keep it in step with environment.yml.
 cxx_compiler: [gxx]
 cxx_compiler_version: ["14.4"]
-cuda_compiler: [cuda-nvcc]
-cuda_compiler_version: ["13.0"]
 c_stdlib: [sysroot]
 c_stdlib_version: ["2.28"]
-# The plugin also loads in later 3.12 releases, but QGIS's package may not allow them.
-libgdal_core: ["3.12.2"]
-icu: ["78"]
 libhwy: ["1.4"]
-python: ["3.12"]
-qgis: ["3.44.7"]
+# A plugin also loads in its GDAL's later patch releases, but QGIS's package may not allow them.
+libgdal_core: ["3.10.2", "3.12.2", "3.13.0"]
+icu: ["75", "78", "78"]
+qgis: ["3.40.3", "3.44.7", "none"]
+zip_keys: [[libgdal_core, icu, qgis]]
