@@ -5,6 +5,7 @@
 
 #include <cuda_runtime.h>
 
+#include <array>
 #include <cstdint>
 
 // Marks a kernel's argument that is read where it lies. Otherwise, and always on Pascal, passing it
@@ -26,6 +27,26 @@ inline constexpr int kChip = 90;
 
 /// Earlier chips take five instructions for the minimum of two pairs of 16 bits.
 inline constexpr bool kComparesPairs = kChip >= 90;
+
+/// The argument itself, or on Pascal one copy in shared memory for the whole block. It is for
+/// kernels whose threads do too few results to pay for a copy each. Every thread must make the
+/// call.
+template <class T>
+__device__ __forceinline__ const T& for_block(const T& argument) {
+  if constexpr (kChip < 70) {
+    constexpr unsigned kWords = sizeof(T) / sizeof(uint32_t);
+    static_assert(sizeof(T) % sizeof(uint32_t) == 0);
+    alignas(T) __shared__ std::array<uint32_t, kWords> copy;
+    const unsigned threads = blockDim.x * blockDim.y;
+    for (unsigned i = threadIdx.y * blockDim.x + threadIdx.x; i < kWords; i += threads) {
+      copy[i] = reinterpret_cast<const uint32_t*>(&argument)[i];
+    }
+    __syncthreads();
+    return reinterpret_cast<const T&>(copy);
+  } else {
+    return argument;
+  }
+}
 
 /// `total` and the products of the bytes of `a` and `b`.
 __device__ __forceinline__ uint32_t add_products(uint32_t a, uint32_t b, uint32_t total) {

@@ -58,7 +58,8 @@ inline constexpr int kLaneRows = Kernel::kGpuLanes == 1 ? 8 : 4;
 
 template <class Kernel>
 __global__ void __launch_bounds__(kWarp* kLaneRows<Kernel>, kBlocksOf<Kernel>)
-    lanes_kernel(int width, int height, GPUFILTER_IN_PLACE Kernel kernel) {
+    lanes_kernel(int width, int height, GPUFILTER_IN_PLACE Kernel given) {
+  const Kernel& kernel = for_block(given);
   const int x = static_cast<int>(blockIdx.x * kWarp * Kernel::kGpuLanes + threadIdx.x);
   const int y = static_cast<int>(blockIdx.y * kLaneRows<Kernel> + threadIdx.y);
   if (x < width && y < height) kernel(Lanes<Kernel::kGpuLanes>{x, y});

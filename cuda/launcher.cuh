@@ -31,7 +31,8 @@ inline constexpr int kBlocksOf = [] {
 
 template <class Function>
 __global__ void __launch_bounds__(256, kBlocksOf<Function>)
-    each_kernel(int width, int height, GPUFILTER_IN_PLACE Function function) {
+    each_kernel(int width, int height, GPUFILTER_IN_PLACE Function given) {
+  const Function& function = for_block(given);
   const int x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   const int y = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
   if (x < width && y < height) function(x, y);
@@ -53,8 +54,10 @@ inline constexpr int kSlideRows = sizeof(State) > 32 ? kWarp / 2 : kWarp;
 /// touch neighbouring addresses, though the second is turned.
 template <class Produce, class Consume>
 __global__ void __launch_bounds__(kWarp* kWarp / kGroup)
-    slide_kernel(ColumnGroups groups, GPUFILTER_IN_PLACE Produce produce,
-                 GPUFILTER_IN_PLACE Consume consume) {
+    slide_kernel(ColumnGroups groups, GPUFILTER_IN_PLACE Produce producer,
+                 GPUFILTER_IN_PLACE Consume consumer) {
+  const Produce& produce = for_block(producer);
+  const Consume& consume = for_block(consumer);
   using State = typename Produce::State;
   constexpr int kRows = kSlideRows<State>;
   __shared__ SharedMatrix<State, kRows, kWarp> square;

@@ -45,7 +45,8 @@ __device__ __noinline__ void store_by_doubles(const Arguments<Side>& a, int x, i
 
 template <int Side>
 __global__ void __launch_bounds__(kWarp* kWarps, 8)
-    shuffle_kernel(GPUFILTER_IN_PLACE Arguments<Side> a) {
+    shuffle_kernel(GPUFILTER_IN_PLACE Arguments<Side> given) {
+  const auto& a = for_block(given);
   constexpr int kRadius = Side / 2;
   const Sink& sink = a.output.sink;
   const int lane = static_cast<int>(threadIdx.x);

@@ -94,7 +94,8 @@ __device__ __noinline__ void store_any(const Sink& sink, double value, int x, in
 
 template <class Type>
 __global__ void __launch_bounds__(kSweepThreads, 3)
-    adaptive_kernel(GPUFILTER_IN_PLACE Arguments<Type> a) {
+    adaptive_kernel(GPUFILTER_IN_PLACE Arguments<Type> given) {
+  const auto& a = for_block(given);
   using Kind = stencil_steps::AdaptiveMean<Type>;
   Sweep<kRows> sweep(a.sweep);
   if (a.plain && !sweep.regular() && all_missing(sweep.cells_at(0, 0))) {

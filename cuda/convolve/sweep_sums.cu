@@ -115,7 +115,8 @@ __device__ __forceinline__ bool all_moderate(const Floats<Rows>& sums) {
 
 template <int Rows, bool Shared>
 __global__ void __launch_bounds__(kSweepThreads, Rows == 8 ? 4 : 3)
-    sums_kernel(GPUFILTER_IN_PLACE Arguments a) {
+    sums_kernel(GPUFILTER_IN_PLACE Arguments given) {
+  const auto& a = for_block(given);
   const Sink& sink = a.outputs.first.sink;
   const Weighing& weighing = a.weighing;
   Sweep<Rows> sweep(a.sweep);

@@ -33,7 +33,8 @@ struct BothAxes {
 
 template <class Reduction>
 __global__ void __launch_bounds__(kColumns)
-    both_axes_kernel(GPUFILTER_IN_PLACE BothAxes<Reduction> a) {
+    both_axes_kernel(GPUFILTER_IN_PLACE BothAxes<Reduction> given) {
+  const auto& a = for_block(given);
   using Monoid = typename Reduction::Monoid;
   using State = typename Monoid::State;
   __shared__ typename Turned<State>::Grid turned;

@@ -98,7 +98,9 @@ __device__ __forceinline__ void store(const Output& output, const Patch& patch, 
   });
 }
 
-__global__ void __launch_bounds__(kWarp* kWarps, 8) horn_kernel(GPUFILTER_IN_PLACE Arguments a) {
+__global__ void __launch_bounds__(kWarp* kWarps, 8)
+    horn_kernel(GPUFILTER_IN_PLACE Arguments given) {
+  const auto& a = for_block(given);
   __shared__ std::array<Patch, kWarps> patches;
   Patch& patch = patches[threadIdx.y];
   const Sink& first = a.outputs.all[0].sink;
