@@ -42,7 +42,9 @@ __device__ __forceinline__ const T& for_block(const T& argument) {
       copy[i] = reinterpret_cast<const uint32_t*>(&argument)[i];
     }
     __syncthreads();
-    return reinterpret_cast<const T&>(copy);
+    // The index is 0. Given a constant address, ptxas for later chips passes it to functions in a
+    // register that the whole warp shares, and lets one branch spoil it for another.
+    return reinterpret_cast<const T*>(&copy)[threadIdx.z];
   } else {
     return argument;
   }
