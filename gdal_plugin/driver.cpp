@@ -3,6 +3,7 @@
 #include <gdal_priv.h>
 
 #include <memory>
+#include <string_view>
 
 #include "core/system/process.h"
 #include "core/text/dataset_name.h"
@@ -10,6 +11,7 @@
 #include "gdal_plugin/command/job_interface.h"
 #include "gdal_plugin/dataset/filtered_dataset.h"
 #include "gdal_plugin/source/source_path.h"
+#include "gdal_plugin/support/compatibility.h"
 #include "gdal_plugin/support/errors.h"
 #include "gdal_plugin/vrt/pass_through.h"
 #include "gdal_plugin/vrt/pixel_functions.h"
@@ -17,6 +19,15 @@
 
 namespace gpufilter::plugin {
 namespace {
+
+/// False also if the caller names drivers or gives open options, which are left to GDAL to check.
+bool may_be_processed_vrt(const GDALOpenInfo& info) {
+  if (CSLCount(info.papszAllowedDrivers) > 0 || CSLCount(info.papszOpenOptions) > 0) return false;
+  const std::string_view text =
+      info.nHeaderBytes > 0 ? reinterpret_cast<const char*>(info.pabyHeader) : info.pszFilename;
+  return text.find("<VRTDataset") != std::string_view::npos &&
+         text.find("VRTProcessedDataset") != std::string_view::npos;
+}
 
 int identify(GDALOpenInfo* info) {
   if (is_dataset_name(info->pszFilename)) return GDAL_IDENTIFY_TRUE;
@@ -26,7 +37,10 @@ int identify(GDALOpenInfo* info) {
 
 GDALDataset* open(GDALOpenInfo* info) {
   if (!is_dataset_name(info->pszFilename)) {
-    return may_be_processed_vrt(*info) ? open_processed_vrt(*info) : nullptr;
+    if (!may_be_processed_vrt(*info)) return nullptr;
+    if constexpr (GPUFILTER_HAS_PROCESSING_STEP) return open_processed_vrt(*info);
+    guarded([] { refuse_before("3.9", "a VRTProcessedDataset"); });
+    return nullptr;
   }
   std::unique_ptr<GDALDataset> dataset;
   guarded([&] {
@@ -68,7 +82,7 @@ void GDALRegister_GPUFILTER() {
     static_cast<void>(gpufilter::process_generation());  // counts every fork from now on
     register_driver();
     register_pixel_functions();
-    register_processing_step();
-    declare_command();
+    if constexpr (GPUFILTER_HAS_PROCESSING_STEP) register_processing_step();
+    if constexpr (GPUFILTER_HAS_COMMAND) declare_command();
   });
 }

@@ -1,6 +1,10 @@
 // `gdal raster gpufilter`: its arguments, and what each kind of run does with them.
 #include "gdal_plugin/command/algorithm.h"
 
+#include "gdal_plugin/support/compatibility.h"
+
+#if GPUFILTER_HAS_COMMAND
+
 #include <gdal_priv.h>
 #include <gdalalgorithm.h>
 
@@ -160,3 +164,5 @@ void declare_command() {
 }
 
 }  // namespace gpufilter::plugin
+
+#endif

@@ -9,7 +9,9 @@
 #include "core/system/process.h"
 #include "cuda/cuda_backend.h"
 #include "gdal_plugin/pipeline/batch_size.h"
+#include "gdal_plugin/support/compatibility.h"
 #include "gdal_plugin/support/paths.h"
+#include "gdal_plugin/support/string_list.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -20,7 +22,7 @@ bool reads_cells_once(GDALDriver& driver, const ResultLayout& layout) {
   const bool masked = std::ranges::any_of(
       layout.bands, [](const ResultBand& band) { return band.plan.result().encoding.masked; });
   return !masked && (std::ranges::count(kKnown, driver.GetDescription()) > 0 ||
-                     driver.GetCreateCopyCallback() == nullptr);
+                     driver.GetMetadataItem(GDAL_DCAP_CREATECOPY) == nullptr);
 }
 
 /// The output's own folder comes before the system's, which is often small or in memory.
@@ -49,7 +51,7 @@ bool suits_small_swaths(const Engine& engine, GDALDriver& driver, const CPLStrin
 }  // namespace
 
 CopySettings::CopySettings(const Engine& engine, GDALDriver& driver, const OutputJob& job) {
-  const CPLStringList options(job.creation_options);
+  const CPLStringList options = list_of(job.creation_options);
   // A forked child would wait for ever for the threads of its parent's pool.
   if (process_generation() == 0 && !options.FetchNameValue("NUM_THREADS")) {
     threads_.emplace("GDAL_NUM_THREADS", "ALL_CPUS", /*bSetOnlyIfUndefined=*/true);

@@ -18,11 +18,6 @@
 namespace gpufilter::plugin {
 namespace {
 
-std::vector<std::string> strings_of(CSLConstList list) {
-  const auto items = items_of(list);
-  return {items.begin(), items.end()};
-}
-
 /// Reads them as the command reads --co: a lone A=B,C=D is two options, and a malformed one is an
 /// error. A driver would only warn of it, and write the file without it.
 std::vector<std::string> creation_options_of(CSLConstList list) {

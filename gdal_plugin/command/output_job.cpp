@@ -14,8 +14,10 @@
 #include "gdal_plugin/command/vrt_text.h"
 #include "gdal_plugin/dataset/band_encoding.h"
 #include "gdal_plugin/dataset/filtered_dataset.h"
+#include "gdal_plugin/support/compatibility.h"
 #include "gdal_plugin/support/errors.h"
 #include "gdal_plugin/support/progress.h"
+#include "gdal_plugin/support/string_list.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -25,6 +27,8 @@ using Dataset = std::unique_ptr<GDALDataset>;
 GDALDriver& driver_for(const OutputJob& job) {
   std::string format = job.format;
   if (format.empty() && CPLString(job.output).tolower().endsWith(".gdalg.json")) format = "GDALG";
+  // Such a file holds a call of the command.
+  if (format == "GDALG" && !GPUFILTER_HAS_COMMAND) refuse_before("3.12", "a .gdalg.json output");
   if (format.empty()) {
     const CPLStringList matches(GDALGetOutputDriversForDatasetName(
         job.output.c_str(), GDAL_OF_RASTER, /*bSingleMatch=*/true, /*bEmitWarning=*/true));
@@ -99,7 +103,7 @@ Dataset copy(FilteredDataset& filtered, GDALDriver& driver, const std::string& p
              const OutputJob& job, Watch& watch) {
   compute_only_once(filtered, driver, job.output);
   const DefaultProgress reads(watch.for_reads());
-  CPLStringList options(job.creation_options);
+  CPLStringList options = list_of(job.creation_options);
   // netCDF's history attribute would name the hidden folder in which the file is first written.
   if (EQUAL(driver.GetDescription(), "netCDF") && !options.FetchNameValue("WRITE_GDAL_HISTORY")) {
     options.SetNameValue("WRITE_GDAL_HISTORY", "NO");

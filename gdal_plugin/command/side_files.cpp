@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "core/system/error.h"
+#include "gdal_plugin/support/compatibility.h"
 #include "gdal_plugin/support/errors.h"
 #include "gdal_plugin/support/paths.h"
+#include "gdal_plugin/support/string_list.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -18,7 +20,7 @@ bool reads(const std::string& name, const std::string& file) {
   const CapturedErrors quiet;
   const GDALDatasetUniquePtr dataset(GDALDataset::Open(name.c_str()));
   if (!dataset) return false;
-  const std::vector<std::string> files = CPLStringList(dataset->GetFileList());
+  const std::vector<std::string> files = strings_of(CPLStringList(dataset->GetFileList()).List());
   return std::ranges::any_of(files, [&](const std::string& own) {
     return std::string_view(CPLGetFilename(own.c_str())) == CPLGetFilename(file.c_str());
   });

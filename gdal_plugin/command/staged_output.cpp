@@ -17,6 +17,7 @@
 #include "gdal_plugin/command/side_files.h"
 #include "gdal_plugin/support/errors.h"
 #include "gdal_plugin/support/paths.h"
+#include "gdal_plugin/support/string_list.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -87,7 +88,7 @@ StagedOutput::StagedOutput(const OutputJob& job, GDALDriver& driver)
     throw Error("the output '" + job.output + "' needs a file name");
   }
   // The output is made anew, so what was to be added to would be lost.
-  if (CPLStringList(job.creation_options).FetchBool("APPEND_SUBDATASET", false)) {
+  if (list_of(job.creation_options).FetchBool("APPEND_SUBDATASET", false)) {
     throw Error(
         "this command can't append to a file; use gdal raster convert --append with a "
         "GPUFILTER: name as its input");
@@ -172,7 +173,7 @@ void StagedOutput::commit() {
 
   const std::string main_name = CPLGetFilename(path_.c_str());
   // The main file goes last, so that whoever sees it sees the rest.
-  std::vector<std::string> names = CPLStringList(VSIReadDir(folder_.c_str()));
+  std::vector<std::string> names = strings_of(CPLStringList(VSIReadDir(folder_.c_str())).List());
   std::erase_if(names, [](const std::string& name) { return name == "." || name == ".."; });
   std::ranges::stable_partition(names, [&](const std::string& name) { return name != main_name; });
 

@@ -13,6 +13,7 @@
 #include "gdal_plugin/source/source_path.h"
 #include "gdal_plugin/support/paths.h"
 #include "gdal_plugin/support/source_names.h"
+#include "gdal_plugin/support/string_list.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -134,7 +135,7 @@ StoredSource stored_source(const OutputJob& job) {
 }
 
 StoredSource with_open_options(StoredSource source, const OutputJob& job) {
-  const std::vector<std::string> options(CPLStringList(CSLConstList{job.input->GetOpenOptions()}));
+  const std::vector<std::string> options = strings_of(job.input->GetOpenOptions());
   if (options.empty()) return source;
   SourceNames names = SourceNames::parse(source.name.source);
   const auto name = name_with_open_options(names.first, options);

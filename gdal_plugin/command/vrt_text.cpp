@@ -15,6 +15,7 @@
 #include "gdal_plugin/dataset/result_layout.h"
 #include "gdal_plugin/source/chunk_grid.h"
 #include "gdal_plugin/support/errors.h"
+#include "gdal_plugin/support/string_list.h"
 #include "gdal_plugin/support/xml.h"
 #include "gdal_plugin/vrt/pass_through.h"
 #include "gdal_plugin/vrt/pixel_functions.h"
@@ -34,7 +35,7 @@ CPLXMLTreeCloser describe(GDALDataset& filtered, const OutputJob& job) {
   checked(
       [&] {
         const GDALDatasetUniquePtr copy(GetGDALDriverManager()->GetDriverByName("VRT")->CreateCopy(
-            "", &filtered, FALSE, CPLStringList(job.creation_options).List(), nullptr, nullptr));
+            "", &filtered, FALSE, list_of(job.creation_options).List(), nullptr, nullptr));
         if (copy) copy->SetMetadataItem(kNeedsItem, kNeeds);
         const CSLConstList xml = copy ? copy->GetMetadata("xml:VRT") : nullptr;
         if (xml != nullptr) tree.reset(CPLParseXMLString(xml[0]));

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "core/text/text.h"
+#include "gdal_plugin/support/compatibility.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -62,14 +63,15 @@ double metres_per_height(const OGRSpatialReference& crs) {
 }  // namespace
 
 Ground ground_of(GDALDataset& dataset, std::string_view band_unit) {
-  GDALGeoTransform transform;
-  if (dataset.GetGeoTransform(transform) != CE_None || transform == GDALGeoTransform()) {
+  const std::optional<GeoTransform> declared = transform_of(dataset);
+  const GeoTransform transform = declared.value_or(kDefaultTransform);
+  if (transform == kDefaultTransform) {
     const bool placed_otherwise = dataset.GetGCPCount() > 0 ||
                                   dataset.GetMetadata("RPC") != nullptr ||
                                   dataset.GetMetadata("GEOLOCATION") != nullptr;
     if (placed_otherwise) return {Ground::Kind::unplaced};
     // Some drivers give GDAL's default, whose rows run north, for a raster that has none.
-    if (dataset.GetGeoTransform(transform) != CE_None || !dataset.GetSpatialRef()) return {};
+    if (!declared || !dataset.GetSpatialRef()) return {};
   }
 
   Ground ground;

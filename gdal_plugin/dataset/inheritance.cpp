@@ -79,7 +79,7 @@ double declare(double value, bool is_declared, int* declared) {
 // GDAL_FORCE_CACHING is declined: the bands do their own caching, in batches.
 InheritingDataset::InheritingDataset(std::shared_ptr<SourceHandles> source,
                                      std::shared_ptr<Device> device, Size size, Likeness likeness)
-    : GDALDataset(/*bForceCachedIO=*/FALSE),
+    : PlacedDataset(/*force_cached_io=*/FALSE),
       source_(std::move(source)),
       device_(std::move(device)),
       likeness_(likeness) {
@@ -92,11 +92,11 @@ const OGRSpatialReference* InheritingDataset::GetSpatialRef() const {
   return source_->primary()->GetSpatialRef();
 }
 
-CPLErr InheritingDataset::GetGeoTransform(GDALGeoTransform& transform) const {
-  const CPLErr status = source_->primary()->GetGeoTransform(transform);
+CPLErr InheritingDataset::copy_transform(double* to) const {
+  const CPLErr status = GDALGetGeoTransform(&*source_->primary(), to);
   if (status == CE_None && is_overview()) {
-    transform.Rescale(static_cast<double>(source_->size().width) / nRasterXSize,
-                      static_cast<double>(source_->size().height) / nRasterYSize);
+    for (const int i : {1, 4}) to[i] *= static_cast<double>(source_->size().width) / nRasterXSize;
+    for (const int i : {2, 5}) to[i] *= static_cast<double>(source_->size().height) / nRasterYSize;
   }
   return status;
 }
@@ -168,6 +168,7 @@ InheritingBand::InheritingBand(SourceHandles& source, int source_band,
       source_band_(source_band),
       encoding_(encoding),
       likeness_(likeness) {
+  if (encoding && gdal_type(encoding->type) == GDT_Unknown) refuse_before("3.11", "type=float16");
   nBlockXSize = static_cast<int>(block.width);
   nBlockYSize = static_cast<int>(block.height);
   from_source([&](GDALRasterBand& band) {

@@ -13,14 +13,9 @@
 #include "core/raster/encoding.h"
 #include "gdal_plugin/pipeline/device.h"
 #include "gdal_plugin/source/source_handles.h"
+#include "gdal_plugin/support/compatibility.h"
 
 namespace gpufilter::plugin {
-
-// GDAL 3.13 made some of its string lists const.
-using MetadataList = decltype(std::declval<GDALMajorObject&>().GetMetadata());
-template <class Options>
-Options options_of(CPLErr (GDALRasterBand::*)(int, int, int, int, int, int, GDALDataType, Options));
-using OptionList = decltype(options_of(&GDALRasterBand::AdviseRead));
 
 /// The metadata item in which a result band records its filters.
 inline constexpr const char* kFilterItem = "GPUFILTER_FILTER";
@@ -40,10 +35,9 @@ struct Likeness {
 
 /// Everything is fetched when it is asked for, since opening must be cheap. Nothing is stored in
 /// a side-car file.
-class InheritingDataset : public GDALDataset {
+class InheritingDataset : public PlacedDataset {
  public:
   const OGRSpatialReference* GetSpatialRef() const override;
-  CPLErr GetGeoTransform(GDALGeoTransform& transform) const override;
   const OGRSpatialReference* GetGCPSpatialRef() const override;
   int GetGCPCount() override;
   const GDAL_GCP* GetGCPs() override;
@@ -58,6 +52,7 @@ class InheritingDataset : public GDALDataset {
                     Size size, Likeness likeness);
 
  private:
+  CPLErr copy_transform(double* to) const override;
   void inherit(const char* domain);
   [[nodiscard]] bool is_overview() const {
     return source_->size() != Size{nRasterXSize, nRasterYSize};

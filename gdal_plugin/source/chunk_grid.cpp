@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "gdal_plugin/support/compatibility.h"
 #include "gdal_plugin/support/errors.h"
 
 namespace gpufilter::plugin {
@@ -25,9 +26,7 @@ Size chunk_unit(GDALRasterBand& band) {
   auto* sourced = dynamic_cast<VRTSourcedRasterBand*>(&band);
   if (!sourced) return block_of(band);
   const CapturedErrors ignored;  // A source that won't open fails the reads that need it.
-  auto* first = sourced->m_papoSources.empty()
-                    ? nullptr
-                    : dynamic_cast<VRTSimpleSource*>(sourced->m_papoSources.front().get());
+  auto* first = dynamic_cast<VRTSimpleSource*>(first_source_of(*sourced));
   GDALRasterBand* stored = first ? first->GetRasterBand() : nullptr;
   constexpr int64_t kSide = 2 * kSmallestSide;
   if (!stored || !is_striped(*stored)) return {kSide, kSide};

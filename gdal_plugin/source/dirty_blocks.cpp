@@ -1,7 +1,6 @@
 #include "gdal_plugin/source/dirty_blocks.h"
 
-#include <gdal.h>
-#include <gdal_rasterblock.h>
+#include <gdal_priv.h>
 
 #include <chrono>
 #include <condition_variable>

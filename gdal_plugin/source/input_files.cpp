@@ -13,6 +13,7 @@
 
 #include "core/text/dataset_name.h"
 #include "gdal_plugin/source/source_path.h"
+#include "gdal_plugin/support/compatibility.h"
 #include "gdal_plugin/support/errors.h"
 #include "gdal_plugin/support/paths.h"
 #include "gdal_plugin/support/source_names.h"
@@ -41,7 +42,7 @@ bool may_have_sources(const std::string& name) {
 }
 
 std::string from_folder_of(const std::string& file, const char* name) {
-  return GDALDataset::BuildFilename(name, CPLGetPathSafe(file.c_str()).c_str(), true);
+  return relative_to(CPLGetPathSafe(file.c_str()), name);
 }
 
 /// The path within a name such as ZARR:"store.zarr":/array or /vsizip/{tiles.zip}/tile.tif.

@@ -6,32 +6,33 @@
 #include <array>
 #include <cmath>
 #include <format>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "core/system/error.h"
+#include "gdal_plugin/support/compatibility.h"
 
 namespace gpufilter::plugin {
 namespace {
 
-std::optional<GDALGeoTransform> transform_of(GDALDataset& dataset) {
-  GDALGeoTransform transform;
-  if (dataset.GetGeoTransform(transform) != CE_None || transform == GDALGeoTransform()) return {};
-  return transform;
+std::optional<GeoTransform> grid_of(GDALDataset& dataset) {
+  const auto transform = transform_of(dataset);
+  return transform == kDefaultTransform ? std::nullopt : transform;
 }
 
 /// Whether all corners agree to a hundredth of a cell.
 bool corners_agree(GDALDataset& first, GDALDataset& other) {
-  const auto own = transform_of(first);
-  const auto theirs = transform_of(other);
-  GDALGeoTransform to_cells;
-  if (!own || !theirs || !own->GetInverse(to_cells)) return true;
+  auto own = grid_of(first);
+  auto theirs = grid_of(other);
+  GeoTransform to_cells{};
+  if (!own || !theirs || !GDALInvGeoTransform(own->data(), to_cells.data())) return true;
   for (const int column : {0, first.GetRasterXSize()}) {
     for (const int row : {0, first.GetRasterYSize()}) {
       double x = 0;
       double y = 0;
-      theirs->Apply(column, row, &x, &y);
-      to_cells.Apply(x, y, &x, &y);
+      GDALApplyGeoTransform(theirs->data(), column, row, &x, &y);
+      GDALApplyGeoTransform(to_cells.data(), x, y, &x, &y);
       if (!(std::hypot(x - column, y - row) <= 0.01)) return false;
     }
   }
@@ -56,19 +57,22 @@ std::string crs_argument(const OGRSpatialReference* crs) {
   if (crs == nullptr) return "";
   const char* authority = crs->GetAuthorityName(nullptr);
   const char* code = crs->GetAuthorityCode(nullptr);
-  return " -t_srs " +
-         shell_word(authority && code ? std::format("{}:{}", authority, code) : crs->exportToWkt());
+  if (authority && code) return " -t_srs " + shell_word(std::format("{}:{}", authority, code));
+  char* text = nullptr;
+  crs->exportToWkt(&text);
+  const std::unique_ptr<char, decltype(&VSIFree)> wkt(text, VSIFree);
+  return " -t_srs " + shell_word(wkt ? wkt.get() : "");
 }
 
 std::string aligning_command(GDALDataset& first, GDALDataset& other) {
   const int width = first.GetRasterXSize();
   const int height = first.GetRasterYSize();
   const std::string files = shell_word(other.GetDescription()) + " aligned.tif";
-  const auto grid = transform_of(first);
-  if (!grid || !transform_of(other)) {
+  const auto grid = grid_of(first);
+  if (!grid || !grid_of(other)) {
     return std::format("gdal_translate -outsize {} {} -r bilinear {}", width, height, files);
   }
-  const GDALGeoTransform& at = *grid;
+  const GeoTransform& at = *grid;
   // gdalwarp makes only north-up grids, but fills any.
   if (at[2] != 0 || at[4] != 0 || at[1] < 0 || at[5] > 0) {
     return std::format(

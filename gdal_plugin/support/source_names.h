@@ -14,6 +14,7 @@
 
 #include "core/text/dataset_name.h"
 #include "core/text/text.h"
+#include "gdal_plugin/support/compatibility.h"
 
 namespace gpufilter::plugin {
 
@@ -33,8 +34,7 @@ inline std::string from_folder(const std::string& folder, const std::string& nam
   const std::string file = file_in(name);
   const bool is_path = file.find(':') == std::string::npos || file.starts_with("./");
   if (folder.empty() || file.empty() || !is_path) return name;
-  return GDALDataset::BuildFilename(as_ours(name).c_str(), folder.c_str(), true)
-      .substr(as_ours("").size());
+  return relative_to(folder, as_ours(name)).substr(as_ours("").size());
 }
 
 struct SourceNames {

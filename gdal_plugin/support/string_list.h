@@ -7,11 +7,23 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace gpufilter::plugin {
 
 [[nodiscard]] inline std::span<const char* const> items_of(CSLConstList list) {
   return {list, static_cast<size_t>(CSLCount(list))};
+}
+
+[[nodiscard]] inline std::vector<std::string> strings_of(CSLConstList list) {
+  const auto items = items_of(list);
+  return {items.begin(), items.end()};
+}
+
+[[nodiscard]] inline CPLStringList list_of(std::span<const std::string> strings) {
+  CPLStringList list;
+  for (const std::string& text : strings) list.AddString(text.c_str());
+  return list;
 }
 
 /// The two sides of `key=value`.

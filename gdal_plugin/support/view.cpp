@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "gdal_plugin/support/compatibility.h"
+
 namespace gpufilter::plugin {
 
 View View::packed(const Rect& rect, GDALDataType type, void* data) {
@@ -29,8 +31,8 @@ void copy_overlap(const View& from, const View& to) {
 
 GDALDataType gdal_type(DataType type) {
   constexpr std::array<GDALDataType, kDataTypes.size()> kTypes{
-      GDT_Byte,   GDT_Int8,  GDT_UInt16,  GDT_Int16,   GDT_UInt32, GDT_Int32,
-      GDT_UInt64, GDT_Int64, GDT_Float16, GDT_Float32, GDT_Float64};
+      GDT_Byte,   GDT_Int8,  GDT_UInt16, GDT_Int16,   GDT_UInt32, GDT_Int32,
+      GDT_UInt64, GDT_Int64, kFloat16,   GDT_Float32, GDT_Float64};
   return kTypes[static_cast<size_t>(type)];
 }
 

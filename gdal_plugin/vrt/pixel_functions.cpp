@@ -12,6 +12,7 @@
 #include "core/system/error.h"
 #include "core/text/text.h"
 #include "gdal_plugin/dataset/band_encoding.h"
+#include "gdal_plugin/support/compatibility.h"
 #include "gdal_plugin/support/errors.h"
 #include "gdal_plugin/support/string_list.h"
 #include "gdal_plugin/support/xml.h"
@@ -38,6 +39,7 @@ std::string arguments_xml(const FilterInfo& filter) {
   };
   CPLAddXMLAttributeAndValue(add(kFilterArgument, "constant"), "value", filter.name.c_str());
   for (const char* builtin : {"xoff", "yoff"}) {
+    if (!kHasWindowOffsets) break;
     CPLXMLNode* argument = CPLCreateXMLNode(list.get(), CXT_Element, "Argument");
     CPLAddXMLAttributeAndValue(argument, "type", "builtin");
     CPLAddXMLAttributeAndValue(argument, "value", builtin);

@@ -1,5 +1,9 @@
 #include "gdal_plugin/vrt/processing_step.h"
 
+#include "gdal_plugin/support/compatibility.h"
+
+#if GPUFILTER_HAS_PROCESSING_STEP
+
 #include <cpl_minixml.h>
 #include <gdal_priv.h>
 
@@ -219,14 +223,6 @@ void register_processing_step() {
       GDT_Unknown, nullptr, 0, nullptr, 0, set_up, tear_down, process, nullptr);
 }
 
-bool may_be_processed_vrt(const GDALOpenInfo& info) {
-  if (CSLCount(info.papszAllowedDrivers) > 0 || CSLCount(info.papszOpenOptions) > 0) return false;
-  const std::string_view text =
-      info.nHeaderBytes > 0 ? reinterpret_cast<const char*>(info.pabyHeader) : info.pszFilename;
-  return text.find("<VRTDataset") != std::string_view::npos &&
-         text.find("VRTProcessedDataset") != std::string_view::npos;
-}
-
 GDALDataset* open_processed_vrt(GDALOpenInfo& info) {
   GDALDriver* driver = GetGDALDriverManager()->GetDriverByName("VRT");
   if (!driver) return nullptr;
@@ -239,3 +235,5 @@ GDALDataset* open_processed_vrt(GDALOpenInfo& info) {
 }
 
 }  // namespace gpufilter::plugin
+
+#endif
