@@ -3,7 +3,6 @@
 #include <gdal_priv.h>
 
 #include <memory>
-#include <string_view>
 
 #include "core/system/process.h"
 #include "core/text/dataset_name.h"
@@ -16,30 +15,26 @@
 #include "gdal_plugin/vrt/pass_through.h"
 #include "gdal_plugin/vrt/pixel_functions.h"
 #include "gdal_plugin/vrt/processing_step.h"
+#include "gdal_plugin/vrt/vrt_check.h"
 
 namespace gpufilter::plugin {
 namespace {
 
-/// False also if the caller names drivers or gives open options, which are left to GDAL to check.
-bool may_be_processed_vrt(const GDALOpenInfo& info) {
-  if (CSLCount(info.papszAllowedDrivers) > 0 || CSLCount(info.papszOpenOptions) > 0) return false;
-  const std::string_view text =
-      info.nHeaderBytes > 0 ? reinterpret_cast<const char*>(info.pabyHeader) : info.pszFilename;
-  return text.find("<VRTDataset") != std::string_view::npos &&
-         text.find("VRTProcessedDataset") != std::string_view::npos;
-}
-
 int identify(GDALOpenInfo* info) {
   if (is_dataset_name(info->pszFilename)) return GDAL_IDENTIFY_TRUE;
   // Being unsure gets us asked to open it, while GDAL still identifies it as a VRT.
-  return may_be_processed_vrt(*info) ? GDAL_IDENTIFY_UNKNOWN : GDAL_IDENTIFY_FALSE;
+  if constexpr (GPUFILTER_HAS_PROCESSING_STEP) {
+    if (may_be_processed_vrt(*info)) return GDAL_IDENTIFY_UNKNOWN;
+  }
+  return needs_vrt_check(*info) ? GDAL_IDENTIFY_UNKNOWN : GDAL_IDENTIFY_FALSE;
 }
 
 GDALDataset* open(GDALOpenInfo* info) {
   if (!is_dataset_name(info->pszFilename)) {
-    if (!may_be_processed_vrt(*info)) return nullptr;
-    if constexpr (GPUFILTER_HAS_PROCESSING_STEP) return open_processed_vrt(*info);
-    guarded([] { refuse_before("3.9", "a VRTProcessedDataset"); });
+    if (needs_vrt_check(*info) && guarded([&] { check_vrt(*info); }) != CE_None) return nullptr;
+    if constexpr (GPUFILTER_HAS_PROCESSING_STEP) {
+      if (may_be_processed_vrt(*info)) return open_processed_vrt(*info);
+    }
     return nullptr;
   }
   std::unique_ptr<GDALDataset> dataset;

@@ -28,6 +28,12 @@ namespace gpufilter::plugin {
 /// Whether GDAL can tell a pixel function where the window lies in its band.
 inline constexpr bool kHasWindowOffsets = GPUFILTER_GDAL_FROM(3, 12);
 
+/// GDAL 3.11 gives every pixel function this argument, unasked.
+inline constexpr const char* kUnaskedArgument = "SOURCE_NAMES";
+
+/// Whether a processed VRT can take its bands from its last step, and unscales its input.
+inline constexpr bool kHasOutputBands = GPUFILTER_GDAL_FROM(3, 11);
+
 [[noreturn]] inline void refuse_before(const std::string& version, const std::string& what) {
   throw Error(what + " needs GDAL " + version + " or later, but this is " +
               GDALVersionInfo("RELEASE_NAME"));

@@ -5,10 +5,11 @@
 #include <cpl_conv.h>
 #include <cpl_minixml.h>
 #include <cpl_string.h>
-#include <gdal.h>
+#include <gdal_priv.h>
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/system/error.h"
@@ -60,6 +61,11 @@ inline void remove_descendants(CPLXMLNode* root, const char* name) {
 /// The tree as XML text, with its values escaped.
 inline std::string serialized(const CPLXMLNode* root) {
   return std::unique_ptr<char, decltype(&VSIFree)>(CPLSerializeXMLTree(root), VSIFree).get();
+}
+
+/// The start of the file being opened, or else its name, which may be a VRT's XML.
+inline std::string_view text_of(const GDALOpenInfo& info) {
+  return info.nHeaderBytes > 0 ? reinterpret_cast<const char*>(info.pabyHeader) : info.pszFilename;
 }
 
 /// The tree of an open VRT, as GDAL would write it. Throws Error for any other dataset.

@@ -73,6 +73,7 @@ Call call_from(CSLConstList arguments) {
   Call call;
   for (const char* argument : items_of(arguments)) {
     const auto [key, value] = split_item(argument);
+    if (key == kUnaskedArgument) continue;
     if (key == "xoff" || key == "yoff") {
       (key == "xoff" ? call.x : call.y) = parse_integer(value).value_or(0);
       continue;
@@ -112,18 +113,10 @@ FilterSpec spec_of(const Call& call) {
   return spec;
 }
 
-[[noreturn]] void refuse(const std::string& name, const std::string& problem) {
-  throw Error("gpu_" + name + " " + problem +
-              ". Write exactly one source, which covers the whole band and changes no value: "
-              "<SimpleSource><SourceFilename relativeToVRT=\"1\">GPUFILTER:source:in.tif"
-              "</SourceFilename><SourceBand>1</SourceBand></SimpleSource>. To filter a mosaic or "
-              "scaled values, put them in a VRT of their own and name that in place of in.tif");
-}
-
 Note matching_note(const Call& call, int source_count, Size buffer) {
   const std::string& name = call.name;
   std::optional<Note> note = take_note();
-  if (source_count != 1) refuse(name, "has " + std::to_string(source_count) + " sources");
+  if (source_count != 1) refuse_sources(name, "has " + std::to_string(source_count) + " sources");
   if (!note && CPLTestBool(CPLGetConfigOption("GDAL_FORCE_CACHING", "NO"))) {
     throw Error("gpu_" + name +
                 " can't tell which window is being read under GDAL_FORCE_CACHING; unset that, or "
@@ -131,17 +124,18 @@ Note matching_note(const Call& call, int source_count, Size buffer) {
                 name + ":in.tif, which is cached anyway");
   }
   if (!note) {
-    refuse(name,
-           "needs a source whose name starts with GPUFILTER:source: in every window that is read");
+    refuse_sources(
+        name,
+        "needs a source whose name starts with GPUFILTER:source: in every window that is read");
   }
   if (note->request.buffer.rect.size() != buffer) {
-    refuse(name, "has a source that covers only a part of the window being read");
+    refuse_sources(name, "has a source that covers only a part of the window being read");
   }
   // A mosaic may pass on only the one source that a window touches, which would leave seams. All
   // but its first source start inside the band.
   const Request& read = note->request;
   if (!read.resamples() && (read.window.x < call.x || read.window.y < call.y)) {
-    refuse(name, "has a source that covers only a part of the band");
+    refuse_sources(name, "has a source that covers only a part of the band");
   }
   return *std::move(note);
 }
@@ -198,6 +192,10 @@ std::optional<double> marker_for(const Note& note, bool plain, const InputCheck&
   return marker;
 }
 
+GDALDataType type_read(const Note& note) {
+  return note.origin->source().handles()->primary()->GetRasterBand(note.band)->GetRasterDataType();
+}
+
 CPLErr filter_pixels(void** sources, int source_count, void* data, int width, int height,
                      GDALDataType source_type, GDALDataType type, int cell_step, int row_step,
                      CSLConstList arguments) {
@@ -208,10 +206,17 @@ CPLErr filter_pixels(void** sources, int source_count, void* data, int width, in
     const View input = View::packed(note.request.buffer.rect, source_type, sources[0]);
     const bool plain = note.delivered(input);
     const InputCheck check = plain ? InputCheck() : check_input(note, note.band, input, false);
+    if (!check.unchanged && GDALDataTypeIsConversionLossy(type_read(note), source_type)) {
+      throw Error(std::format(
+          "gpu_{} got its source converted to {}; give the band "
+          "<SourceTransferType>{}</SourceTransferType>",
+          call.name, GDALGetDataTypeName(source_type), GDALGetDataTypeName(type_read(note))));
+    }
     if (!check.unchanged) {
-      refuse(call.name,
-             "got other values than its source holds: the source's name doesn't start with "
-             "GPUFILTER:source:, or the VRT scales, looks up, masks or converts its values");
+      refuse_sources(
+          call.name,
+          "got other values than its source holds: the source's name doesn't start with "
+          "GPUFILTER:source:, or the VRT scales, looks up, masks or converts its values");
     }
 
     Request request = note.request;
@@ -228,6 +233,22 @@ CPLErr filter_pixels(void** sources, int source_count, void* data, int width, in
 }
 
 }  // namespace
+
+void refuse_sources(const std::string& name, const std::string& problem) {
+  throw Error("gpu_" + name + " " + problem +
+              ". Write exactly one source, which covers the whole band and changes no value: "
+              "<SimpleSource><SourceFilename relativeToVRT=\"1\">GPUFILTER:source:in.tif"
+              "</SourceFilename><SourceBand>1</SourceBand></SimpleSource>. To filter a mosaic or "
+              "scaled values, put them in a VRT of their own and name that in place of in.tif");
+}
+
+bool is_our_function(std::string_view name) {
+  if (!name.starts_with("gpu_")) return false;
+  name.remove_prefix(name.find('_') + 1);
+  return std::ranges::any_of(catalogue(), [&](const FilterInfo& filter) {
+    return filter.name == name || std::ranges::count(filter.aliases, name) > 0;
+  });
+}
 
 void register_pixel_functions() {
   for (const FilterInfo& filter : catalogue()) {

@@ -19,6 +19,7 @@
 #include "core/system/error.h"
 #include "gdal_plugin/dataset/band_encoding.h"
 #include "gdal_plugin/support/errors.h"
+#include "gdal_plugin/support/xml.h"
 #include "gdal_plugin/vrt/block_recycler.h"
 #include "gdal_plugin/vrt/function_source.h"
 #include "gdal_plugin/vrt/input_check.h"
@@ -27,7 +28,6 @@
 namespace gpufilter::plugin {
 namespace {
 
-constexpr const char* kStepName = "GPUFilter";
 constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
 
 struct Step {
@@ -92,6 +92,25 @@ bool is_unscaled(FunctionSource& origin, int band_count, GDALDataType type) {
   return scaled && type != source->GetRasterBand(1)->GetRasterDataType();
 }
 
+/// Before 3.11, GDAL hands the next step as many `values` as the VRT has bands, however many we
+/// have. Only where there are none does it count right, and take each for NaN.
+void declare_nodata(const Step& step, bool last, double*& values) {
+  constexpr size_t kMostBands = 65536;
+  std::vector<double> nodata;
+  nodata.reserve(step.markers.size());
+  for (const auto& marker : step.markers) nodata.push_back(marker.value_or(kNoValue));
+  if (!kHasOutputBands && !last) {
+    if (std::ranges::all_of(nodata, [](double value) { return std::isnan(value); })) return;
+    if (nodata.size() > 1) {
+      refuse_before("3.11",
+                    "a step that follows a GPUFilter with several bands and a nodata value");
+    }
+    nodata.resize(kMostBands, kNoValue);
+  }
+  values = static_cast<double*>(CPLRealloc(values, nodata.size() * sizeof(double)));
+  std::ranges::copy(nodata, values);
+}
+
 CPLErr set_up(const char* /*name*/, void* /*user*/, CSLConstList arguments, int input_count,
               GDALDataType input_type, double* /*input_nodata*/, int* output_count,
               GDALDataType* output_type, double** output_nodata, const char* /*vrt_path*/,
@@ -109,9 +128,12 @@ CPLErr set_up(const char* /*name*/, void* /*user*/, CSLConstList arguments, int 
     const int count = step->dataset->GetRasterCount();
     const bool last = *output_count != 0;
     if (last && *output_count != count) {
-      throw Error("GPUFilter gives " + std::to_string(count) + " bands here, but the VRT has " +
-                  std::to_string(*output_count) +
-                  "; write <OutputBands count=\"FROM_LAST_STEP\" dataType=\"FROM_LAST_STEP\"/>");
+      throw Error(
+          "GPUFilter gives " + std::to_string(count) + " bands here, but the VRT has " +
+          std::to_string(*output_count) +
+          (kHasOutputBands
+               ? "; write <OutputBands count=\"FROM_LAST_STEP\" dataType=\"FROM_LAST_STEP\"/>"
+               : "; list a VRTProcessedRasterBand for each"));
     }
     *output_type =
         step->unscaled ? GDT_Float64 : step->dataset->GetRasterBand(1)->GetRasterDataType();
@@ -126,8 +148,7 @@ CPLErr set_up(const char* /*name*/, void* /*user*/, CSLConstList arguments, int 
     // GDAL usually caches what it reads of one band, but not of several together.
     step->dataset->pipeline().leave_caching_to_reader(count == 1);
     *output_count = count;
-    *output_nodata = static_cast<double*>(CPLRealloc(*output_nodata, count * sizeof(double)));
-    for (int i = 0; i < count; ++i) (*output_nodata)[i] = step->markers[i].value_or(kNoValue);
+    declare_nodata(*step, last, *output_nodata);
     NewSteps::add(*step);
     *working_data = step.release();
   });
@@ -221,6 +242,13 @@ void register_processing_step() {
       "median,size=15, or several with | between them'/>"
       "</ProcessedDatasetFunctionArgumentsList>",
       GDT_Unknown, nullptr, 0, nullptr, 0, set_up, tear_down, process, nullptr);
+}
+
+bool may_be_processed_vrt(const GDALOpenInfo& info) {
+  if (CSLCount(info.papszAllowedDrivers) > 0 || CSLCount(info.papszOpenOptions) > 0) return false;
+  const std::string_view text = text_of(info);
+  return text.find("<VRTDataset") != std::string_view::npos &&
+         text.find("VRTProcessedDataset") != std::string_view::npos;
 }
 
 GDALDataset* open_processed_vrt(GDALOpenInfo& info) {

@@ -4,14 +4,16 @@
 #include <gdal_priv.h>
 #include <ogr_spatialref.h>
 
+#include <array>
+
 #include "core/raster/ground.h"
 
 namespace gpufilter::test {
 
 /// For heights that name no unit of their own.
 [[nodiscard]] inline Ground dataset_ground(GDALDataset& dataset) {
-  GDALGeoTransform transform;
-  if (dataset.GetGeoTransform(transform) != CE_None) return {};
+  std::array<double, 6> transform{};
+  if (GDALGetGeoTransform(&dataset, transform.data()) != CE_None) return {};
   const auto steps = [&](double unit) {
     return Steps{transform[1] * unit, transform[4] * unit, transform[2] * unit,
                  transform[5] * unit};

@@ -51,6 +51,16 @@ std::vector<double> noise(const Sample& sample, std::mt19937& random) {
   return values;
 }
 
+void declare_nodata(GDALRasterBand& band, double value) {
+  if (band.GetRasterDataType() == GDT_Int64) {
+    band.SetNoDataValueAsInt64(static_cast<int64_t>(value));
+  } else if (band.GetRasterDataType() == GDT_UInt64) {
+    band.SetNoDataValueAsUInt64(static_cast<uint64_t>(value));
+  } else {
+    band.SetNoDataValue(value);
+  }
+}
+
 bool same_value(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 
 std::optional<double> nodata_of(GDALRasterBand& band) {
@@ -127,14 +137,14 @@ std::string GdalTest::write(const std::string& name, const Sample& sample,
   const Dataset dataset =
       require(GDALCreate(GDALGetDriverByName("GTiff"), path(name).c_str(),
                          static_cast<int>(sample.size.width), static_cast<int>(sample.size.height),
-                         sample.bands, sample.type, CPLStringList(sample.options).List()));
-  dataset->SetGeoTransform(GDALGeoTransform(500000, 30, 0, 4000000, 0, -30));
+                         sample.bands, sample.type, list_of(sample.options).List()));
+  place(*dataset, {500000, 30, 0, 4000000, 0, -30});
   OGRSpatialReference crs;
   crs.importFromEPSG(32633);
   dataset->SetSpatialRef(&crs);
   std::mt19937 random(sample.seed);
   for (GDALRasterBand* band : dataset->GetBands()) {
-    if (sample.nodata) band->SetNoDataValueAsString(CPLSPrintf("%.17g", *sample.nodata));
+    if (sample.nodata) declare_nodata(*band, *sample.nodata);
     store(*band, extent(*band), noise(sample, random));
   }
   if (adjust) adjust(*dataset);
@@ -149,7 +159,7 @@ std::string GdalTest::write_text(const std::string& name, const std::string& tex
 Dataset GdalTest::translate(const std::string& name, const Strings& arguments) {
   const std::string output = path("out" + std::to_string(++outputs_) + ".tif");
   const std::unique_ptr<GDALTranslateOptions, decltype(&GDALTranslateOptionsFree)> options(
-      GDALTranslateOptionsNew(CPLStringList(arguments).List(), nullptr), GDALTranslateOptionsFree);
+      GDALTranslateOptionsNew(list_of(arguments).List(), nullptr), GDALTranslateOptionsFree);
   const Dataset source = open(name);
   require(GDALTranslate(output.c_str(), source.get(), options.get(), nullptr)).reset();
   return open(output);
@@ -157,7 +167,7 @@ Dataset GdalTest::translate(const std::string& name, const Strings& arguments) {
 
 Dataset GdalTest::warp(const std::string& name, const Strings& arguments) {
   const std::unique_ptr<GDALWarpAppOptions, decltype(&GDALWarpAppOptionsFree)> options(
-      GDALWarpAppOptionsNew(CPLStringList(arguments).List(), nullptr), GDALWarpAppOptionsFree);
+      GDALWarpAppOptionsNew(list_of(arguments).List(), nullptr), GDALWarpAppOptionsFree);
   const Dataset source = open(name);
   GDALDatasetH handle = source.get();
   const std::string output = path("out" + std::to_string(++outputs_) + ".tif");
@@ -190,6 +200,10 @@ Dataset in_memory(Size size, GDALDataType type, const std::vector<std::vector<do
 
 Dataset filtered(const std::string& chain, GDALDataset& source) {
   return Dataset(plugin::wrap_filtered(source, parse_chain(chain)).release());
+}
+
+void place(GDALDataset& dataset, plugin::GeoTransform transform) {
+  GDALSetGeoTransform(&dataset, transform.data());
 }
 
 void fill(GDALRasterBand& band, const Rect& rect, double value) {

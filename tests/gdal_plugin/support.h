@@ -17,11 +17,20 @@
 
 #include "core/filters/catalogue.h"
 #include "core/raster/geometry.h"
+#include "gdal_plugin/support/compatibility.h"
+#include "gdal_plugin/support/string_list.h"
 
 namespace gpufilter::test {
 
 using Dataset = GDALDatasetUniquePtr;
 using Strings = std::vector<std::string>;
+
+using plugin::list_of;
+using plugin::strings_of;
+
+/// Skips a test of something that an older GDAL lacks.
+#define NEEDS_GDAL(major, minor) \
+  if (!GPUFILTER_GDAL_FROM(major, minor)) GTEST_SKIP() << "this needs GDAL " #major "." #minor
 
 inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
@@ -107,6 +116,7 @@ class GdalTest : public testing::Test {
                                 const std::vector<std::vector<double>>& bands);
 /// Wraps an open dataset in the filters of a chain text.
 [[nodiscard]] Dataset filtered(const std::string& chain, GDALDataset& source);
+void place(GDALDataset& dataset, plugin::GeoTransform transform);
 void fill(GDALRasterBand& band, const Rect& rect, double value);
 
 /// A window's cells, which are equal where both are NaN.

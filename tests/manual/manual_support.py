@@ -5,8 +5,11 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-import rasterio
+import pytest
+from gdal_features import require_command
 from numpy.lib.stride_tricks import sliding_window_view
+
+rasterio = pytest.importorskip("rasterio")
 
 ROOT = Path(__file__).resolve().parents[2]
 CELL_METRES = 30
@@ -26,6 +29,8 @@ def code(page, heading, language):
 
 def shell(commands):
     """Runs commands that must neither fail nor warn."""
+    if "gdal raster" in commands:
+        require_command()
     result = subprocess.run(["bash", "-ec", commands], capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
 

@@ -10,17 +10,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import rasterio
-from distributed import Client
+from gdal_features import needs_command
 from manual_support import ROOT, code, hills, read, write
 from numpy.testing import assert_array_equal
 from osgeo import gdal
 
+rasterio = pytest.importorskip("rasterio")
+Client = pytest.importorskip("distributed").Client
+
 # Workers inherit the path, and import the example by it.
 sys.path.insert(0, str(ROOT / "metadata/examples"))
-import dask_mosaic
+import dask_mosaic  # noqa: E402
 
 gdal.UseExceptions()
+pytestmark = needs_command  # with which the example finds its devices
 PATIENCE_SECONDS = 120
 
 

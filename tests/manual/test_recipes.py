@@ -4,11 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import rasterio
 from manual_support import CELL_METRES, code, disc, hills, read, sections, shell, windows, write
 from numpy.testing import assert_allclose, assert_array_equal
 from osgeo import gdal
 from scipy import ndimage, signal, stats
+
+rasterio = pytest.importorskip("rasterio")
 
 gdal.UseExceptions()
 pytestmark = pytest.mark.filterwarnings(

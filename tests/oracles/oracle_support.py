@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gdal_features import require_driver
 from osgeo import gdal, gdal_array
 
 gdal.UseExceptions()
@@ -50,7 +51,10 @@ def real_raster(file):
     if not folder or not (Path(folder) / file).exists():
         pytest.skip(f"GPUFILTER_TEST_DATA does not name a folder that holds {file}")
     path = Path(folder) / file
-    return f'NETCDF:"{path}":sst' if path.suffix == ".nc" else path
+    if path.suffix != ".nc":
+        return path
+    require_driver("netCDF")
+    return f'NETCDF:"{path}":sst'
 
 
 def disc(radius, inner=-1):

@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pytest
 from feature_support import with_gaps
+from gdal_features import needs_command
 from numpy.testing import assert_allclose
 from oracle_support import assert_close, disc, filtered, read, terrain, write
 from osgeo import gdal, gdal_array
@@ -83,12 +84,14 @@ def by_calc(formula, path):
         "isnan(sqrt(B1))",
     ],
 )
+@needs_command
 def test_each_operation_has_calcs_values_and_domain(bands, formula):
     actual = filtered(f"formula,expr=({formula})", bands)
     assert_allclose(actual, by_calc(formula, bands), rtol=1e-13, atol=1e-15)
 
 
 @pytest.mark.parametrize("seed", range(4))
+@needs_command
 def test_random_pointwise_formulas_equal_calcs(bands, seed):
     texts, shares = RandomText(seed), []
     for _ in range(100):

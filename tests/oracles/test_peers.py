@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from gdal_features import needs_command
 from oracle_support import assert_close, filtered, read, real_raster, terrain, write
 from osgeo import gdal, gdal_array
 
@@ -41,12 +42,14 @@ def check_against_neighbors(name, text, folder):
 
 @pytest.mark.parametrize("text", NEIGHBORS)
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+@needs_command
 def test_equals_gdal_raster_neighbors(tmp_path, dtype, text):
     check_against_neighbors(write(tmp_path / "in.tif", terrain(dtype)), text, tmp_path)
 
 
 @pytest.mark.parametrize("text", NEIGHBORS)
 @pytest.mark.parametrize("file", ["RGB.byte.tif", "small_dem_3m_merged.tif", "rotated.tif"])
+@needs_command
 def test_equals_gdal_raster_neighbors_on_real_rasters(tmp_path, file, text):
     check_against_neighbors(real_raster(file), text, tmp_path)
 

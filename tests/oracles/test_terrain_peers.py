@@ -69,7 +69,8 @@ def test_filling_errs_less_than_gdals(tmp_path):
     across, down = x % 24 - 8, y % 22 - 8
     voids = (across >= 0) & (across <= x // 24 * 2) & (down >= 0) & (down <= y // 22 * 2 + 1)
     source = write_dem(tmp_path / "in.tif", np.where(voids, -9999, hills()), nodata=-9999)
-    gdal.Run("raster fill-nodata", input=str(source), output=str(tmp_path / "out.tif")).Finalize()
+    with gdal.Translate(str(tmp_path / "out.tif"), str(source)) as copy:
+        gdal.FillNodata(copy.GetRasterBand(1), None, maxSearchDist=100, smoothingIterations=0)
     ours, theirs = (
         np.linalg.norm(filled - hills())
         for filled in (filtered("fill_voids", source), read(tmp_path / "out.tif"))

@@ -1,8 +1,15 @@
-"""Small rasters for the command's tests, and two ways to run it."""
+"""Small rasters for the command's tests, and two ways to run it.
+
+A GDAL without the command does the same work for QGIS, through the job interface. So `run` takes
+that way there, and skips the test only if it asks for something that the command alone offers.
+"""
 
 import subprocess
+from pathlib import Path
 
 import numpy as np
+from gdal_features import HAS_COMMAND, require_command
+from job_caller import run_job
 from osgeo import gdal, gdal_array, osr
 
 gdal.UseExceptions()
@@ -16,10 +23,21 @@ OUTPUTS = {
     "out.tif": {},
     "cog.tif": {"output_format": "COG"},
 }
+FORMATS = {".tif": "GTiff", ".png": "PNG", ".vrt": "VRT", ".nc": "netCDF"}
 
 
 def noise(bands=1, height=23, width=31, dtype=np.uint8):
     return np.random.default_rng(5).integers(1, 200, (bands, height, width)).astype(dtype)
+
+
+def crs_of(epsg):
+    crs = osr.SpatialReference()
+    crs.ImportFromEPSG(epsg)
+    return crs
+
+
+def bands_of(dataset):
+    return [dataset.GetRasterBand(i + 1) for i in range(dataset.RasterCount)]
 
 
 def create(path, cells=None, driver="GTiff", options=()):
@@ -28,7 +46,7 @@ def create(path, cells=None, driver="GTiff", options=()):
     bands, height, width = cells.shape
     data_type = gdal_array.NumericTypeCodeToGDALTypeCode(cells.dtype)
     dataset = gdal.GetDriverByName(driver).Create(path, width, height, bands, data_type, options)
-    dataset.SetSpatialRef(osr.SpatialReference(epsg=32632))
+    dataset.SetSpatialRef(crs_of(32632))
     dataset.SetGeoTransform([500000, 30, 0, 5200000, 0, -30])
     dataset.WriteArray(cells)
     return dataset
@@ -41,11 +59,15 @@ def read(name):
 
 def masked(dataset):
     return np.array(
-        [np.where(band.GetMaskBand().ReadAsArray(), band.ReadAsArray(), np.nan) for band in dataset]
+        [
+            np.where(band.GetMaskBand().ReadAsArray(), band.ReadAsArray(), np.nan)
+            for band in bands_of(dataset)
+        ]
     )
 
 
 def command(*arguments, **options):
+    require_command()
     return subprocess.run(
         ["gdal", "raster", "gpufilter", *map(str, arguments)],
         capture_output=True,
@@ -55,9 +77,23 @@ def command(*arguments, **options):
 
 
 def run(source, output, filters="median", **options):
-    gdal.Run(
-        "raster", "gpufilter", input=source, output=output, filter=filters, **options
-    ).Finalize()
+    if HAS_COMMAND:
+        gdal.Run(
+            "raster", "gpufilter", input=source, output=output, filter=filters, **options
+        ).Finalize()
+        return
+    second = options.pop("with", "")
+    overwrites = options.pop("overwrite", False)
+    implied = {"vrt_form": "source", "output_format": FORMATS.get(Path(output).suffix)}
+    options = {key: value for key, value in options.items() if value != implied.get(key)}
+    if (
+        not isinstance(source, str)
+        or output.endswith(".gdalg.json")
+        or (Path(output).exists() and not overwrites)
+        or options.keys() - {"creation_option", "absolute_path", "progress"}
+    ):
+        require_command()
+    run_job(source, output, filters, second, **options)
 
 
 def snapshot(folder):

@@ -1,5 +1,8 @@
-// The command's main routes, where the sanitizers and the next GDAL see them. command/ has the
-// rest.
+// The command's main routes, where the sanitizers see them. command/ has the rest.
+#include "gdal_plugin/support/compatibility.h"
+
+#if GPUFILTER_HAS_COMMAND
+
 #include <gdalalgorithm.h>
 
 #include <filesystem>
@@ -68,3 +71,5 @@ TEST_F(Command, CancellingDoesNotWaitForTheDriverToReport) {
 
 }  // namespace
 }  // namespace gpufilter::test
+
+#endif

@@ -6,6 +6,9 @@ import resource
 import numpy as np
 import pytest
 from command_support import command, create, noise, read, run
+from gdal_features import (
+    needs_command,
+)
 from osgeo import gdal
 from scipy import ndimage
 
@@ -30,6 +33,7 @@ def test_quiet_prints_nothing():
 
 
 @pytest.mark.parametrize("output_format", ["MEM", "stream", "VRT"])
+@needs_command
 def test_python_filters_a_dataset_in_memory(output_format):
     source = create("", driver="MEM")
     with gdal.Run(

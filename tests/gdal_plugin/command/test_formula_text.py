@@ -8,6 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command_support import OUTPUTS, command, create, masked, noise, read, run
+from gdal_features import (
+    require_command,
+)
 from osgeo import gdal
 
 FORMULA = "formula,expr=(c<50||c>150&&at(1,0)!=c?c*c/2:max(c,99))"
@@ -69,6 +72,8 @@ def test_a_formulas_name_may_be_either_input(output, folder):
     ids=lambda line: " ".join(line.split()[:3])[:21],
 )
 def test_gdals_programs_pass_a_formula_on(line):
+    if line.startswith("gdal raster"):
+        require_command()
     subprocess.run(line, shell=True, check=True, capture_output=True)
     np.testing.assert_array_equal(read(str(next(Path().glob("out.*")))), expected())
 

@@ -34,10 +34,12 @@ print(int(dataset.ReadAsArray(0, 0, 200, 200).max()))
 @pytest.mark.parametrize("program", [HOLDS_THE_LOCK, EXITS_EARLY], ids=["locked", "exit"])
 @pytest.mark.parametrize("source", ["doubled.vrt", "outer.vrt"])
 def test_it_neither_hangs_nor_aborts(folder, source, program):
+    if "rasterio" in program:
+        pytest.importorskip("rasterio")
     cells = noise(height=1200, width=1200)
     create("large.tif", cells).Close()
     (folder / "doubled.vrt").write_text(DOUBLED)
-    gdal.Translate("outer.vrt", "vrt://doubled.vrt?a_nodata=0").Close()
+    gdal.Translate("outer.vrt", "vrt://doubled.vrt?bands=1", noData=0).Close()
     output = subprocess.check_output(
         [sys.executable, "-c", f"name = 'GPUFILTER:max:{source}'\n{program}"],
         env={**os.environ, "GDAL_VRT_ENABLE_PYTHON": "YES", "GDAL_NUM_THREADS": "4"},

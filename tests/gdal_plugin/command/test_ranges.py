@@ -5,13 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command_support import OUTPUTS, command, create, masked, noise, read, run
+from command_support import OUTPUTS, bands_of, command, create, masked, noise, read, run
 from osgeo import gdal
+
+
+def names_in(name):
+    with gdal.Open(name) as dataset:
+        return [band.GetDescription() for band in bands_of(dataset)]
 
 
 def ranges_in(name):
     with gdal.Open(name) as dataset:
-        texts = [band.GetMetadataItem("GPUFILTER_FILTER") for band in dataset]
+        texts = [band.GetMetadataItem("GPUFILTER_FILTER") for band in bands_of(dataset)]
     return [tuple(map(float, re.findall(r"(?:low|high)=([^, ]+)", text))) for text in texts]
 
 
@@ -29,8 +34,7 @@ def test_each_band_gets_its_own_range_which_every_output_records(output, folder)
     ]
     np.testing.assert_allclose(read(output), expected, rtol=1e-5)
     if not output.endswith(".json"):
-        names = [band.GetDescription() for band in gdal.Open(output)]
-        assert names == [f"B{b}_texture_{m}_7" for m in ("mean", "asm") for b in (1, 2)]
+        assert names_in(output) == [f"B{b}_texture_{m}_7" for m in ("mean", "asm") for b in (1, 2)]
     create("in.tif", cells * 0).Close()  # a scan on opening would now find other ranges
     assert ranges_in(output) == ranges * 2
 
@@ -110,4 +114,4 @@ def test_decibels_are_warned_of_once_though_the_scan_reads_them_too():
 def test_names_show_only_the_ranges_that_were_given_even_for_equal_bands(text, names):
     create("in.tif", np.repeat(noise(1, dtype=np.uint16), 2, axis=0)).Close()
     run("in.tif", "out.vrt", text)
-    assert [band.GetDescription() for band in gdal.Open("out.vrt")] == names
+    assert names_in("out.vrt") == names

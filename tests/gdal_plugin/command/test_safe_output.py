@@ -11,8 +11,13 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from command_support import command, create, noise, read, run, snapshot
-from osgeo import gdal, ogr, osr
+from command_support import bands_of, command, create, crs_of, noise, read, run, snapshot
+from gdal_features import (
+    HAS_COMMAND,
+    needs_command,
+    require_driver,
+)
+from osgeo import gdal, ogr
 
 
 @contextmanager
@@ -60,7 +65,7 @@ def test_overwriting_drops_side_files_that_have_only_the_stem():
 def test_the_side_files_of_other_datasets_stay():
     gdal.Translate("out.tiff", "in.tif", creationOptions=["PROFILE=BASELINE", "TFW=YES"]).Close()
     with ogr.GetDriverByName("ESRI Shapefile").CreateDataSource("out.shp") as shapes:
-        shapes.CreateLayer("out", osr.SpatialReference(epsg=4326))
+        shapes.CreateLayer("out", crs_of(4326))
     run("in.tif", "out.tif")
     run("in.tif", "out.tif", overwrite=True)
     assert {"out.tfw", "out.prj"} <= set(os.listdir())
@@ -101,7 +106,7 @@ def test_appending_is_refused_rather_than_replacing_the_file(folder):
 
 def test_a_cog_is_refused_if_it_would_lose_the_masks():
     with create("holes.tif", noise(2)) as dataset:
-        for band in dataset:
+        for band in bands_of(dataset):
             band.SetNoDataValue(7)
     with pytest.raises(RuntimeError, match="mask for each band"):
         run("holes.tif", "out.tif", "range,type=UInt16", output_format="COG")
@@ -146,9 +151,10 @@ def test_formats_with_several_files_or_a_folder_are_replaced(output, output_form
 )
 def test_the_input_is_never_overwritten(folder, source, output):
     os.symlink("in.tif", "link.tif")
-    run("in.tif", "inner.vrt", vrt_form="processed")
+    run("in.tif", "inner.vrt", vrt_form="processed" if HAS_COMMAND else "source")
     gdal.BuildVRT("outer.vrt", ["inner.vrt"]).Close()
-    run("outer.vrt", "recipe.gdalg.json")
+    if source == "recipe.gdalg.json":
+        run("outer.vrt", source)
     with refused(folder, "the input is read from it"):
         run(source, output, overwrite=True)
 
@@ -168,11 +174,13 @@ def test_the_input_is_never_overwritten(folder, source, output):
 def test_tiles_and_containers_of_the_input_are_never_overwritten(
     folder, source, output, output_format
 ):
-    gdal.TileIndex("index.gti.gpkg", ["in.tif"])
-    gdal.TileIndex("other.gpkg", ["in.tif"], gtiFilename="index.gti")
-    gdal.Translate("tile.vrt", "in.tif").Close()
-    gdal.TileIndex("deep.gti.gpkg", ["tile.vrt"])
-    gdal.Translate("in.zarr", "in.tif").Close()
+    if ".gti" in source:
+        require_driver("GTI")
+        gdal.TileIndex("index.gti.gpkg", ["in.tif"])
+        gdal.TileIndex("other.gpkg", ["in.tif"], gtiFilename="index.gti")
+        gdal.Translate("tile.vrt", "in.tif").Close()
+        gdal.TileIndex("deep.gti.gpkg", ["tile.vrt"])
+    gdal.Translate("in.zarr", "in.tif", format="Zarr").Close()
     with zipfile.ZipFile("in.zip", "w") as archive:
         archive.write("in.tif")
     with refused(folder, "the input is read from it"):
@@ -183,6 +191,7 @@ def test_tiles_and_containers_of_the_input_are_never_overwritten(
     "line",
     ["calc --input A=in.tif --calc sum --dialect builtin", "mosaic i*.tif", "mosaic @list.txt"],
 )
+@needs_command
 def test_the_inputs_of_a_stored_command_are_never_overwritten(folder, line):
     (folder / "list.txt").write_text("in.tif\n")
     stored = {
@@ -256,6 +265,7 @@ def test_a_file_that_cannot_grow_by_its_last_step_fails_the_run(folder):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@needs_command
 def test_a_signal_leaves_no_trace(folder, number):
     create("large.tif", noise(height=2000, width=2000)).Close()
     run("in.tif", "out.tif")
@@ -334,6 +344,7 @@ def test_an_error_that_harms_no_file_is_only_a_warning():
 
 @pytest.mark.parametrize(("driver", "output"), [("ENVI", "out.dat"), ("netCDF", "out.nc")])
 def test_no_file_names_the_staging_folder(folder, driver, output):
+    require_driver(driver)
     run("in.tif", output, output_format=driver)
     assert not any(b".gpufilter-" in contents for contents in snapshot(folder).values())
     np.testing.assert_array_equal(read(output), read("GPUFILTER:median:in.tif"))

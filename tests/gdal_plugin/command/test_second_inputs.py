@@ -7,7 +7,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command_support import OUTPUTS, command, create, masked, noise, read, run, snapshot
+from command_support import (
+    OUTPUTS,
+    create,
+    masked,
+    noise,
+    read,
+    run,
+    snapshot,
+)
+from gdal_features import (
+    HAS_COMMAND,
+    needs_command,
+)
 from osgeo import gdal, osr
 
 GUIDED = "guided,size=5,epsilon=90"
@@ -32,6 +44,12 @@ def as_band_two(filters, first, second):
     with create("/vsimem/both.tif", np.float32([*values(first), *values(second)])):
         pass
     return values(f"GPUFILTER:{filters},with=2:/vsimem/both.tif")
+
+
+def refusal(text, second):
+    with pytest.raises(RuntimeError) as error:
+        run("in.tif", "out.vrt", text, **{"with": second})
+    return str(error.value)
 
 
 def assert_near(actual, expected):
@@ -66,6 +84,7 @@ def test_a_second_raster_serves_every_output_and_moves_with_it(output, folder):
 
 @pytest.mark.parametrize("kind", ["stream", "MEM"])
 @pytest.mark.parametrize("in_memory", [False, True])
+@needs_command
 def test_a_second_raster_serves_results_in_memory(kind, in_memory):
     source = gdal.Translate("", "in.tif", format="MEM") if in_memory else "in.tif"
     options = {"input": source, "filter": "correlation", "with": guide(), "output_format": kind}
@@ -91,6 +110,7 @@ def test_another_band_is_named_with_vrt_and_moves_too(folder):
     assert_near(values(shutil.move(folder, folder.parent / "moved") / "out.vrt"), expected)
 
 
+@needs_command
 def test_a_gdalg_file_written_by_hand_may_have_with(folder, monkeypatch):
     line = f"gdal raster gpufilter -i in.tif --filter correlation --with {guide()}"
     line += " --of stream -o streamed"
@@ -113,8 +133,7 @@ def test_another_grid_is_refused_with_a_command_that_aligns_it(change, words, tu
     gdal.Translate("it's off.tif", guide(), **change).Close()
     with gdal.Open("in.tif", gdal.GA_Update) as dataset:
         dataset.SetGeoTransform([500000, 30, turn, 5200000, turn, -30])
-    arguments = ["--filter", "correlation", "in.tif", "out.vrt", "--with"]
-    message = command(*arguments, "it's off.tif").stderr
+    message = refusal("correlation", "it's off.tif")
     assert words in message
     assert not Path("out.vrt").exists()
     for step in message.split("align it with: ")[1].splitlines()[0].split(" && "):
@@ -125,7 +144,7 @@ def test_another_grid_is_refused_with_a_command_that_aligns_it(change, words, tu
 
 def test_aligning_leaves_ground_that_the_second_raster_lacks_invalid():
     gdal.Translate("part.tif", "in.tif", srcWin=[0, 0, 15, 23], noData="none").Close()
-    message = command("--filter", GUIDED, "--with", "part.tif", "in.tif", "out.vrt").stderr
+    message = refusal(GUIDED, "part.tif")
     aligning = message.split("align it with: ")[1].splitlines()[0]
     subprocess.run(shlex.split(aligning), check=True, capture_output=True)
     run("in.tif", "out.vrt", GUIDED, **{"with": "aligned.tif"})
@@ -146,14 +165,16 @@ def test_rounding_and_a_vertical_crs_make_no_other_grid():
 def test_the_second_raster_is_never_overwritten(folder):
     gdal.Translate("guide.vrt", guide()).Close()
     run("in.tif", "first.vrt", "correlation", **{"with": "guide.tif"})
-    run("in.tif", "first.gdalg.json", "correlation", **{"with": "guide.tif"})
+    stored = ["first.gdalg.json"] if HAS_COMMAND else []
+    for output in stored:
+        run("in.tif", output, "correlation", **{"with": "guide.tif"})
     before = snapshot(folder)
     for source, options in [
         ("in.tif", {"with": "guide.tif"}),
         ("in.tif", {"with": "guide.vrt"}),
         ("in.tif", {"with": "vrt://guide.tif?bands=1"}),
         ("first.vrt", {}),
-        ("first.gdalg.json", {}),
+        *((output, {}) for output in stored),
     ]:
         with pytest.raises(RuntimeError, match="won't overwrite guide.tif"):
             run(source, "guide.tif", GUIDED, overwrite=True, **options)
@@ -169,6 +190,7 @@ def test_the_second_raster_is_never_overwritten(folder):
         ("correlation", "absent.tif", "absent.tif"),
     ],
 )
+@needs_command
 def test_faults_are_named(text, second, words):
     with pytest.raises(RuntimeError, match=words):
         run("in.tif", "out.vrt", text, **{"with": second})

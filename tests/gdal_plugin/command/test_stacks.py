@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command_support import OUTPUTS, command, create, masked, noise, read, run
+from command_support import OUTPUTS, bands_of, command, create, masked, noise, read, run
 from osgeo import gdal
 from scipy import ndimage
 
@@ -18,7 +18,7 @@ def with_voids():
     cells = noise(2, dtype=np.uint16)
     cells[:, 5:9, 7:12] = 0
     with create("in.tif", cells) as dataset:
-        for band in dataset:
+        for band in bands_of(dataset):
             band.SetNoDataValue(0)
     return cells
 
@@ -33,12 +33,12 @@ def test_every_output_holds_the_stack(output, before):
         [masked(gdal.Open(f"GPUFILTER:{before}{one}:in.tif")) for one in alone]
     )
     with gdal.Open(output) as dataset:
-        assert {band.DataType for band in dataset} == {gdal.GDT_Float64}
+        assert {band.DataType for band in bands_of(dataset)} == {gdal.GDT_Float64}
         np.testing.assert_array_equal(masked(dataset), expected)
-        records = [band.GetMetadataItem("GPUFILTER_FILTER") for band in dataset]
+        records = [band.GetMetadataItem("GPUFILTER_FILTER") for band in bands_of(dataset)]
         assert records == [before + one for one in alone for _ in range(2)]
         if not output.endswith(".json"):  # GDAL shows no band names through these
-            assert [band.GetDescription() for band in dataset] == NAMES
+            assert [band.GetDescription() for band in bands_of(dataset)] == NAMES
 
 
 @pytest.mark.parametrize("output", OUTPUTS)

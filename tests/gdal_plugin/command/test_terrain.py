@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from command_support import OUTPUTS, command, create, masked, read, run
-from osgeo import gdal, osr
+from command_support import OUTPUTS, bands_of, command, create, crs_of, masked, read, run
+from osgeo import gdal
 
 LANDFORMS = "flat peak ridge shoulder spur slope hollow footslope valley pit"
 # A filter, and its result's type and unit for Int16 heights in feet.
@@ -35,7 +35,7 @@ def create_dem(height=40, width=50):
     cells = (2000 + 150 * np.sin(x / 9.3) * np.cos(y / 7.1) + rough).astype(np.int16)
     cells[10:13, 20:25] = cells[:3, :4] = -32768
     with create("in.tif", cells[None]) as dataset:
-        dataset.SetSpatialRef(osr.SpatialReference(epsg=4326))
+        dataset.SetSpatialRef(crs_of(4326))
         dataset.SetGeoTransform([170, 1 / 3600, 0, -44, 0, -1 / 3600])
         dataset.GetRasterBand(1).SetNoDataValue(-32768)
         dataset.GetRasterBand(1).SetUnitType("ft")
@@ -102,8 +102,10 @@ def test_a_stack_names_its_bands_and_each_equals_its_filter(output):
     others = [text for text, _ in bands.values()][2:]
     run("in.tif", output, ";".join(["slope,measure=[degrees,percent]", *others]), **OUTPUTS[output])
     with gdal.Open(output) as dataset:
-        assert [band.GetDescription() for band in dataset] == list(bands)
-        for band, cells, (text, unit) in zip(dataset, masked(dataset), bands.values(), strict=True):
+        assert [band.GetDescription() for band in bands_of(dataset)] == list(bands)
+        for band, cells, (text, unit) in zip(
+            bands_of(dataset), masked(dataset), bands.values(), strict=True
+        ):
             assert band.GetUnitType() == unit, text
             np.testing.assert_allclose(cells, cells_of(text)[0], rtol=1e-5, atol=1e-7, err_msg=text)
 
@@ -120,7 +122,7 @@ def test_a_preview_shows_the_same_quantity(text):
     with gdal.Open(f"GPUFILTER:{text},overviews=preview:in.tif") as dataset:
         band = dataset.GetRasterBand(1)
         levels = [band, *map(band.GetOverview, range(band.GetOverviewCount()))]
-        valid = [level.ReadAsMaskedArray().compressed() for level in levels]
+        valid = [level.ReadAsArray()[level.GetMaskBand().ReadAsArray() != 0] for level in levels]
     exact, *previews = ([cells.mean(), *np.percentile(cells, [2, 98])] for cells in valid)
     assert previews
     for preview in previews:

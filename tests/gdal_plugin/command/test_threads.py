@@ -6,6 +6,9 @@ import sys
 
 import pytest
 from command_support import command, create, noise
+from gdal_features import (
+    needs_command,
+)
 
 ARGUMENTS = ["--filter", "max", "--co", "COMPRESS=DEFLATE", "--co", "TILED=YES", "--debug", "on"]
 
@@ -31,6 +34,7 @@ def test_geotiff_compresses_on_several_threads_unless_told_not_to(more, threaded
     assert ("threads for compression" in result.stderr) == threaded
 
 
+@needs_command
 def test_a_forked_child_does_not_wait_for_its_parents_threads():
     script = """
 import os, signal

@@ -7,7 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command_support import command, create, noise, read, run
+from command_support import bands_of, command, create, noise, read, run
+from gdal_features import (
+    HAS_PROCESSING_STEP,
+    require_command,
+)
 from osgeo import gdal
 from scipy import ndimage
 
@@ -27,7 +31,7 @@ def with_nodata():
     cells[:, 5:9, 7:12] = -5
     with create("rich.tif", cells) as dataset:
         dataset.SetMetadataItem("SURVEY", "a & b")
-        for band in dataset:
+        for band in bands_of(dataset):
             band.SetNoDataValue(-5)
             band.SetScale(0.5)
             band.SetUnitType("m")
@@ -62,7 +66,7 @@ def traits(name, with_names):
                 "meaning": (band.GetScale() or 1, band.GetOffset() or 0, band.GetUnitType()),
                 "name": (with_names and band.GetDescription(), band.GetColorInterpretation()),
             }
-            for band in dataset
+            for band in bands_of(dataset)
         ]
         place = (
             dataset.GetGeoTransform(),
@@ -208,6 +212,10 @@ def test_an_input_in_memory_is_refused(form):
     "name", ["source.vrt", "pixel-function.vrt", "processed.vrt", "command.gdalg.json"]
 )
 def test_the_saved_examples_still_give_their_pixels(name):
+    if name == "command.gdalg.json":
+        require_command()
+    if name == "processed.vrt" and not HAS_PROCESSING_STEP:
+        pytest.skip("the processing step needs GDAL 3.9")
     median = ndimage.median_filter(read(EXAMPLES / "hill.asc"), 3, mode="nearest")
     expected = ndimage.uniform_filter(median.astype(float), 3, mode="nearest")
     np.testing.assert_allclose(read(EXAMPLES / name), expected, rtol=1e-5)

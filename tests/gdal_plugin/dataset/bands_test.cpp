@@ -48,6 +48,7 @@ class Bands : public GdalTest {
 
 TEST_F(Bands, EveryRealTypeMatchesTheReference) {
   for (const DataType type : kDataTypes) {
+    if (plugin::gdal_type(type) == GDT_Unknown) continue;
     const std::string source =
         write("in.tif", {.size = {70, 50}, .type = plugin::gdal_type(type), .nodata = 7});
     for (const char* filter :
@@ -217,7 +218,7 @@ TEST_F(Bands, AGroundRadiusIsTakenPerAxisInAnyLinearUnit) {
       OGRSpatialReference crs;
       crs.importFromEPSG(code);
       dataset.SetSpatialRef(&crs);
-      dataset.SetGeoTransform(GDALGeoTransform(0, cell, 0, 0, 0, -3 * cell));
+      place(dataset, {0, cell, 0, 0, 0, -3 * cell});
     });
   };
   EXPECT_EQ(read(filtered("count,radius=90m", with_crs(32633, 10))).at(20, 20), 19 * 7);
@@ -233,7 +234,7 @@ TEST_F(Bands, FiltersOnLongitudeAndLatitudeMatchTheReferenceAcrossBlocks) {
         OGRSpatialReference crs;
         crs.importFromEPSG(4326);
         dataset.SetSpatialRef(&crs);
-        dataset.SetGeoTransform(GDALGeoTransform(0, 0.1, 0, 75, 0, -0.1));
+        place(dataset, {0, 0.1, 0, 75, 0, -0.1});
       });
   for (const char* filter : {"tpi,radius=30km,shape=circle", "open,radius=15km",
                              "gaussian,sigma=9km", "slope", "geomorphons,radius=4"}) {

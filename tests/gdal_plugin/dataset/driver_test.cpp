@@ -131,8 +131,8 @@ TEST_F(Driver, AVrtThatIsMovedWithItsSourceStillReads) {
     write_text("old/step.vrt", processed_vrt(file_element("GPUFILTER:source:" + file, true),
                                              filter_step("median")));
     fs::rename(path("old"), path("new " + file));
-    for (const char* moved : {"/name.vrt", "/function.vrt", "/step.vrt"}) {
-      EXPECT_TRUE(same(expected, read(open(path("new " + file + moved))))) << file << moved;
+    for (const std::string& moved : and_step({"/name.vrt", "/function.vrt"}, "/step.vrt")) {
+      EXPECT_TRUE(same(expected, read(open(path("new " + file).append(moved))))) << file << moved;
     }
   }
 }
@@ -166,12 +166,12 @@ TEST_F(Driver, GdalTranslateLoadsThePluginAndFiltersThroughEveryWayIn) {
   const std::string source = write("in.tif", sample);
   const std::string passed_through = "GPUFILTER:source:" + source;
   const Cells expected = read(filtered("median,size=5", source));
-  for (const std::string& name :
-       {"GPUFILTER:median,size=5:" + source,
-        vrt(sample.size,
-            function_band("UInt16", "gpu_median", "size='5'", simple_source(passed_through))),
-        processed_vrt(file_element(passed_through), filter_step("median,size=5"))}) {
-    const CPLStringList command(Strings{"gdal_translate", "-q", name, path("out.tif")});
+  for (const std::string& name : and_step(
+           {"GPUFILTER:median,size=5:" + source,
+            vrt(sample.size,
+                function_band("UInt16", "gpu_median", "size='5'", simple_source(passed_through)))},
+           processed_vrt(file_element(passed_through), filter_step("median,size=5")))) {
+    const CPLStringList command = list_of(Strings{"gdal_translate", "-q", name, path("out.tif")});
     ASSERT_EQ(CPLSpawn(command.List(), nullptr, nullptr, TRUE), 0) << name;
     EXPECT_TRUE(same(expected, read(open(path("out.tif"))))) << name;
   }

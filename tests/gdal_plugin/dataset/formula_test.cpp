@@ -198,9 +198,11 @@ TEST_F(Formulas, APixelFunctionsSourceBandIsTheOwnBandIfThereIsOne) {
 }
 
 TEST_F(Formulas, AProcessingStepsFormulaMayRunOverSeveralLines) {
-  const Dataset processed = open(
-      processed_vrt(file_element("GPUFILTER:source:" + scene),
-                    filter_step("max\nformula,expr=(B1 &lt; 200\n|| B2 &lt; 200\n? B3 : nan)")));
+  NEEDS_GDAL(3, 9);
+  const Dataset processed =
+      open(processed_vrt(file_element("GPUFILTER:source:" + scene),
+                         filter_step("max\nformula,expr=(B1 &lt; 200\n|| B2 &lt; 200\n? B3 : nan)"),
+                         processed_band("Float32")));
   EXPECT_TRUE(
       same(read(filtered("max|formula,expr=(B1<200||B2<200?B3:nan)", scene)), read(processed)));
 }

@@ -12,18 +12,18 @@ using Inheritance = GdalTest;
 TEST_F(Inheritance, GeoreferencingAndTheFileListAreTheSources) {
   const std::string source = write("in.tif", {.size = {9, 9}});
   const Dataset result = filtered("mean", source);
-  GDALGeoTransform transform;
-  ASSERT_EQ(result->GetGeoTransform(transform), CE_None);
-  EXPECT_EQ(transform, GDALGeoTransform(500000, 30, 0, 4000000, 0, -30));
+  EXPECT_EQ(plugin::transform_of(*result), (plugin::GeoTransform{500000, 30, 0, 4000000, 0, -30}));
   EXPECT_STREQ(result->GetSpatialRef()->GetAuthorityCode(nullptr), "32633");
-  EXPECT_EQ(Strings(CPLStringList(result->GetFileList())), Strings{source});
+  EXPECT_EQ(strings_of(CPLStringList(result->GetFileList()).List()), Strings{source});
 }
 
 TEST_F(Inheritance, GcpsRpcsAndGeolocationAreTheSources) {
   const Dataset source = in_memory({1, 1}, GDT_Byte, {{1}});
   OGRSpatialReference crs;
   crs.importFromEPSG(4326);
-  source->SetGCPs(1, gdal::GCP("a", "", 1, 2, 30, 40).c_ptr(), &crs);
+  std::string id = "a";
+  const GDAL_GCP point{id.data(), id.data(), 1, 2, 30, 40, 0};
+  source->SetGCPs(1, &point, &crs);
   source->SetMetadataItem("LINE_OFF", "12", "RPC");
   source->SetMetadataItem("X_DATASET", "lon.tif", "GEOLOCATION");
   const Dataset result = filtered("mean", *source);
@@ -42,7 +42,7 @@ TEST_F(Inheritance, NamesAndMetadataAreKeptButNeverStatistics) {
   source->SetMetadataItem("SENSOR", "ETM+");
   GDALRasterBand& band = *source->GetRasterBand(1);
   band.SetDescription("near infrared");
-  band.SetColorInterpretation(GCI_NIRBand);
+  band.SetColorInterpretation(GCI_RedBand);
   band.SetMetadataItem("WAVELENGTH", "835");
   band.SetStatistics(1, 9, 5, 4);
 
@@ -50,9 +50,8 @@ TEST_F(Inheritance, NamesAndMetadataAreKeptButNeverStatistics) {
   GDALRasterBand& made = *result->GetRasterBand(1);
   EXPECT_STREQ(result->GetMetadataItem("SENSOR"), "ETM+");
   EXPECT_STREQ(made.GetDescription(), "near infrared");
-  EXPECT_EQ(made.GetColorInterpretation(), GCI_NIRBand);
-  EXPECT_EQ(Strings(CPLStringList(CSLConstList{made.GetMetadata()})),
-            (Strings{"GPUFILTER_FILTER=max", "WAVELENGTH=835"}));
+  EXPECT_EQ(made.GetColorInterpretation(), GCI_RedBand);
+  EXPECT_EQ(strings_of(made.GetMetadata()), (Strings{"GPUFILTER_FILTER=max", "WAVELENGTH=835"}));
   double least = 0;
   ASSERT_EQ(made.GetStatistics(FALSE, TRUE, &least, nullptr, nullptr, nullptr), CE_None);
   EXPECT_EQ(least, 9);
@@ -77,7 +76,7 @@ TEST_F(Inheritance, ClassesAreKeptOnlyWhereResultsAreSourceValues) {
   palette.SetColorEntry(1, &blue);
   band.SetColorTable(&palette);
   band.SetColorInterpretation(GCI_PaletteIndex);
-  band.SetCategoryNames(CPLStringList(Strings{"", "water"}).List());
+  band.SetCategoryNames(list_of(Strings{"", "water"}).List());
   GDALDefaultRasterAttributeTable table;
   table.CreateColumn("Class", GFT_String, GFU_Name);
   table.CreateColumn("Count", GFT_Integer, GFU_PixelCount);

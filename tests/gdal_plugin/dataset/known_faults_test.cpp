@@ -69,7 +69,7 @@ TEST_F(KnownFaults, MajorityKeepsTheClasses) {
   source->GetRasterBand(1)->SetColorTable(&palette);
   Strings names(43);
   names[11] = "Open Water";
-  source->GetRasterBand(1)->SetCategoryNames(CPLStringList(names).List());
+  source->GetRasterBand(1)->SetCategoryNames(list_of(names).List());
 
   const Dataset result = filtered("majority", *source);
   EXPECT_EQ(read(result).at(1, 1), 11);
@@ -85,9 +85,10 @@ TEST_F(KnownFaults, TheFilterIsNotSkippedWhenZoomedOut) {
   });
   const std::string passed_through = "GPUFILTER:source:" + source;
   for (const std::string& name :
-       {"GPUFILTER:sum:" + source, "GPUFILTER:sum,overviews=preview:" + source,
-        vrt({600, 600}, function_band("Float32", "gpu_sum", "", simple_source(passed_through))),
-        processed_vrt(file_element(passed_through), filter_step("sum"))}) {
+       and_step({"GPUFILTER:sum:" + source, "GPUFILTER:sum,overviews=preview:" + source,
+                 vrt({600, 600},
+                     function_band("Float32", "gpu_sum", "", simple_source(passed_through)))},
+                processed_vrt(file_element(passed_through), filter_step("sum")))) {
     EXPECT_EQ(read_resampled(*open(name)->GetRasterBand(1), {300, 300}).at(150, 150), 9) << name;
   }
 }

@@ -60,13 +60,15 @@ std::vector<bool> valid_cells(GDALDataset& dataset) {
 }
 
 TEST_F(Validity, AgreesWithGdalsMaskForEveryTypeAndSpelling) {
-  for (const GDALDataType type : {GDT_Byte, GDT_Int8, GDT_UInt16, GDT_Int16, GDT_UInt32, GDT_Int32,
-                                  GDT_UInt64, GDT_Int64, GDT_Float16, GDT_Float32, GDT_Float64}) {
+  for (const GDALDataType type :
+       {GDT_Byte, GDT_Int8, GDT_UInt16, GDT_Int16, GDT_UInt32, GDT_Int32, GDT_UInt64, GDT_Int64,
+        plugin::kFloat16, GDT_Float32, GDT_Float64}) {
+    if (type == GDT_Unknown) continue;
     for (const double nodata : spellings()) {
       SCOPED_TRACE(testing::Message() << GDALGetDataTypeName(type) << " with nodata " << nodata);
       const Dataset source = row_around(nodata, type);
       std::vector<bool> expected = valid_cells(*source);
-      if (type == GDT_Float16 || type == GDT_Float32) {
+      if (type == plugin::kFloat16 || type == GDT_Float32) {
         // The float that the value rounds to is nodata too, where GDAL's mask overlooks it.
         const double cell = read(in_memory({1, 1}, type, {{nodata}})).values[0];
         const bool nearly_largest = type == GDT_Float32 && std::abs(nodata) == 3.4028235e38;
@@ -92,11 +94,21 @@ TEST_F(Validity, TheLargestFloatIsMissingUnderArcGissNodataValue) {
 }
 
 TEST_F(Validity, AFloat16ResultDeclaresTheCellThatItsNodataBecame) {
-  const Dataset source = in_memory({3, 1}, GDT_Float16, {{1, -9999, 3}});
+  NEEDS_GDAL(3, 11);
+  const Dataset source = in_memory({3, 1}, plugin::kFloat16, {{1, -9999, 3}});
   source->GetRasterBand(1)->SetNoDataValue(-9999);
   const Dataset result = filtered("median", *source);
   EXPECT_EQ(read(result).values, (std::vector<double>{1, -10000, 3}));
   EXPECT_EQ(valid_cells(*result), (std::vector{true, false, true}));
+}
+
+TEST_F(Validity, AFloat16ResultIsGivenOrNamesTheGdalThatHasIt) {
+  const std::string name = "GPUFILTER:max,type=float16:" + write("in.tif", {.size = {9, 9}});
+  if (plugin::kFloat16 == GDT_Unknown) {
+    EXPECT_TRUE(wont_open(name, {"type=float16", "GDAL 3.11"}));
+  } else {
+    EXPECT_TRUE(same(read(filtered("max", path("in.tif"))), read(open(name))));
+  }
 }
 
 TEST_F(Validity, BandsThatAreLevelInDifferentPlacesHaveTheirOwnMasksOfAspect) {

@@ -1,8 +1,6 @@
 // The choice of device, and recovery from a GPU that fails.
 #include "gdal_plugin/pipeline/device.h"
 
-#include <gdalalgorithm.h>
-
 #include <atomic>
 #include <cstring>
 #include <filesystem>
@@ -12,6 +10,10 @@
 #include "cuda/cuda_backend.h"
 #include "tests/gdal_plugin/probe.h"
 #include "tests/gdal_plugin/support.h"
+
+#if GPUFILTER_HAS_COMMAND
+#include <gdalalgorithm.h>
+#endif
 
 namespace gpufilter::test {
 namespace {
@@ -243,6 +245,7 @@ TEST_F(Devices, AfterAFaultAutoWarnsOnceAndRecomputesOnTheCpu) {
   }
 }
 
+#if GPUFILTER_HAS_COMMAND
 TEST_F(Devices, TheCommandTellsWhichDeviceFinishedTheJob) {
   started = true;
   gpu->good_runs = 1;
@@ -257,6 +260,7 @@ TEST_F(Devices, TheCommandTellsWhichDeviceFinishedTheJob) {
   EXPECT_EQ(command->GetArg("device-used")->Get<std::string>(),
             "cpu: cuda:0 failed: an illegal memory access was encountered");
 }
+#endif
 
 TEST_F(Devices, AfterAFaultCudaFailsTheReadAndCachesNoBadBlock) {
   const Cells expected = read(open_on("cpu"));

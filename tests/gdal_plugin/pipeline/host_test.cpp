@@ -23,10 +23,10 @@ int64_t count_of(const char* what) {
 /// A median of the source through each way in that GDAL opens by name.
 Strings ways_in(const std::string& source, Size size, const std::string& side = "5") {
   const std::string passed_through = "GPUFILTER:source:" + source;
-  return {"GPUFILTER:median,size=" + side + ":" + source,
-          vrt(size, function_band("UInt16", "gpu_median", "size='" + side + "'",
-                                  simple_source(passed_through))),
-          processed_vrt(file_element(passed_through), filter_step("median,size=" + side))};
+  return and_step({"GPUFILTER:median,size=" + side + ":" + source,
+                   vrt(size, function_band("UInt16", "gpu_median", "size='" + side + "'",
+                                           simple_source(passed_through)))},
+                  processed_vrt(file_element(passed_through), filter_step("median,size=" + side)));
 }
 
 /// Reads the first rows, so that the rest is being read ahead.
@@ -65,6 +65,7 @@ TEST_F(Host, SixteenThreadsOnSeparateDatasetsGiveTheSingleThreadBits) {
   }
 }
 
+#ifdef GDAL_OF_THREAD_SAFE
 TEST_F(Host, AThreadSafeDatasetGivesTheSingleThreadBits) {
   const Cells expected = single_threaded();
   for (const std::string& name : ways_in(source, kSize)) {
@@ -79,6 +80,7 @@ TEST_F(Host, AThreadSafeDatasetGivesTheSingleThreadBits) {
     }
   }
 }
+#endif
 
 TEST_F(Host, AMultiThreadedWarpGivesTheBitsOfWarpingACopy) {
   const Strings arguments{"-t_srs", "EPSG:3035", "-et",           "0",   "-multi", "-wm",
@@ -220,6 +222,8 @@ TEST_F(Host, CancellingReachesAFilterThatIsAnothersSource) {
 TEST_F(Host, ACancelledReadCanBeRepeatedThroughEveryWayIn) {
   const Cells expected = single_threaded();
   for (const std::string& name : ways_in(source, kSize)) {
+    // An older VRT keeps the callback from its sources.
+    if (name.starts_with('<') && !GPUFILTER_GDAL_FROM(3, 10)) continue;
     const Dataset dataset = open(name);
     EXPECT_TRUE(can_read(*dataset, Rect{0, 0, 1, 1}));
     const Messages messages;

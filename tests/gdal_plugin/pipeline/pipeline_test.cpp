@@ -133,9 +133,9 @@ TEST_F(Pipeline, SequentialAndAdvisedReadersAreReadAheadOfButNotFar) {
 TEST_F(Pipeline, ReadAheadWorksThroughPixelFunctionsAndTheStep) {
   Probe probe{.size = {2048, 500000}};
   const std::string passed_through = "GPUFILTER:source:" + probe.name();
-  for (const std::string& name :
-       {vrt(probe.size, function_band("UInt16", "gpu_max", "", simple_source(passed_through))),
-        processed_vrt(file_element(passed_through), filter_step("max"))}) {
+  for (const std::string& name : and_step(
+           {vrt(probe.size, function_band("UInt16", "gpu_max", "", simple_source(passed_through)))},
+           processed_vrt(file_element(passed_through), filter_step("max")))) {
     probe.decoded_blocks = 0;
     const Dataset dataset = open(name);
     for (int y = 0; y < 768; y += 256) static_cast<void>(read(dataset, Rect{0, y, 2048, 256}));

@@ -72,7 +72,8 @@ TEST_F(RepeatedWork, ASequentialSourceIsReadOnceBehindAnyWrapper) {
     };
     const std::string plain = translate(source, {"-of", "VRT"})->GetDescription();
     for (const std::string& name :
-         Strings{source, plain, "vrt://" + source + "?a_nodata=0",
+         Strings{source, plain,
+                 "vrt://" + source + (GPUFILTER_GDAL_FROM(3, 9) ? "?a_nodata=0" : "?bands=1"),
                  translate(plain, {"-of", "VRT", "-scale"})->GetDescription(),
                  "DERIVED_SUBDATASET:LOGAMPLITUDE:" + source}) {
       EXPECT_LT(cost(name), alone(name) * 3 / 2) << name << " on " << source;

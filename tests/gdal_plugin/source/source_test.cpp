@@ -239,9 +239,10 @@ TEST_F(Sources, ATruncatedFileIsAnErrorThatNamesIt) {
                   1000000);
   const std::string passed_through = "GPUFILTER:source:" + path("out1.tif");
   for (const std::string& name :
-       {"GPUFILTER:max:" + path("out1.tif"),
-        vrt({1500, 1500}, function_band("UInt16", "gpu_max", "", simple_source(passed_through))),
-        processed_vrt(file_element(passed_through), filter_step("max"))}) {
+       and_step({"GPUFILTER:max:" + path("out1.tif"),
+                 vrt({1500, 1500},
+                     function_band("UInt16", "gpu_max", "", simple_source(passed_through)))},
+                processed_vrt(file_element(passed_through), filter_step("max")))) {
     EXPECT_TRUE(wont_read(name, {"cannot read", path("out1.tif")}));
   }
 }
@@ -294,6 +295,7 @@ TEST_F(Sources, ASelfReferringVrtIsRefused) {
     write_text("self.vrt", vrt({1500, 1500}, band));
     EXPECT_TRUE(wont_read(self, {"ecursion"})) << band;
   }
+  if (!GPUFILTER_HAS_PROCESSING_STEP) return;
   write_text("self.vrt",
              processed_vrt(file_element("GPUFILTER:source:" + self), filter_step("max")));
   EXPECT_TRUE(wont_open(self, {"recursi"}));

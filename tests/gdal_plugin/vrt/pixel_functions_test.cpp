@@ -1,12 +1,18 @@
 // The gpu_NAME pixel functions: the driver's pixels under every reader, or an error.
 #include <gdal_utils.h>
-#include <gdalalgorithm.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "core/text/filter_spec.h"
+#include "gdal_plugin/support/xml.h"
 #include "tests/gdal_plugin/support.h"
 #include "tests/gdal_plugin/vrt/vrt_text.h"
+
+#if GPUFILTER_HAS_COMMAND
+#include <gdalalgorithm.h>
+#endif
 
 namespace gpufilter::test {
 namespace {
@@ -18,6 +24,14 @@ class PixelFunction : public GdalTest {
  protected:
   [[nodiscard]] static std::string median_of(const std::string& sources, Size size = kSize) {
     return vrt(size, function_band("UInt16", "gpu_median", "size='5'", sources));
+  }
+
+  /// Where a function isn't told the window's place, such a VRT is refused on opening.
+  [[nodiscard]] static testing::AssertionResult refused(const std::string& name,
+                                                        std::string_view words,
+                                                        std::optional<Rect> window = {}) {
+    if (!plugin::kHasWindowOffsets) return wont_open(name, {"gpu_median", kRemedy});
+    return fails([&] { return can_read(*open(name), window); }, {words, kRemedy});
   }
 
   std::string source = write("in.tif");
@@ -70,6 +84,34 @@ TEST_F(PixelFunction, GivesTheDriversPixelsUnderEveryWriter) {
   EXPECT_TRUE(same(warp(named, warping), warp(median, warping)));
 }
 
+// Older GDALs convert the source to the reader's type, and take short cuts to a VRT's sources.
+TEST_F(PixelFunction, GivesTheDriversPixelsInAnyTypeAndInStatisticsAndOverviews) {
+  const std::string median =
+      write_text("median.vrt",
+                 median_of(simple_source(passed_through, placement(whole(kSize), whole(kSize)))));
+  for (const char* type : {"Byte", "Int16", "Float64"}) {
+    EXPECT_TRUE(same(translate(named, {"-ot", type}), translate(median, {"-ot", type}))) << type;
+  }
+  const Dataset copy = translate(named);
+  const Dataset dataset = open(median);
+  const auto figures = [](GDALRasterBand& band) {
+    std::array<double, 6> all{};
+    EXPECT_EQ(band.ComputeRasterMinMax(FALSE, &all[4]), CE_None);
+    EXPECT_EQ(
+        band.ComputeStatistics(FALSE, all.data(), &all[1], &all[2], &all[3], nullptr, nullptr),
+        CE_None);
+    for (double& figure : all) figure = std::round(figure * 1e4);
+    return all;
+  };
+  EXPECT_EQ(figures(*dataset->GetRasterBand(1)), figures(*copy->GetRasterBand(1)));
+  const int half = 2;
+  for (GDALDataset* each : {copy.get(), dataset.get()}) {
+    ASSERT_EQ(each->BuildOverviews("AVERAGE", 1, &half, 0, nullptr, nullptr, nullptr), CE_None);
+  }
+  EXPECT_TRUE(same(read(*copy->GetRasterBand(1)->GetOverview(0)),
+                   read(*dataset->GetRasterBand(1)->GetOverview(0))));
+}
+
 TEST_F(PixelFunction, ReadsSingleColumnsAndRows) {
   const Cells expected = read(open(named));
   const Dataset dataset = open(median_of(simple_source(passed_through)));
@@ -104,47 +146,65 @@ TEST_F(PixelFunction, TheNodataOptionSurvivesABandWithANodataValue) {
   EXPECT_TRUE(same(filtered("median,nodata=fill", holes), dataset));
 }
 
-Dataset build_vrt(const std::string& source, const Strings& arguments) {
+/// What gdalbuildvrt -pixel-function makes. Before it has that option, the function is put in here.
+Dataset build_vrt(const std::string& source, const std::string& function, const char* size = "3") {
+  const Strings arguments =
+      GPUFILTER_GDAL_FROM(3, 12)
+          ? Strings{"-pixel-function", function, "-pixel-function-arg", std::string("size=") + size}
+          : Strings{};
   const std::unique_ptr<GDALBuildVRTOptions, decltype(&GDALBuildVRTOptionsFree)> options(
-      GDALBuildVRTOptionsNew(CPLStringList(arguments).List(), nullptr), GDALBuildVRTOptionsFree);
+      GDALBuildVRTOptionsNew(list_of(arguments).List(), nullptr), GDALBuildVRTOptionsFree);
   const char* name = source.c_str();
-  return Dataset(
+  Dataset built(
       GDALDataset::FromHandle(GDALBuildVRT("", 1, nullptr, &name, options.get(), nullptr)));
+  if (!arguments.empty()) return built;
+  const CPLXMLTreeCloser tree = plugin::tree_of_vrt(built.get());
+  for (CPLXMLNode* band : plugin::children(tree.get(), "VRTRasterBand")) {
+    CPLSetXMLValue(band, "#subClass", "VRTDerivedRasterBand");
+    CPLSetXMLValue(band, "PixelFunctionType", function.c_str());
+    CPLSetXMLValue(band, "PixelFunctionArguments.#size", size);
+  }
+  return open(plugin::serialized(tree.get()));
 }
 
 TEST_F(PixelFunction, WorksInGdalbuildvrtWithNodataOrAlpha) {
   const std::string holes = write("holes.tif", {.type = GDT_Byte, .bands = 3, .nodata = 0});
-  const Strings median{"-pixel-function", "gpu_median", "-pixel-function-arg", "size=5"};
-  EXPECT_TRUE(
-      same(filtered("median,size=5", holes), build_vrt("GPUFILTER:source:" + holes, median)));
+  EXPECT_TRUE(same(filtered("median,size=5", holes),
+                   build_vrt("GPUFILTER:source:" + holes, "gpu_median", "5")));
 
   const std::string rgba =
       write("rgba.tif", {.type = GDT_Byte, .bands = 4},
             [](GDALDataset& dataset) { fill(*dataset.GetRasterBand(4), {100, 200, 300, 90}, 0); });
-  EXPECT_TRUE(same(filtered("median,size=5", rgba), build_vrt("GPUFILTER:source:" + rgba, median)));
+  EXPECT_TRUE(same(filtered("median,size=5", rgba),
+                   build_vrt("GPUFILTER:source:" + rgba, "gpu_median", "5")));
 }
 
 TEST_F(PixelFunction, InvalidCellsTakeTheNodataValueThatGdalbuildvrtDeclares) {
   const std::string holes = write("holes.tif", {.type = GDT_Float32, .nodata = -9999});
   Cells expected = read(filtered("mean", holes));
   for (double& value : expected.values) value = std::isnan(value) ? -9999 : value;
-  EXPECT_TRUE(same(expected,
-                   read(build_vrt("GPUFILTER:source:" + holes, {"-pixel-function", "gpu_mean"}))));
+  EXPECT_TRUE(same(expected, read(build_vrt("GPUFILTER:source:" + holes, "gpu_mean"))));
 }
 
 TEST_F(PixelFunction, NanVoidsTakeAnIntegerBandsNodataValue) {
   const std::string holes = write("holes.tif", {.type = GDT_Float32, .nodata = kNan});
-  const std::string skipping = complex_source("GPUFILTER:source:" + holes, "<NODATA>nan</NODATA>");
+  std::string skipping = complex_source("GPUFILTER:source:" + holes, "<NODATA>nan</NODATA>");
+  if (!GPUFILTER_GDAL_FROM(3, 12)) {
+    // These convert the source to the reader's type.
+    const std::string remedy = "<SourceTransferType>Float32</SourceTransferType>";
+    EXPECT_TRUE(wont_read(vrt(kSize, function_band("Int32", "gpu_count", "", skipping)), {remedy}));
+    skipping += remedy;
+  }
   const Dataset counts = open(vrt(
       kSize, function_band("Int32", "gpu_count", "", "<NoDataValue>-1</NoDataValue>" + skipping)));
   EXPECT_TRUE(same(filtered("count", holes), counts));
 
   Cells expected = read(counts);
   std::ranges::replace(expected.values, -1, kNan);
-  EXPECT_TRUE(same(expected,
-                   read(build_vrt("GPUFILTER:source:" + holes, {"-pixel-function", "gpu_count"}))));
+  EXPECT_TRUE(same(expected, read(build_vrt("GPUFILTER:source:" + holes, "gpu_count"))));
 }
 
+#if GPUFILTER_HAS_COMMAND
 TEST_F(PixelFunction, WorksInGdalRasterCalc) {
   const auto calc = GDALGlobalAlgorithmRegistry::GetSingleton().Instantiate("raster", "calc");
   ASSERT_TRUE(calc->ParseCommandLineArguments({"-i", "A=" + passed_through, "--dialect", "builtin",
@@ -153,20 +213,25 @@ TEST_F(PixelFunction, WorksInGdalRasterCalc) {
   ASSERT_TRUE(calc->Run() && calc->Finalize());
   EXPECT_TRUE(same(read(open(named)), read(open(path("calc.tif")))));
 }
+#endif
 
 TEST_F(PixelFunction, RefusesAPlainSource) {
-  EXPECT_TRUE(wont_read(median_of(simple_source(source)), {"gpu_median", kRemedy}));
+  EXPECT_TRUE(refused(median_of(simple_source(source)), "gpu_median"));
 }
 
 TEST_F(PixelFunction, DoesNotTakeAnEarlierReadersNoteForItsOwn) {
   const Dataset earlier = open(passed_through);
   static_cast<void>(read(earlier));
-  EXPECT_TRUE(wont_read(median_of(simple_source(write("other.tif", {.seed = 2}))), {kRemedy}));
+  // With a list of drivers, ours has no say in opening it.
+  const std::string name = median_of(simple_source(write("other.tif", {.seed = 2})));
+  const Dataset dataset(
+      GDALDataset::Open(name.c_str(), GDAL_OF_RASTER, list_of(Strings{"VRT"}).List()));
+  EXPECT_TRUE(fails([&] { return can_read(*dataset); }, {kRemedy}));
 }
 
 TEST_F(PixelFunction, RefusesSeveralSources) {
-  EXPECT_TRUE(wont_read(median_of(simple_source(passed_through) + simple_source(passed_through)),
-                        {"2 sources", kRemedy}));
+  EXPECT_TRUE(refused(median_of(simple_source(passed_through) + simple_source(passed_through)),
+                      "2 sources"));
 }
 
 TEST_F(PixelFunction, RefusesAMosaicEvenWhereAWindowTouchesOneSource) {
@@ -178,9 +243,12 @@ TEST_F(PixelFunction, RefusesAMosaicEvenWhereAWindowTouchesOneSource) {
   for (const std::string& sources :
        {tiles + "<SkipNonContributingSources>true</SkipNonContributingSources>",
         simple_source(mosaic)}) {
-    EXPECT_TRUE(
-        fails([&] { return can_read(*open(median_of(sources, both)), Rect{0, 530, 600, 99}); },
-              {"only a part", kRemedy}));
+    EXPECT_TRUE(refused(median_of(sources, both), "only a part", Rect{0, 530, 600, 99}));
+    // A file, where the function is far from the start.
+    const std::string file = write_text(
+        "long.vrt",
+        vrt(both, std::string(5000, ' ') + function_band("UInt16", "gpu_median", "", sources)));
+    EXPECT_TRUE(refused(file, "only a part", Rect{0, 530, 600, 99}));
   }
 }
 

@@ -11,10 +11,25 @@ constexpr const char* kDoubling =
     "<Step><Algorithm>BandAffineCombination</Algorithm>"
     "<Argument name='coefficients_1'>0,2</Argument></Step>";
 
-using ProcessingStep = GdalTest;
+class ProcessingStep : public GdalTest {
+  void SetUp() override { NEEDS_GDAL(3, 9); }
+};
+
+using OlderGdal = GdalTest;
 
 std::string passed_through(const std::string& source) {
   return file_element("GPUFILTER:source:" + source);
+}
+
+TEST_F(OlderGdal, NamesTheVersionThatAStepOrOutputBandsNeed) {
+  const std::string source = write("in.tif");
+  const std::string name = write_text(
+      "step.vrt", processed_vrt(passed_through(source), filter_step("highpass"), kBandsOfLastStep));
+  if (plugin::kHasOutputBands) {
+    EXPECT_TRUE(same(read(filtered("highpass", source)), read(open(name))));
+  } else {
+    EXPECT_TRUE(wont_open(name, {GPUFILTER_HAS_PROCESSING_STEP ? "GDAL 3.11" : "GDAL 3.9"}));
+  }
 }
 
 TEST_F(ProcessingStep, GivesTheDriversPixelsAndNodata) {
@@ -35,8 +50,9 @@ TEST_F(ProcessingStep, GivesTheDriversPixelsAndNodata) {
 
 TEST_F(ProcessingStep, TakesAChainAndSetsTheTypeAndBands) {
   const std::string source = write("in.tif", {.bands = 3});
-  const Dataset dataset = open(
-      processed_vrt(passed_through(source), filter_step("median,bands=[3] | highpass,size=9")));
+  const Dataset dataset =
+      open(processed_vrt(passed_through(source), filter_step("median,bands=[3] | highpass,size=9"),
+                         plugin::kHasOutputBands ? kBandsOfLastStep : processed_band("Float32")));
   ASSERT_EQ(dataset->GetRasterCount(), 1);
   EXPECT_EQ(dataset->GetRasterBand(1)->GetRasterDataType(), GDT_Float32);
   EXPECT_TRUE(same(read(filtered("highpass,size=9", "GPUFILTER:median,bands=[3]:" + source)),
@@ -51,6 +67,32 @@ TEST_F(ProcessingStep, APointwiseStepMayFollow) {
       expected, read(open(processed_vrt(passed_through(source), filter_step("max") + kDoubling)))));
 }
 
+TEST_F(ProcessingStep, AFollowingStepGetsTheNodataValueOfEachBand) {
+  const std::string source = write("in.tif", {.bands = 3, .nodata = 5000});
+  const auto doubled = [&](const char* filter) {
+    return processed_vrt(
+        passed_through(source),
+        filter_step(filter) +
+            "<Step><Algorithm>BandAffineCombination</Algorithm><Argument name='coefficients_1'>" +
+            (std::string_view(filter) == "max" ? "0,0,0,2" : "0,2") + "</Argument></Step>",
+        processed_band("UInt16", "<NoDataValue>9</NoDataValue>"));
+  };
+  Cells expected = read(filtered("max,bands=3", source));
+  for (double& value : expected.values) value = value == 5000 ? 9 : 2 * value;
+  EXPECT_TRUE(same(expected, read(open(doubled("max,bands=3")))));
+  if (!plugin::kHasOutputBands) {
+    EXPECT_TRUE(wont_open(doubled("max"), {"several bands", "GDAL 3.11"}));
+    return;
+  }
+  for (const int band : {1, 2}) {
+    const Cells other = read(*open(source)->GetRasterBand(band));
+    for (size_t i = 0; i < other.values.size(); ++i) {
+      if (other.values[i] == 5000) expected.values[i] = 9;
+    }
+  }
+  EXPECT_TRUE(same(expected, read(open(doubled("max")))));
+}
+
 TEST_F(ProcessingStep, InvalidCellsTakeTheOutputBandsNodataValue) {
   const std::string source = write("in.tif", {.type = GDT_Int16, .nodata = -9999});
   Cells expected = read(filtered("mean", source));
@@ -63,6 +105,7 @@ TEST_F(ProcessingStep, InvalidCellsTakeTheOutputBandsNodataValue) {
 }
 
 TEST_F(ProcessingStep, GivesTrueValuesWhereGdalUnscalesTheInput) {
+  NEEDS_GDAL(3, 11);
   const std::string source = write("in.tif", {.nodata = 0}, [](GDALDataset& dataset) {
     dataset.GetRasterBand(1)->SetScale(0.25);
     dataset.GetRasterBand(1)->SetOffset(100);
@@ -95,6 +138,7 @@ TEST_F(ProcessingStep, CachesBandsThatAreReadTogether) {
 }
 
 TEST_F(ProcessingStep, CachesOneBandOnceItIsReadAgainPastGdalsCache) {
+  NEEDS_GDAL(3, 11);  // before it, every read goes through the cache
   const Setting threads("GDAL_NUM_THREADS", "1");
   constexpr int kSide = 512;
   Probe probe{.size = {kSide, kSide}};
@@ -114,7 +158,7 @@ TEST_F(ProcessingStep, ItsDatasetRemainsTheVrtDrivers) {
       write_text("max.vrt", processed_vrt(passed_through(write("in.tif")), filter_step("max")));
   EXPECT_STREQ(open(name)->GetDriverName(), "VRT");
   EXPECT_EQ(GDALIdentifyDriver(name.c_str(), nullptr), GDALGetDriverByName("VRT"));
-  const CPLStringList ours(Strings{"GPUFILTER"});
+  const CPLStringList ours = list_of(Strings{"GPUFILTER"});
   EXPECT_FALSE(Dataset(GDALDataset::Open(name.c_str(), GDAL_OF_RASTER, ours.List())));
 }
 
@@ -149,6 +193,11 @@ class LongPass : public GdalTest {
  protected:
   static constexpr int64_t kRowBytes = 8 << 20;
 
+  void SetUp() override {
+    NEEDS_GDAL(3, 9);
+    dataset = open(processed_vrt(passed_through(probe.name()), filter_step("max")));
+  }
+
   /// Reads rows of blocks, each in requests of that height.
   void read_rows(int count, int height = 256) {
     std::vector<uint16_t> cells(probe.size.width * height);
@@ -171,7 +220,7 @@ class LongPass : public GdalTest {
   // Workers would put the source's blocks in the cache for a moment.
   Setting threads{"GDAL_NUM_THREADS", "1"};
   Probe probe{.size = {16384, 100000}, .value = nullptr};
-  Dataset dataset = open(processed_vrt(passed_through(probe.name()), filter_step("max")));
+  Dataset dataset;
   int y = 0;
 };
 
@@ -244,7 +293,7 @@ TEST_F(LongPass, FreesABlockOnlyOnceTheCallerHasUnlockedIt) {
 TEST_F(LongPass, LeavesAloneAProcessedVrtThatOnlyHoldsTheSteps) {
   // GDAL opens an input that is written in place without asking any driver.
   dataset = open(processed_vrt(processed_vrt(passed_through(probe.name()), filter_step("max")),
-                               kDoubling, "<OutputBands dataType='UInt16'/>"));
+                               kDoubling, processed_band("UInt16")));
   read_rows(6);
   EXPECT_TRUE(is_cached(band(), 0));
 }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "core/raster/geometry.h"
+#include "gdal_plugin/support/compatibility.h"
 
 namespace gpufilter::test {
 
@@ -54,11 +56,28 @@ inline std::string filter_step(const std::string& chain) {
          "</Argument></Step>";
 }
 
-inline std::string processed_vrt(
-    const std::string& input, const std::string& steps,
-    const std::string& bands = "<OutputBands count='FROM_LAST_STEP' dataType='FROM_LAST_STEP'/>") {
+inline std::string processed_band(const std::string& type, const std::string& content = "") {
+  return "<VRTRasterBand dataType='" + type + "' subClass='VRTProcessedRasterBand'>" + content +
+         "</VRTRasterBand>";
+}
+
+inline constexpr const char* kBandsOfLastStep =
+    "<OutputBands count='FROM_LAST_STEP' dataType='FROM_LAST_STEP'/>";
+
+/// On a GDAL without OutputBands, the bands are by default like the input's.
+inline std::string processed_vrt(const std::string& input, const std::string& steps,
+                                 const std::string& bands = plugin::kHasOutputBands
+                                                                ? kBandsOfLastStep
+                                                                : "") {
   return "<VRTDataset subClass='VRTProcessedDataset'><Input>" + input + "</Input>" + bands +
          "<ProcessingSteps>" + steps + "</ProcessingSteps></VRTDataset>";
+}
+
+/// The names, and that of a processed VRT if this GDAL has those.
+inline std::vector<std::string> and_step(std::vector<std::string> names,
+                                         const std::string& processed) {
+  if (GPUFILTER_HAS_PROCESSING_STEP) names.push_back(processed);
+  return names;
 }
 
 }  // namespace gpufilter::test
