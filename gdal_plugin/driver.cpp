@@ -10,10 +10,12 @@
 #include "gdal_plugin/command/job_interface.h"
 #include "gdal_plugin/dataset/filtered_dataset.h"
 #include "gdal_plugin/source/source_path.h"
+#include "gdal_plugin/support/compatibility.h"
 #include "gdal_plugin/support/errors.h"
 #include "gdal_plugin/vrt/pass_through.h"
 #include "gdal_plugin/vrt/pixel_functions.h"
 #include "gdal_plugin/vrt/processing_step.h"
+#include "gdal_plugin/vrt/vrt_check.h"
 
 namespace gpufilter::plugin {
 namespace {
@@ -21,12 +23,19 @@ namespace {
 int identify(GDALOpenInfo* info) {
   if (is_dataset_name(info->pszFilename)) return GDAL_IDENTIFY_TRUE;
   // Being unsure gets us asked to open it, while GDAL still identifies it as a VRT.
-  return may_be_processed_vrt(*info) ? GDAL_IDENTIFY_UNKNOWN : GDAL_IDENTIFY_FALSE;
+  if constexpr (GPUFILTER_HAS_PROCESSING_STEP) {
+    if (may_be_processed_vrt(*info)) return GDAL_IDENTIFY_UNKNOWN;
+  }
+  return needs_vrt_check(*info) ? GDAL_IDENTIFY_UNKNOWN : GDAL_IDENTIFY_FALSE;
 }
 
 GDALDataset* open(GDALOpenInfo* info) {
   if (!is_dataset_name(info->pszFilename)) {
-    return may_be_processed_vrt(*info) ? open_processed_vrt(*info) : nullptr;
+    if (needs_vrt_check(*info) && guarded([&] { check_vrt(*info); }) != CE_None) return nullptr;
+    if constexpr (GPUFILTER_HAS_PROCESSING_STEP) {
+      if (may_be_processed_vrt(*info)) return open_processed_vrt(*info);
+    }
+    return nullptr;
   }
   std::unique_ptr<GDALDataset> dataset;
   guarded([&] {
@@ -68,7 +77,7 @@ void GDALRegister_GPUFILTER() {
     static_cast<void>(gpufilter::process_generation());  // counts every fork from now on
     register_driver();
     register_pixel_functions();
-    register_processing_step();
-    declare_command();
+    if constexpr (GPUFILTER_HAS_PROCESSING_STEP) register_processing_step();
+    if constexpr (GPUFILTER_HAS_COMMAND) declare_command();
   });
 }

@@ -6,6 +6,8 @@ class GDALOpenInfo;
 
 namespace gpufilter::plugin {
 
+inline constexpr const char* kStepName = "GPUFilter";
+
 void register_processing_step();
 
 // GDAL doesn't tell a step which dataset it is in, and the step needs that to free its blocks. So
