@@ -33,7 +33,11 @@ if(GPUFILTER_CUDA)
   enable_language(CUDA)
 endif()
 
-find_package(GDAL 3.8 CONFIG REQUIRED)
+# Given a version, older GDALs' files would accept only their own minor one.
+find_package(GDAL CONFIG REQUIRED)
+if(GDAL_VERSION VERSION_LESS 3.8)
+  message(FATAL_ERROR "gpufilter needs GDAL 3.8 or later, and this is ${GDAL_VERSION}.")
+endif()
 # A dependency asks for the flag later on. Without this, a second configure would rebuild everything.
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
