@@ -2,13 +2,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <qgsapplication.h>
 #include <qgsmessagelog.h>
-#include <qgsprocessingprovider.h>
 #include <qgsprocessingregistry.h>
 #include <qgsprovidermetadata.h>
 
 #include <QPointer>
 
 #include "core/system/error.h"
+#include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/panel/menus.h"
 #include "qgis_plugin/toolbox/algorithms.h"
 #include "qgis_plugin/toolbox/choice_list.h"
@@ -23,7 +23,7 @@ namespace {
 
 constexpr const char* kId = "gpufilter";
 
-class Provider final : public QgsProcessingProvider {
+class Provider final : public VirtualFirstProvider {
  public:
   [[nodiscard]] QString id() const override { return kId; }
   [[nodiscard]] QString name() const override { return "GPU filters"; }
@@ -32,16 +32,6 @@ class Provider final : public QgsProcessingProvider {
   [[nodiscard]] QIcon icon() const override { return QIcon(svgIconPath()); }
   [[nodiscard]] QString svgIconPath() const override { return ":/gpufilter/icon.svg"; }
   [[nodiscard]] bool supportsNonFileBasedOutput() const override { return false; }
-  [[nodiscard]] QString defaultRasterFileExtension() const override { return "vrt"; }
-
-  [[nodiscard]] QStringList supportedOutputRasterLayerExtensions() const override {
-    // QGIS lists only the formats that can be written cell by cell; we can also copy into one.
-    QStringList extensions = QStringList{"vrt"} +
-                             QgsProcessingProvider::supportedOutputRasterLayerExtensions() +
-                             QStringList{"asc", "jpg", "png"};
-    extensions.removeDuplicates();
-    return extensions;
-  }
 
   /// QGIS crashes if a provider is removed or made inactive while it runs, so this one is emptied.
   void set_empty(bool empty) {

@@ -12,6 +12,7 @@
 #include <limits>
 
 #include "core/system/error.h"
+#include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/layers/names.h"
 
 namespace gpufilter::qgis {
@@ -68,7 +69,7 @@ LayerSource LayerSource::of(const QgsRasterLayer& layer) {
     source.name = with_path(source.name, file.absoluteFilePath());
   }
   if (layer.crs().isValid() && layer.crs() != provider->crs()) {
-    source.crs = layer.crs().toWkt(Qgis::CrsWktVariant::PreferredGdal);
+    source.crs = layer.crs().toWkt(kWktForGdal);
   }
   source.bands = nodata_of(*provider);
   if (const QgsProject* project = layer.project()) {

@@ -10,6 +10,17 @@
 #include "qgis_plugin/toolbox/settings.h"
 
 namespace gpufilter::qgis {
+namespace {
+
+/// Asking for the path of an output that has a project queues it for loading there.
+QVariant without_loading(const QVariant& output) {
+  if (output.userType() != qMetaTypeId<QgsProcessingOutputLayerDefinition>()) return output;
+  auto definition = output.value<QgsProcessingOutputLayerDefinition>();
+  definition.destinationProject = nullptr;
+  return QVariant::fromValue(definition);
+}
+
+}  // namespace
 
 void check_capitals(const QgsProcessingAlgorithm& algorithm, const QVariantMap& parameters) {
   for (const QString& key : parameters.keys()) {
@@ -32,10 +43,10 @@ bool Algorithm::checkParameterValues(const QVariantMap& parameters, QgsProcessin
 }
 
 void Algorithm::initAlgorithm(const QVariantMap& /*configuration*/) {
-  addParameter(std::make_unique<QgsProcessingParameterRasterLayer>(kInput, "Input layer"));
-  for (Parameter& parameter : own_parameters()) addParameter(std::move(parameter));
-  for (Parameter& parameter : output_parameters()) addParameter(std::move(parameter));
-  addParameter(std::make_unique<QgsProcessingParameterRasterDestination>(kOutput, result_name()));
+  addParameter(new QgsProcessingParameterRasterLayer(kInput, "Input layer"));
+  for (Parameter& parameter : own_parameters()) addParameter(parameter.release());
+  for (Parameter& parameter : output_parameters()) addParameter(parameter.release());
+  addParameter(new QgsProcessingParameterRasterDestination(kOutput, result_name()));
 }
 
 bool Algorithm::prepareAlgorithm(const QVariantMap& parameters, QgsProcessingContext& context,
@@ -92,7 +103,7 @@ AlgorithmRun Algorithm::read_run(const QVariantMap& parameters,
   job.input = source_of(kInput);
   if (parameterDefinition(kWith) != nullptr && values.has(kWith)) job.with = source_of(kWith);
   job.output = QgsProcessingParameters::parameterAsOutputLayer(
-      parameterDefinition(kOutput), parameters.value(kOutput), context, /*testOnly=*/true);
+      parameterDefinition(kOutput), without_loading(parameters.value(kOutput)), context);
   if (job.output.isEmpty()) throw Error("OUTPUT must name a file, such as filtered.vrt");
   return job;
 }

@@ -8,6 +8,7 @@
 #include <QComboBox>
 #include <memory>
 
+#include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/toolbox/line_wrapper.h"
 
 namespace gpufilter::qgis {
@@ -15,7 +16,7 @@ namespace {
 
 class ChoiceWrapper final : public QgsAbstractProcessingParameterWidgetWrapper {
  public:
-  ChoiceWrapper(const QgsProcessingParameterDefinition* parameter, Qgis::ProcessingMode mode)
+  ChoiceWrapper(const QgsProcessingParameterDefinition* parameter, DialogKind mode)
       : QgsAbstractProcessingParameterWidgetWrapper(parameter, mode),
         plain_(dynamic_cast<const QgsProcessingParameterEnum&>(*parameter)) {
     plain_.setMetadata({});

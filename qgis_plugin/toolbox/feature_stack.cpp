@@ -11,6 +11,7 @@
 
 #include "core/system/error.h"
 #include "core/text/text.h"
+#include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/toolbox/filter_list.h"
 
 namespace gpufilter::qgis {
@@ -188,7 +189,7 @@ std::vector<Parameter> feature_parameters() {
       "Filter texts with ; between them, as in percentile,q=[10,90]; fraction,classes=41. They "
       "take the windows and the options above, unless they give their own.",
       true);
-  others.setFlags(others.flags() | Qgis::ProcessingParameterFlag::Advanced);
+  others.setFlags(others.flags() | kAdvanced);
   return all;
 }
 

@@ -12,6 +12,7 @@
 #include <QWidgetAction>
 #include <algorithm>
 
+#include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/toolbox/line_wrapper.h"
 #include "qgis_plugin/toolbox/tooltip.h"
 
@@ -73,7 +74,7 @@ class FilterListWrapper final : public LineWrapper {
 
  protected:
   QWidget* createWidget() override {
-    const bool roomy = type() == Qgis::ProcessingMode::Standard;
+    const bool roomy = type() == DialogKind::Standard;
     auto* panel = new QWidget;
     auto* layout = new QBoxLayout(roomy ? QBoxLayout::TopToBottom : QBoxLayout::LeftToRight, panel);
     layout->setContentsMargins(0, 0, 0, 0);

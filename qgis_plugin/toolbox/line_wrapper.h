@@ -12,6 +12,7 @@
 #include <QPointer>
 
 #include "core/system/error.h"
+#include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/toolbox/parameter_values.h"
 
 namespace gpufilter::qgis {
@@ -69,7 +70,7 @@ class WrapperFactory final : public QgsProcessingParameterWidgetFactoryInterface
   [[nodiscard]] QString parameterType() const override { return widget_type_; }
 
   QgsAbstractProcessingParameterWidgetWrapper* createWidgetWrapper(
-      const QgsProcessingParameterDefinition* parameter, Qgis::ProcessingMode mode) override {
+      const QgsProcessingParameterDefinition* parameter, DialogKind mode) override {
     return new Wrapper(parameter, mode);
   }
 

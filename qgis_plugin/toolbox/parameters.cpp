@@ -8,14 +8,13 @@
 #include <limits>
 
 #include "core/text/text.h"
+#include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/toolbox/choice_list.h"
 #include "qgis_plugin/toolbox/kernel_editor.h"
 #include "qgis_plugin/toolbox/typed_number.h"
 
 namespace gpufilter::qgis {
 namespace {
-
-using NumberType = Qgis::ProcessingNumberParameterType;
 
 constexpr double kLeastMetres = 0.001;
 constexpr double kMostMetres = 1e7;
@@ -29,7 +28,7 @@ struct Parameters {
     auto parameter = std::make_unique<Type>(std::forward<Arguments>(arguments)...);
     Type& added = *parameter;
     added.setHelp(help);
-    if (advanced) added.setFlags(added.flags() | Qgis::ProcessingParameterFlag::Advanced);
+    if (advanced) added.setFlags(added.flags() | kAdvanced);
     all.push_back(std::move(parameter));
     return added;
   }
@@ -130,8 +129,8 @@ void add_kernel(const OptionInfo& option, Parameters& list) {
   set_widget(kernel, "widget_type", kKernelEditor);
   list.add<QgsProcessingParameterFile>(
       "A text file with a row of weights on each line. They are copied into the output.",
-      option.advanced, kKernelFile, "Kernel file, in place of the kernel",
-      Qgis::ProcessingFileParameterBehavior::File, QString(), QVariant(), true);
+      option.advanced, kKernelFile, "Kernel file, in place of the kernel", FileBehavior::File,
+      QString(), QVariant(), true);
 }
 
 }  // namespace

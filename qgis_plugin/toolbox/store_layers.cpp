@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "core/system/error.h"
+#include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/layers/geotiff_copy.h"
 #include "qgis_plugin/layers/layer_source.h"
 #include "qgis_plugin/layers/reopening.h"
@@ -133,8 +134,8 @@ class StoreLayers final : public QgsProcessingAlgorithm {
     return {"share", "sharing", "package", "export", "save",    "materialize", "materialise",
             "send",  "project", "geotiff", "vrt",    "virtual", "permanent"};
   }
-  [[nodiscard]] Qgis::ProcessingAlgorithmFlags flags() const override {
-    return QgsProcessingAlgorithm::flags() | Qgis::ProcessingAlgorithmFlag::RequiresProject;
+  [[nodiscard]] AlgorithmFlags flags() const override {
+    return QgsProcessingAlgorithm::flags() | kRequiresProject;
   }
 
   bool checkParameterValues(const QVariantMap& parameters, QgsProcessingContext& context,
@@ -154,16 +155,16 @@ class StoreLayers final : public QgsProcessingAlgorithm {
   void initAlgorithm(const QVariantMap& /*configuration*/) override {
     // Not a destination, which would be temporary by default.
     auto folder = std::make_unique<QgsProcessingParameterFile>(
-        kStoreFolder, "Folder for the GeoTIFFs", Qgis::ProcessingFileParameterBehavior::Folder,
-        QString(), QVariant(), /*optional=*/true);
+        kStoreFolder, "Folder for the GeoTIFFs", FileBehavior::Folder, QString(), QVariant(),
+        /*optional=*/true);
     folder->setHelp("If not set, it is NAME_layers, beside the project NAME.qgz.");
-    addParameter(std::move(folder));
+    addParameter(folder.release());
     auto saved = std::make_unique<QgsProcessingParameterFileDestination>(
         kSavedProject, "Then save the project as", "QGIS projects (*.qgz *.qgs)", QVariant(),
         /*optional=*/true, /*createByDefault=*/false);
     saved->setHelp(
         "It may be the project's own file. If not set, the project is changed but not saved.");
-    addParameter(std::move(saved));
+    addParameter(saved.release());
     addOutput(new QgsProcessingOutputFolder(kStoreFolder, "Folder of the GeoTIFFs"));
     addOutput(new QgsProcessingOutputNumber(kStoredCount, "Number of layers stored"));
   }

@@ -9,6 +9,7 @@
 #include <QLayout>
 #include <QScopedValueRollback>
 
+#include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/toolbox/parameters.h"
 #include "qgis_plugin/toolbox/window_control.h"
 
@@ -52,7 +53,7 @@ class WindowGroup final : public QObject {
       connect(member, &AnyWrapper::widgetValueHasChanged, this,
               [this](AnyWrapper* changed) { follow(*changed); });
     }
-    if (first.type() == Qgis::ProcessingMode::Standard) show_as_one(first);
+    if (first.type() == DialogKind::Standard) show_as_one(first);
   }
 
  private:
@@ -126,10 +127,9 @@ void follow_in_designer(WindowWrapper& changed) {
 
 }  // namespace
 
-WindowWrapper::WindowWrapper(const QgsProcessingParameterDefinition* parameter,
-                             Qgis::ProcessingMode mode)
+WindowWrapper::WindowWrapper(const QgsProcessingParameterDefinition* parameter, DialogKind mode)
     : LineWrapper(parameter, mode) {
-  if (mode != Qgis::ProcessingMode::Modeler) return;
+  if (mode != DialogKind::Modeler) return;
   connect(this, &AnyWrapper::widgetValueHasChanged, this, [this] { follow_in_designer(*this); });
 }
 

@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/toolbox/line_wrapper.h"
 
 namespace gpufilter::qgis {
@@ -10,7 +11,7 @@ namespace gpufilter::qgis {
 /// others. An ordinary dialog hides them all behind one WindowControl.
 class WindowWrapper : public LineWrapper {
  public:
-  WindowWrapper(const QgsProcessingParameterDefinition* parameter, Qgis::ProcessingMode mode);
+  WindowWrapper(const QgsProcessingParameterDefinition* parameter, DialogKind mode);
 
   void postInitialize(const QList<QgsAbstractProcessingParameterWidgetWrapper*>& wrappers) override;
 };
