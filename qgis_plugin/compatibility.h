@@ -14,6 +14,9 @@
 
 namespace gpufilter::qgis {
 
+/// Whether a parameter's metadata can ask for a `widget_type`.
+inline constexpr bool kHasWidgetTypes = GPUFILTER_QGIS_FROM(3, 40);
+
 #if GPUFILTER_QGIS_FROM(3, 44)
 using DialogKind = Qgis::ProcessingMode;
 #else

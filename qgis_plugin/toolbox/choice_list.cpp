@@ -2,7 +2,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/toolbox/choice_list.h"
 
+#include <qgsgui.h>
 #include <qgsprocessingcontext.h>
+#include <qgsprocessingguiregistry.h>
 #include <qgsprocessingoutputs.h>
 
 #include <QComboBox>

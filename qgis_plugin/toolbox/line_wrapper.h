@@ -2,9 +2,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <qgsgui.h>
 #include <qgsmessagelog.h>
-#include <qgsprocessingguiregistry.h>
 #include <qgsprocessingparameters.h>
 #include <qgsprocessingwidgetwrapper.h>
 
@@ -14,6 +12,7 @@
 #include "core/system/error.h"
 #include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/toolbox/parameter_values.h"
+#include "qgis_plugin/toolbox/widget_types.h"
 
 namespace gpufilter::qgis {
 
@@ -63,8 +62,7 @@ template <class Wrapper>
 class WrapperFactory final : public QgsProcessingParameterWidgetFactoryInterface {
  public:
   static bool add(const char* widget_type, const QStringList& inputs, const QStringList& outputs) {
-    return QgsGui::processingGuiRegistry()->addParameterWidgetFactory(
-        new WrapperFactory(widget_type, inputs, outputs));
+    return add_widget_type(new WrapperFactory(widget_type, inputs, outputs));
   }
 
   [[nodiscard]] QString parameterType() const override { return widget_type_; }

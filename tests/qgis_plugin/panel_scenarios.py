@@ -28,6 +28,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 from qgis.utils import iface
+from qgis_support import layer_cells
 
 SLOW = "formula,expr=mean(sin(v*c)),size=151"
 
@@ -376,8 +377,7 @@ def open_the_stored_project(panel, findings):
     for name in layer_names():
         layer = layer_named(name)
         panel.select(layer)
-        block = layer.dataProvider().block(1, layer.extent(), layer.width(), layer.height())
-        cells = block.as_numpy().astype(float).filled(np.nan).tolist()
+        cells = layer_cells(layer).tolist()
         stored[name] = [panel.text(), len(panel.rows()), layer.renderer().type(), cells]
 
 

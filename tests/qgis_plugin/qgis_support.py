@@ -25,14 +25,18 @@ def noise(shape=(40, 50), seed=1):
     return np.random.default_rng(seed).integers(1, 200, shape).astype(np.int16)
 
 
+def crs_of(epsg):
+    crs = osr.SpatialReference()
+    crs.ImportFromEPSG(epsg)
+    return crs
+
+
 def create(path, cells=None, nodata=None, epsg=32633):
     """A GeoTIFF with 30 m cells. Returns its absolute path."""
     cells = noise() if cells is None else cells
     with gdal.GetDriverByName("GTiff").CreateCopy(str(path), gdal_array.OpenArray(cells)) as made:
         made.SetGeoTransform((500000, 30, 0, 5000000, 0, -30))
-        crs = osr.SpatialReference()
-        crs.ImportFromEPSG(epsg)
-        made.SetSpatialRef(crs)
+        made.SetSpatialRef(crs_of(epsg))
         for band in range(made.RasterCount if nodata is not None else 0):
             made.GetRasterBand(band + 1).SetNoDataValue(nodata)
     return str(Path(path).resolve())
@@ -42,7 +46,7 @@ def in_degrees(path):
     """Moves a raster onto cells of one arc second, at 44 degrees south."""
     with gdal.Open(path, gdal.GA_Update) as dataset:
         dataset.SetGeoTransform((170, 1 / 3600, 0, -44, 0, -1 / 3600))
-        dataset.SetSpatialRef(osr.SpatialReference(epsg=4326))
+        dataset.SetSpatialRef(crs_of(4326))
     return path
 
 
@@ -55,6 +59,14 @@ def cells(name):
             for band in bands
         ]
     return np.squeeze(masked)
+
+
+def layer_cells(layer):
+    """The first band as QGIS reads it, in the form of `cells`."""
+    block = layer.dataProvider().block(1, layer.extent(), layer.width(), layer.height())
+    count = layer.width() * layer.height()
+    values = [np.nan if block.isNoData(i) else block.value(i) for i in range(count)]
+    return np.reshape(values, (layer.height(), layer.width()))
 
 
 def assert_filtered(output, source, *chain):

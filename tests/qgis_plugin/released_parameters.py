@@ -8,10 +8,8 @@ KEYS = ("default", "options", "allow_multiple", "uses_static_strings", "data_typ
 
 
 def describe(parameter):
-    from qgis.core import Qgis
-
     stored = parameter.toVariantMap() | {"default": parameter.defaultValue()}
-    optional = bool(parameter.flags() & Qgis.ProcessingParameterFlag.Optional)
+    optional = bool(parameter.flags() & parameter.Flag.FlagOptional)
     kept = {key: stored[key] for key in KEYS if stored.get(key) is not None}
     return {"name": parameter.name(), "type": parameter.type(), "optional": optional} | kept
 

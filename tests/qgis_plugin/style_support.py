@@ -65,14 +65,14 @@ def false_colour():
     """Five bands, shown as 4-3-2. Band N is N times the hill, and stretched to 1000 N."""
     cells = np.stack([hill() * band for band in range(1, 6)]).astype(np.uint16)
     layer = add_layer(create("scene.tif", cells), "scene")
-    stretches = []
-    for band in (4, 3, 2):
+    renderer = QgsMultiBandColorRenderer(layer.dataProvider(), 4, 3, 2)
+    for band, colour in [(4, "Red"), (3, "Green"), (2, "Blue")]:
         stretch = QgsContrastEnhancement(layer.dataProvider().dataType(band))
         stretch.setContrastEnhancementAlgorithm(QgsContrastEnhancement.StretchToMinimumMaximum)
         stretch.setMinimumValue(1000 * (band - 2))
         stretch.setMaximumValue(1000 * band)
-        stretches.append(stretch)
-    layer.setRenderer(QgsMultiBandColorRenderer(layer.dataProvider(), 4, 3, 2, *stretches))
+        getattr(renderer, f"set{colour}ContrastEnhancement")(stretch)
+    layer.setRenderer(renderer)
     return layer
 
 

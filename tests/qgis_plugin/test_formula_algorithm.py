@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from gdal_features import needs_command
 from qgis.core import QgsRasterLayer, QgsRasterRange
 from qgis_support import assert_filtered, cells, create, noise
 from toolbox import end_session, temporary
@@ -12,7 +13,9 @@ EXPR = "c < 50 || c > 150 && mean(v) < c ? c/2 : max(c, 99)"
 FORMULA = "formula,expr=(c<50||c>150&&mean(v)<c?c/2:max(c,99))"
 
 
-@pytest.mark.parametrize("output", ["out.vrt", "out.tif", "out.gdalg.json"])
+@pytest.mark.parametrize(
+    "output", ["out.vrt", "out.tif", pytest.param("out.gdalg.json", marks=needs_command)]
+)
 def test_expr_needs_no_parentheses_and_the_log_has_its_filter_text(toolbox, output):
     tail = "+0" * 200
     assert_filtered(toolbox.run("formula", EXPR=EXPR + tail, OUTPUT=output), "in.tif", FORMULA)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gdal_features import needs_command
 from osgeo import gdal
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -16,7 +17,7 @@ from qgis.core import (
 )
 from qgis_support import assert_filtered, cells, create, in_degrees, noise
 
-NAN = float("nan")
+NAN, INF = float("nan"), float("inf")
 
 
 @pytest.mark.parametrize("output", ["out.vrt", "out.tif"])
@@ -44,6 +45,25 @@ def test_ranges_of_nodata_join_the_files_own(toolbox, kind, nodata, container):
         "declared.tif", np.where(gone | (values == nodata), -1, values).astype(kind), -1
     )
     assert_filtered(toolbox.run("mean", INPUT=layer), declared, "mean")
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "ranges", "gone"),
+    [
+        (np.int32, [123456788, 123456789, 123456790], [(123456789, 123456789)], [1]),
+        (np.float32, [-INF, -1e-30, 0, 1e-30, INF], [(0, 0)], [2]),
+        (np.float32, [-INF, -1, 0, 1, INF], [(NAN, -1), (1, NAN)], [0, 1, 3, 4]),
+        (np.float64, [-INF, 0.1, np.nextafter(0.1, 1), 1e300, INF], [(0.1, 0.1)], [1]),
+    ],
+)
+def test_a_users_nodata_takes_its_own_cells_and_changes_no_other(
+    toolbox, kind, values, ranges, gone
+):
+    layer = QgsRasterLayer(create("row.tif", np.array([values], kind), nodata=-5))
+    layer.dataProvider().setUserNoDataValue(1, [QgsRasterRange(*ends) for ends in ranges])
+    expected = cells("row.tif")
+    expected[gone] = NAN
+    np.testing.assert_array_equal(cells(toolbox.run("max", INPUT=layer, SIZE=1)), expected)
 
 
 def test_each_band_has_its_own_nodata(toolbox):
@@ -98,9 +118,10 @@ def test_a_users_nodata_joins_a_value_that_no_cell_holds_exactly(toolbox, kind, 
 
 @pytest.mark.parametrize("name", ["in.tif", "in.vrt"])
 def test_open_options_are_honoured(toolbox, name):
-    with gdal.Open("in.tif", gdal.GA_Update) as dataset:
-        dataset.BuildOverviews("AVERAGE", [2])
     gdal.Translate("in.vrt", "in.tif").Close()
+    for file in ("in.vrt", "in.tif"):
+        with gdal.Open(file, gdal.GA_Update) as dataset:
+            dataset.BuildOverviews("AVERAGE", [2])
     layer = QgsRasterLayer(f"{name}|option:OVERVIEW_LEVEL=0")
     assert_filtered(toolbox.run("mean", INPUT=layer), "vrt://in.tif?ovr=0", "mean")
 
@@ -120,7 +141,7 @@ def test_subdatasets_and_archives_are_read(toolbox, folder, monkeypatch):
 
 
 @pytest.mark.parametrize("assigns_crs", [False, True])
-@pytest.mark.parametrize("kind", ["uri", "command"])
+@pytest.mark.parametrize("kind", ["uri", pytest.param("command", marks=needs_command)])
 def test_a_virtual_output_outlives_a_temporary_virtual_input(toolbox, kind, assigns_crs):
     files = [shutil.copy("in.tif", QgsProcessingUtils.generateTempFilename("in.tif"))]
     name = f"vrt://{files[0]}?bands=1"

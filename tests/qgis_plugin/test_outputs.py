@@ -7,7 +7,15 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRasterLayer
-from qgis_support import assert_filtered, cells, create, files_in, noise, overview_count
+from qgis_support import (
+    assert_filtered,
+    cells,
+    create,
+    files_in,
+    layer_cells,
+    noise,
+    overview_count,
+)
 
 
 @pytest.fixture
@@ -67,8 +75,7 @@ def test_an_output_that_is_on_the_map_as_a_subdataset_is_reloaded(toolbox, folde
     output = toolbox.run("min", OUTPUT=str(folder / "out.nc"))
     layer = toolbox.project.addMapLayer(QgsRasterLayer(f'NETCDF:"{output}":Band1'))
     toolbox.run("max", OUTPUT=output)
-    block = layer.dataProvider().block(1, layer.extent(), layer.width(), layer.height())
-    np.testing.assert_array_equal(block.as_numpy(), cells("GPUFILTER:max:in.tif"))
+    np.testing.assert_array_equal(layer_cells(layer), cells("GPUFILTER:max:in.tif"))
 
 
 def test_gdals_warnings_reach_the_log(toolbox):
@@ -123,7 +130,6 @@ def test_an_output_that_is_on_the_map_is_replaced_for_good(toolbox, folder):
     output = toolbox.run("min", OUTPUT=str(folder / "out.vrt"))
     layer = toolbox.project.addMapLayer(QgsRasterLayer(output))
     toolbox.run("max", OUTPUT=output)
-    block = layer.dataProvider().block(1, layer.extent(), layer.width(), layer.height())
-    np.testing.assert_array_equal(block.as_numpy(), cells("GPUFILTER:max:in.tif"))
+    np.testing.assert_array_equal(layer_cells(layer), cells("GPUFILTER:max:in.tif"))
     toolbox.project.clear()
     assert_filtered(output, "in.tif", "max")

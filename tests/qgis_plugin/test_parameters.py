@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from every_algorithm import filtering_algorithms
 from osgeo import gdal
-from qgis.core import Qgis, QgsProperty, QgsSettings
+from qgis.core import QgsProperty, QgsSettings
 from qgis_support import assert_filtered, cells, create, noise
 from released_parameters import describe, recorded
 from scipy import ndimage
@@ -61,7 +61,7 @@ def test_numbers_are_bounded_and_rare_options_are_advanced(toolbox):
     plain = [
         parameter.name()
         for parameter in median.parameterDefinitions()
-        if not parameter.flags() & Qgis.ProcessingParameterFlag.Advanced
+        if not parameter.flags() & parameter.Flag.FlagAdvanced
     ]
     assert plain == [
         "INPUT",

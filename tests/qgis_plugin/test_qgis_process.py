@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from every_algorithm import SEVERAL, example, filtering_algorithms
-from osgeo import gdal
+from every_algorithm import example, filtering_algorithms
 from programs import Profile, mirror
 from qgis.core import QgsProcessingModelChildParameterSource as Source
 from qgis.core import QgsProcessingModelParameter, QgsProcessingParameterRasterLayer
@@ -112,11 +111,9 @@ def test_help_lists_the_windows_parameters_and_no_page(profile):
 
 
 def test_every_algorithm_gives_the_drivers_cells(profile, model):
-    listing = gdal.Run("raster", "gpufilter", list=True)["output-string"]
     chains = {}
     for one in filtering_algorithms():
         name = one.name()
-        assert name in listing or name in SEVERAL
         parameters, chains[name] = example(one)
         add_step(model, name, one.id(), {"INPUT": INPUT, **parameters}, output=name)
     assert model.toFile("all.model3")

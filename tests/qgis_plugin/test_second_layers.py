@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gdal_features import needs_command
 from qgis.core import QgsRasterLayer, QgsRasterRange
 from qgis_support import assert_filtered, create, noise
 from toolbox import end_session, temporary
@@ -14,7 +15,9 @@ def with_guide(guide, source="in.tif"):
     return f'WITH:"{guide}":{source}'
 
 
-@pytest.mark.parametrize("output", ["out.vrt", "out.tif", "out.gdalg.json"])
+@pytest.mark.parametrize(
+    "output", ["out.vrt", "out.tif", pytest.param("out.gdalg.json", marks=needs_command)]
+)
 def test_a_second_layer_is_read_with_its_overrides(toolbox, output):
     layer = QgsRasterLayer(create("guide.tif", noise(seed=2) % 10))
     layer.dataProvider().setUserNoDataValue(1, [QgsRasterRange(7, 7)])

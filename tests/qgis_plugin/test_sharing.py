@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gdal_features import HAS_COMMAND, HAS_PROCESSING_STEP, require_command
 from osgeo import gdal
 from programs import Profile
 from qgis.core import (
@@ -16,8 +17,9 @@ from qgis.core import (
     QgsRasterRange,
 )
 from qgis_support import HERE, cells, create, files_in, noise
+from stored_support import STORED
 from style_support import add_layer, drawn, false_colour, land_cover, load_result, tinted_dem
-from toolbox import algorithm, temporary
+from toolbox import Toolbox, algorithm, temporary
 
 NEEDS = "GPUFILTER_NEEDS"
 FORMS = ["source", "pixel-function", "processed"]
@@ -39,8 +41,12 @@ project.clear()
 
 
 def write(output, filters="median", source="in.tif", form="source"):
-    arguments = {"input": source, "filter": filters, "output": output, "vrt-form": form}
-    gdal.Run("raster", "gpufilter", arguments).Finalize()
+    if form == "source":
+        Toolbox().run("chain", INPUT=source, FILTERS=filters, OUTPUT=output)
+    else:
+        require_command()
+        arguments = {"input": source, "filter": filters, "output": output, "vrt-form": form}
+        gdal.Run("raster", "gpufilter", arguments).Finalize()
     return str(Path(output).resolve())
 
 
@@ -57,7 +63,7 @@ def metadata(name):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_each_form_of_vrt_says_what_it_needs_and_our_copies_do_not(form):
+def test_each_form_of_vrt_says_what_it_needs_and_our_copies_do_not(toolbox, form):
     write("out.vrt", form=form)
     assert "gpufilter's plugin" in metadata("out.vrt")[NEEDS]
     assert NEEDS not in metadata(write("copy.tif", source="out.vrt"))
@@ -73,15 +79,19 @@ def test_an_algorithms_vrt_says_so_too_even_after_qgis_has_rewritten_it(toolbox)
 
 
 def test_every_kind_of_virtual_layer_is_stored_and_no_other(toolbox):
-    virtual = [write(f"{form}.vrt", form=form) for form in FORMS]
-    virtual += [write("out.gdalg.json"), f"GPUFILTER:mean:{Path('in.tif').resolve()}"]
+    samples = shutil.copytree(STORED / "format-5", "samples")
+    forms = [form for form in FORMS if form != "processed" or HAS_PROCESSING_STEP]
+    virtual = [f"{samples}/needs-item.{form}.vrt" for form in forms]
+    virtual += [write("source.vrt"), f"GPUFILTER:mean:{Path('in.tif').resolve()}"]
     virtual += ["vrt://source.vrt?bands=1"]
-    gdal.BuildVRT("mosaic.vrt", ["out.gdalg.json"]).Close()
+    if HAS_COMMAND:
+        gdal.Run("raster", "reproject", input="source.vrt", output="other.gdalg.json").Finalize()
+        virtual += ["other.gdalg.json", write("out.gdalg.json")]
+    gdal.BuildVRT("mosaic.vrt", ["out.gdalg.json" if HAS_COMMAND else "source.vrt"]).Close()
     gdal.Warp("warped.vrt", "mosaic.vrt", dstSRS="EPSG:4326").Close()
-    gdal.Run("raster", "reproject", input="source.vrt", output="other.gdalg.json").Finalize()
     draft = toolbox.project.createAttachedFile("draft.vrt")
     toolbox.run("mean", OUTPUT=draft)
-    virtual += ["mosaic.vrt", "warped.vrt", "other.gdalg.json", draft]
+    virtual += ["mosaic.vrt", "warped.vrt", draft]
     gdal.BuildVRT("plain.vrt", ["in.tif"]).Close()
     plain = ["in.tif", "plain.vrt", write("gpufilter.tif")]
     layers = {name: add_layer(name) for name in virtual + plain}

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from qgis.core import QgsProcessingModelAlgorithm
-from qgis_support import FIRST_FORMAT, assert_filtered, cells
+from qgis_support import FIRST_FORMAT, assert_filtered, cells, layer_cells
 from stored_support import STORED, assert_as_recorded, recorded_cells
 
 
@@ -36,9 +36,8 @@ def test_a_model_gives_the_cells_of_its_release(toolbox, folder, release):
 def test_the_projects_layer_gives_the_cells_of_its_release(toolbox, stored):
     assert toolbox.project.read(str(stored / "project/project.qgs"))
     (layer,) = toolbox.project.mapLayersByName("smooth")
-    block = layer.dataProvider().block(1, layer.extent(), layer.width(), layer.height())
     expected = recorded_cells(stored / "project/expected/smooth.json")
-    np.testing.assert_allclose(block.as_numpy(), expected, rtol=1e-11)
+    np.testing.assert_allclose(layer_cells(layer), expected, rtol=1e-11)
 
 
 def test_a_stored_layer_is_inlined_into_a_new_step(toolbox, stored):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import (
-    Qgis,
     QgsContrastEnhancement,
     QgsCoordinateReferenceSystem,
     QgsHillshadeRenderer,
@@ -18,7 +17,7 @@ from qgis.core import (
     QgsRasterMinMaxOrigin,
 )
 from qgis.core import QgsProcessingModelChildParameterSource as Source
-from qgis_support import cells, create, noise
+from qgis_support import cells, create, layer_cells, noise
 from style_support import (
     FOREST,
     WATER,
@@ -244,8 +243,8 @@ def test_a_large_raster_is_searched_for_valid_cells_at_full_resolution():
 def test_an_inherited_stretch_is_not_computed_again_for_each_view():
     source = add_layer("in.tif")
     origin = QgsRasterMinMaxOrigin()
-    origin.setLimits(Qgis.RasterRangeLimit.MinimumMaximum)
-    origin.setExtent(Qgis.RasterRangeExtent.UpdatedCanvas)
+    origin.setLimits(QgsRasterMinMaxOrigin.Limits.MinMax)
+    origin.setExtent(QgsRasterMinMaxOrigin.Extent.UpdatedCanvas)
     source.renderer().setMinMaxOrigin(origin)
     result = load_result(source, "mean,size=9")
     drawn(result)
@@ -282,15 +281,11 @@ def test_a_rerun_refreshes_the_virtual_layers_that_read_the_file(toolbox):
     second = load_result("in.tif", "correlation", WITH=output)
     layers = [direct, add_layer("mosaic.vrt"), second]
 
-    def shown(layer):
-        block = layer.dataProvider().block(1, layer.extent(), layer.width(), layer.height())
-        return block.as_numpy(use_masking=False)
-
-    before = [shown(layer) for layer in layers]
+    before = [layer_cells(layer) for layer in layers]
     toolbox.run("max", OUTPUT=output)
     for layer, old in zip(layers, before, strict=True):
-        assert (shown(layer) != old).any()
-        np.testing.assert_array_equal(shown(layer), cells(layer.source()))
+        assert (layer_cells(layer) != old).any()
+        np.testing.assert_array_equal(layer_cells(layer), cells(layer.source()))
 
 
 def test_a_rerun_keeps_an_assigned_crs_only_while_the_files_own_is_the_same(toolbox):

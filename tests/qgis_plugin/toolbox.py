@@ -48,7 +48,8 @@ class Toolbox:
         return run(parameters, self.context, self.feedback, {}, False)[0].get("OUTPUT")
 
     def run(self, name, **parameters):
-        assert self.refusal(name, **parameters) is None
+        refusal = self.refusal(name, **parameters)
+        assert refusal is None, refusal
         return self.run_unchecked(name, **parameters)
 
     def log(self):
