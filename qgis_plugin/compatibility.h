@@ -1,4 +1,4 @@
-// Everything that differs between the QGIS versions that we build for.
+// Everything that differs between the QGIS versions that we build for, and between their GDALs.
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
@@ -10,9 +10,17 @@
 
 #include <array>
 
+#include "gdal_plugin/support/compatibility.h"
+
 #define GPUFILTER_QGIS_FROM(major, minor) (_QGIS_VERSION_INT >= (major) * 10000 + (minor) * 100)
 
 namespace gpufilter::qgis {
+
+inline constexpr bool kHasReclassify = GPUFILTER_GDAL_FROM(3, 11);
+/// A copy of a VRT reports a source that doesn't open, and yet succeeds, with zeros in its place.
+inline constexpr bool kCopiesLostSources = !GPUFILTER_GDAL_FROM(3, 10);
+/// On `vrt://NAME.vrt?oo=OVERVIEW_LEVEL=0`, unless the name also has `ovr`.
+inline constexpr bool kCrashesOnVrtOverview = !GPUFILTER_GDAL_FROM(3, 9);
 
 /// Whether a parameter's metadata can ask for a `widget_type`.
 inline constexpr bool kHasWidgetTypes = GPUFILTER_QGIS_FROM(3, 40);

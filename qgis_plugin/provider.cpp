@@ -9,6 +9,7 @@
 
 #include "core/system/error.h"
 #include "qgis_plugin/compatibility.h"
+#include "qgis_plugin/layers/reclassify.h"
 #include "qgis_plugin/panel/menus.h"
 #include "qgis_plugin/toolbox/algorithms.h"
 #include "qgis_plugin/toolbox/choice_list.h"
@@ -83,6 +84,7 @@ void load_provider() {
   if (our_provider()) {
     our_provider()->set_empty(false);
   } else if (registry.providerById(kId) == nullptr) {
+    supply_reclassify();
     our_provider() = new Provider;
     if (registry.addProvider(our_provider())) extend_dialogs_when_loaded(registry, *our_provider());
   }

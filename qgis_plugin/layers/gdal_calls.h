@@ -39,6 +39,8 @@ class GdalMessages {
   /// Throws Error with GDAL's first error, or with `otherwise` if it gave none.
   [[noreturn]] void fail(const std::string& otherwise) const;
 
+  [[nodiscard]] bool has_error() const { return !error_.empty(); }
+
   QStringList warnings;
 
  private:

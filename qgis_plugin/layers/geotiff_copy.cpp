@@ -11,6 +11,8 @@
 #include <optional>
 #include <vector>
 
+#include "qgis_plugin/compatibility.h"
+
 namespace gpufilter::qgis {
 namespace {
 
@@ -106,7 +108,7 @@ void copy_to_geotiff(const QString& name, const QStringList& open_options, const
                                   report_progress, &copying));
       },
       [&](double /*done*/) { return progress(reached); });
-  if (!copy) messages.fail(failure);
+  if (!copy || (kCopiesLostSources && messages.has_error())) messages.fail(failure);
 
   const std::vector<std::optional<double>> nodata = differing_nodata(source);
   drop_virtual_items(copy.get());

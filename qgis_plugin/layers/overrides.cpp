@@ -11,6 +11,7 @@
 
 #include "core/system/error.h"
 #include "gdal_plugin/support/xml.h"
+#include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/layers/gdal_calls.h"
 #include "qgis_plugin/layers/names.h"
 
@@ -154,7 +155,9 @@ QString name_with_options(const LayerSource& source) {
         "a VRT can't hold open options with , or & in them, nor any for a name with ?; export the "
         "layer first");
   }
-  return QString::fromStdString(*name);
+  const bool would_crash =
+      kCrashesOnVrtOverview && gdal_list(source.open_options).FindName("OVERVIEW_LEVEL") >= 0;
+  return QString::fromStdString(would_crash ? *name + "&ovr=NONE" : *name);
 }
 
 }  // namespace

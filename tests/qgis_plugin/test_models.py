@@ -56,7 +56,7 @@ def test_another_tools_temporary_file_is_kept_with_its_side_files(toolbox, folde
     end_session(toolbox)
     assert f"a copy is kept in {folder}/out.vrt.sources" in toolbox.log()
     moved = shutil.move(folder, folder.parent / "moved")
-    assert_filtered(moved / "out.vrt", f"vrt://{moved}/in.tif?a_nodata=7", "median", "mean")
+    assert_filtered(moved / "out.vrt", create(moved / "declared.tif", nodata=7), "median", "mean")
 
 
 def test_of_a_temporary_mosaic_only_the_temporary_tiles_are_copied(toolbox, folder):
@@ -91,7 +91,7 @@ def test_a_layers_nodata_outlives_the_session(toolbox):
     layer.dataProvider().setUserNoDataValue(1, [QgsRasterRange(7, 7)])
     toolbox.run("mean", INPUT=toolbox.run("median", INPUT=layer, OUTPUT=TEMPORARY))
     end_session(toolbox)
-    assert_filtered("out.vrt", "vrt://in.tif?a_nodata=7", "median", "mean")
+    assert_filtered("out.vrt", create("declared.tif", nodata=7), "median", "mean")
 
 
 def test_replacing_an_output_drops_its_copies_and_spares_its_readers(toolbox):

@@ -149,7 +149,7 @@ def test_the_zip_serves_gdals_tools_on_either_side(profile, model):
     log = run(profile, "tools.model3", INPUT="in.tif", virtual="out.vrt", stored="out.nc")
     assert "a copy is kept in" in log
     for output in ("out.vrt", "out.nc"):
-        assert_filtered(output, "vrt://in.tif?a_nodata=7", "median", "mean")
+        assert_filtered(output, create("declared.tif", nodata=7), "median", "mean")
 
 
 @pytest.mark.parametrize(("key", "named"), [("qgis", "QGIS 3.1.2"), ("gdal", "GDAL 3.1 ")])

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import (
+    Qgis,
     QgsContrastEnhancement,
     QgsCoordinateReferenceSystem,
     QgsHillshadeRenderer,
@@ -37,6 +38,7 @@ from toolbox import add_step, new_model, result_of
 
 pytestmark = pytest.mark.usefixtures("toolbox")
 
+SHOWS_CUSTOM_PROPERTIES = Qgis.versionInt() >= 34000
 SAME = "median,size=1"  # leaves every cell as it is
 LANDFORMS = [
     "flat",
@@ -317,7 +319,8 @@ def test_a_layer_is_named_from_its_input_and_filter(filters, name):
     result = load_result(tinted_dem(), filters)
     assert result.name() == name
     text = result.customProperty("gpufilter/filter")
-    assert html.escape(text) in result.htmlMetadata()
+    if SHOWS_CUSTOM_PROPERTIES:
+        assert html.escape(text) in result.htmlMetadata()
     np.testing.assert_array_equal(
         cells(load_result("dem.tif", text).source()), cells(result.source())
     )
