@@ -26,6 +26,15 @@ std::vector<GDALRasterBandH> bands_of(const Dataset& dataset) {
   return bands;
 }
 
+/// Asking a VRT where it has cells makes it open its sources.
+void check_sources(const Dataset& source, const GdalMessages& messages) {
+  for (GDALRasterBandH band : bands_of(source)) {
+    GDALGetDataCoverageStatus(band, 0, 0, GDALGetRasterBandXSize(band),
+                              GDALGetRasterBandYSize(band), 0, nullptr);
+    if (messages.has_error()) messages.fail("can't open a source");
+  }
+}
+
 /// A TIFF has one type for all bands. Null if the source has too.
 Dataset in_one_type(const Dataset& source, const GdalMessages& messages) {
   const std::vector<GDALRasterBandH> bands = bands_of(source);
@@ -89,6 +98,7 @@ void copy_to_geotiff(const QString& name, const QStringList& open_options, const
   const Dataset source = open_raster(name.toStdString(), open_options);
   const GdalMessages messages;
   const std::string failure = "can't write " + path.toStdString();
+  if (kCopiesLostSources) check_sources(source, messages);
   const Dataset widened = in_one_type(source, messages);
   // GDAL's compressing threads report errors on a palette with a second band.
   const bool one_thread = GDALGetRasterCount(source.get()) > 1 &&
@@ -108,7 +118,7 @@ void copy_to_geotiff(const QString& name, const QStringList& open_options, const
                                   report_progress, &copying));
       },
       [&](double /*done*/) { return progress(reached); });
-  if (!copy || (kCopiesLostSources && messages.has_error())) messages.fail(failure);
+  if (!copy) messages.fail(failure);
 
   const std::vector<std::optional<double>> nodata = differing_nodata(source);
   drop_virtual_items(copy.get());

@@ -1,16 +1,18 @@
 """Works QGIS Desktop from inside, as a user would. Scripts for `qgis --code` build on this."""
 
 import json
+import os
 import time
 import traceback
 from pathlib import Path
 
 import processing
-from qgis.core import QgsProject
+import pyplugin_installer
+from qgis.core import Qgis, QgsProject
 from qgis.PyQt.QtCore import QEventLoop, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QMessageBox
-from qgis.utils import iface
+from qgis.utils import iface, isPluginLoaded, startPlugin
 
 
 def pause(milliseconds):
@@ -29,6 +31,13 @@ def wait_for(condition, seconds=120):
 
 def click(widget):
     QTest.mouseClick(widget, Qt.MouseButton.LeftButton)
+
+
+def install_zip():
+    pyplugin_installer.instance().installFromZipFile(os.environ["ZIP"])
+    # That installer starts no plugin that it has upgraded.
+    if Qgis.versionInt() < 34000 and not isPluginLoaded("gpufilter"):
+        startPlugin("gpufilter")
 
 
 def open_dialog(name, **parameters):

@@ -6,9 +6,17 @@ from os.path import abspath
 from pathlib import Path
 
 import dialog_scenarios
-import pyplugin_installer
 import qgis.utils
-from desktop_driver import click, draw, open_dialog, pause, press_run, screenshot, wait_for
+from desktop_driver import (
+    click,
+    draw,
+    install_zip,
+    open_dialog,
+    pause,
+    press_run,
+    screenshot,
+    wait_for,
+)
 from dialog_scenarios import part, retype
 from every_algorithm import example, filtering_algorithms
 from osgeo import gdal
@@ -148,6 +156,7 @@ def use_the_toolbox(findings):
     filter_a_layer(findings)
     edit_a_kernel(findings)
     leave_optional_values_unset()
+    dialog_scenarios.make_other_widgets(findings)
     dialog_scenarios.give_windows(findings)
     dialog_scenarios.reopen_windows(findings, given["windows"])
     dialog_scenarios.give_unreadable_values(findings)
@@ -165,15 +174,14 @@ def use_the_toolbox(findings):
 
 def install_the_zip(findings):
     counts = findings["algorithms"] = [algorithm_count()]
-    installer = pyplugin_installer.instance()
-    installer.installFromZipFile(os.environ["ZIP"])
+    install_zip()
     counts.append(algorithm_count())
     source = abspath("in.tif")
     press_run(open_dialog("gpufilter:max", INPUT=source, OUTPUT=abspath("max.vrt")))
     qgis.utils.unloadPlugin("gpufilter")
     counts.append(algorithm_count())
     # An upgrade, over libraries that are in use.
-    installer.installFromZipFile(os.environ["ZIP"])
+    install_zip()
     counts.append(algorithm_count())
     press_run(open_dialog("gpufilter:min", INPUT=source, OUTPUT=abspath("min.tif")))
     findings["help"] = dialog_scenarios.read_help(open_dialog("gpufilter:slope"))

@@ -18,6 +18,7 @@ from qgis.core import (
     QgsProperty,
 )
 from qgis.core import QgsProcessingModelChildParameterSource as Source
+from qgis.gui import QgsGui, QgsProcessingParameterWidgetContext
 from qgis.PyQt.QtCore import QObject, Qt, QUrl, pyqtSlot
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtTest import QTest
@@ -74,6 +75,24 @@ def tab_order(dialog):
         QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Tab)
         names.append(dialog.focusWidget().objectName())
     return names
+
+
+def make_other_widgets(findings):
+    """For a number, a choice and a string that are not ours: in a dialog, and as a model's input."""
+    dialog = open_dialog("native:reclassifybytable")
+    other = open_dialog("native:renamelayer")
+    wrappers = dialog.mainWidget().wrappers | other.mainWidget().wrappers
+    found = findings["other widgets"] = []
+    context = QgsProcessingContext()
+    for name in ("NO_DATA", "RANGE_BOUNDARIES", "NAME"):
+        parameter = wrappers[name].parameterDefinition()
+        editor = QgsGui.processingGuiRegistry().createParameterDefinitionWidget(
+            parameter.type(), context, QgsProcessingParameterWidgetContext(), parameter
+        )
+        made = editor.createParameter(name, name, parameter.flags())
+        found.append([wrappers[name].wrappedWidget().metaObject().className(), made.type()])
+    dialog.close()
+    other.close()
 
 
 def give_windows(findings):

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import processing
-import pyplugin_installer
 import qgis.utils
-from desktop_driver import pause, screenshot, wait_for, wait_for_map
+from desktop_driver import install_zip, pause, screenshot, wait_for, wait_for_map
 from osgeo import gdal
 from panel_driver import Panel, canvas_pixels, drag, layer_names, look_at, wait_for_tasks
 from qgis.core import QgsApplication, QgsHillshadeRenderer, QgsProject, QgsRasterRange
@@ -386,7 +385,7 @@ def reopen_with_the_zip(findings):
         return [action.text() for action in iface.rasterMenu().actions()].count("Filter…")
 
     offered = findings["in the menu"] = [is_offered()]
-    pyplugin_installer.instance().installFromZipFile(os.environ["ZIP"])
+    install_zip()
     offered.append(is_offered())
     assert iface.addProject(abspath("tuned.qgz"))
     findings["layers"] = layer_names()
@@ -405,7 +404,7 @@ def reopen_with_the_zip(findings):
     wait_for_map()
     look_at(draft)
     snap("unloaded")
-    pyplugin_installer.instance().installFromZipFile(os.environ["ZIP"])
+    install_zip()
     offered.append(is_offered())
     panel = Panel()
     panel.select(draft)

@@ -159,6 +159,11 @@ def test_the_toolbox_and_the_locator_find_filters_by_their_tags(session, where):
         assert "gpufilter:sum" not in session[where][text], text
 
 
+def test_other_providers_keep_their_widgets(session):
+    expected = [["QgsDoubleSpinBox", "number"], ["QComboBox", "enum"], ["QLineEdit", "string"]]
+    assert session["other widgets"] == expected
+
+
 def test_the_dialog_refuses_an_even_size(session):
     (message,) = session["message boxes"]
     assert "try 3 or 5" in message

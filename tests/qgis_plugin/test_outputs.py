@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gdal_features import HAS_COMMAND
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRasterLayer
 from qgis_support import (
@@ -133,3 +134,10 @@ def test_an_output_that_is_on_the_map_is_replaced_for_good(toolbox, folder):
     np.testing.assert_array_equal(layer_cells(layer), cells("GPUFILTER:max:in.tif"))
     toolbox.project.clear()
     assert_filtered(output, "in.tif", "max")
+
+
+@pytest.mark.skipif(HAS_COMMAND, reason="this GDAL has the gdal command")
+def test_a_command_as_output_says_which_gdal_it_needs(toolbox):
+    with pytest.raises(QgsProcessingException, match="needs GDAL 3.12"):
+        toolbox.run_unchecked("max", OUTPUT="out.gdalg.json")
+    assert not Path("out.gdalg.json").exists()
