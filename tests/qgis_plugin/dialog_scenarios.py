@@ -78,7 +78,7 @@ def tab_order(dialog):
 
 
 def make_other_widgets(findings):
-    """For a number, a choice and a string that are not ours: in a dialog, and as a model's input."""
+    """For a number, a choice and a string that are not ours, in a dialog and as a model's input."""
     dialog = open_dialog("native:reclassifybytable")
     other = open_dialog("native:renamelayer")
     wrappers = dialog.mainWidget().wrappers | other.mainWidget().wrappers
