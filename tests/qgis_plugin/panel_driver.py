@@ -104,6 +104,7 @@ class Panel:
         self.find("add", QToolButton).menu().findChild(QAction, name).trigger()
 
     def type(self, name, text):
+        wait_for(self.list.isEnabled)
         line = self.find(name, QLineEdit)
         line.selectAll()
         QTest.keyClicks(line, text)
