@@ -2,12 +2,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/toolbox/choice_list.h"
 
+#include <qgsgui.h>
 #include <qgsprocessingcontext.h>
+#include <qgsprocessingguiregistry.h>
 #include <qgsprocessingoutputs.h>
 
 #include <QComboBox>
 #include <memory>
 
+#include "qgis_plugin/compatibility.h"
 #include "qgis_plugin/toolbox/line_wrapper.h"
 
 namespace gpufilter::qgis {
@@ -15,7 +18,7 @@ namespace {
 
 class ChoiceWrapper final : public QgsAbstractProcessingParameterWidgetWrapper {
  public:
-  ChoiceWrapper(const QgsProcessingParameterDefinition* parameter, Qgis::ProcessingMode mode)
+  ChoiceWrapper(const QgsProcessingParameterDefinition* parameter, DialogKind mode)
       : QgsAbstractProcessingParameterWidgetWrapper(parameter, mode),
         plain_(dynamic_cast<const QgsProcessingParameterEnum&>(*parameter)) {
     plain_.setMetadata({});
