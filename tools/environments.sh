@@ -3,6 +3,7 @@
 
 # Sets `packages` and the CMake `preset` of environment $1. A package with no version has the one
 # in environment.yml, and one with `=*` any that fits. With no packages it is the development one.
+# It may also name a script to `finish` the environment.
 describe_environment() {
   local tools=(gxx_linux-64 sysroot_linux-64 'cmake=*' ninja 'ccache=*' libhwy 'icu=*')
   local tests=("${tools[@]}" gtest 'python=*' 'numpy=*' 'scipy=*' 'pytest=*' 'gdal=*')
@@ -12,6 +13,14 @@ describe_environment() {
     # Ubuntu 24.04's compiler, and the oldest Highway that conda-forge has.
     gdal-3.8) packages=("${tests[@]}" libgdal=3.8 gxx_linux-64=13 libhwy=1.1) ;;
     gdal-3.9 | gdal-3.1[0-3]) packages=("${tests[@]}" "libgdal-core=${1#gdal-}") ;;
+    # conda-forge's can't be solved, so these are its dependencies.
+    qgis-3.34)
+      finish=$root/tools/qgis-3.34.sh
+      packages=("${tests[@]}" gxx_linux-64=13 libgl-devel python=3.12 libgdal=3.8 qt-main=5.15.8
+        pyqt=5.15.9 qwt=6.2 proj=9.3.1 geos=3.12.1 libprotobuf=4.25.1 gsl=2.7 pdal=2.6 libpq=16
+        libspatialindex=1.9.3 {libzip,ocl-icd,laz-perf,pyqtwebkit,qscintilla2}'=*'
+        {owslib,psycopg2,pyyaml,jinja2,pygments}'=*')
+      ;;
     qgis-3.40) packages=("${tests[@]}" qgis=3.40 libgl-devel) ;;
     cuda-13) preset=cuda packages=("${tests[@]}" libgdal-core "${cuda[@]/%/=13.0}") ;;
     pascal | all-gpus) preset=$1 packages=() ;;
