@@ -15,6 +15,7 @@
 #include "gdal_plugin/vrt/pass_through.h"
 #include "gdal_plugin/vrt/pixel_functions.h"
 #include "gdal_plugin/vrt/processing_step.h"
+#include "gdal_plugin/vrt/reclassify.h"
 #include "gdal_plugin/vrt/vrt_check.h"
 
 namespace gpufilter::plugin {
@@ -77,6 +78,7 @@ void GDALRegister_GPUFILTER() {
     static_cast<void>(gpufilter::process_generation());  // counts every fork from now on
     register_driver();
     register_pixel_functions();
+    supply_reclassify();
     if constexpr (GPUFILTER_HAS_PROCESSING_STEP) register_processing_step();
     if constexpr (GPUFILTER_HAS_COMMAND) declare_command();
   });

@@ -16,7 +16,6 @@
 
 namespace gpufilter::qgis {
 
-inline constexpr bool kHasReclassify = GPUFILTER_GDAL_FROM(3, 11);
 /// A copy of a VRT reports a source that doesn't open, and yet succeeds, with zeros in its place.
 inline constexpr bool kCopiesLostSources = !GPUFILTER_GDAL_FROM(3, 10);
 /// On `vrt://NAME.vrt?oo=OVERVIEW_LEVEL=0`, unless the name also has `ovr`.

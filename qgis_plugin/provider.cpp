@@ -9,7 +9,6 @@
 
 #include "core/system/error.h"
 #include "qgis_plugin/compatibility.h"
-#include "qgis_plugin/layers/reclassify.h"
 #include "qgis_plugin/panel/menus.h"
 #include "qgis_plugin/toolbox/algorithms.h"
 #include "qgis_plugin/toolbox/choice_list.h"
@@ -84,7 +83,6 @@ void load_provider() {
   if (our_provider()) {
     our_provider()->set_empty(false);
   } else if (registry.providerById(kId) == nullptr) {
-    supply_reclassify();
     our_provider() = new Provider;
     if (registry.addProvider(our_provider())) extend_dialogs_when_loaded(registry, *our_provider());
   }

@@ -34,6 +34,8 @@ inline constexpr const char* kUnaskedArgument = "SOURCE_NAMES";
 /// Whether a processed VRT can take its bands from its last step, and unscales its input.
 inline constexpr bool kHasOutputBands = GPUFILTER_GDAL_FROM(3, 11);
 
+inline constexpr bool kHasReclassify = GPUFILTER_GDAL_FROM(3, 11);
+
 [[noreturn]] inline void refuse_before(const std::string& version, const std::string& what) {
   throw Error(what + " needs GDAL " + version + " or later, but this is " +
               GDALVersionInfo("RELEASE_NAME"));

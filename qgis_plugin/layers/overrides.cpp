@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <utility>
 
 #include "core/system/error.h"
 #include "gdal_plugin/support/xml.h"
@@ -57,7 +56,7 @@ Interval as_stored(const ValueRange& shown, GDALRasterBandH band) {
           std::min(stored.high, within_type(stored.high))};
 }
 
-/// Sorted, and merged where they overlap.
+/// Sorted, and merged where they overlap, as GDAL's reclassify function demands.
 std::vector<Interval> stored_intervals(const std::vector<ValueRange>& shown, GDALRasterBandH band) {
   std::vector<Interval> sorted(shown.size());
   std::ranges::transform(shown, sorted.begin(),
@@ -77,8 +76,8 @@ std::vector<Interval> stored_intervals(const std::vector<ValueRange>& shown, GDA
 
 std::string number(double value) { return QString::number(value, 'g', 17).toStdString(); }
 
-/// Rounds a nodata value that the type can't hold exactly, such as -3.4e38 in Float32, so that
-/// cells can be given it. In an integer band no cell matches it, so it is removed.
+/// Rounds a nodata value that the type can't hold exactly, such as -3.4e38 in Float32, since GDAL's
+/// reclassify function refuses it. In an integer band no cell matches it, so it is removed.
 void round_nodata(GDALDataType type, CPLXMLNode* band) {
   const char* text = CPLGetXMLValue(band, "NoDataValue", nullptr);
   if (text == nullptr || GDALGetDataTypeSizeBytes(type) == 8) return;
@@ -89,37 +88,6 @@ void round_nodata(GDALDataType type, CPLXMLNode* band) {
   if (GDALDataTypeIsFloating(type) != 0) {
     CPLSetXMLValue(band, "NoDataValue", number(rounded).c_str());
   }
-}
-
-/// A VRT's lookup table that gives NaN within the intervals, and elsewhere less than the cell. GDAL
-/// interpolates between entries, so each step is two entries at one value, which takes the first.
-std::string marking_table(const std::vector<Interval>& intervals) {
-  constexpr double kBottom = -std::numeric_limits<double>::infinity();
-  const char* const outside = "-1e308";  // finite, or interpolating would give NaN
-  const char* before = intervals.front().low == kBottom ? "nan" : "-inf";
-  QStringList entries;
-  const auto step = [&](double value, const char* from, const char* to) {
-    for (const char* result : {from, to}) entries += (number(value) + ":" + result).c_str();
-  };
-  for (const auto& [low, high] : intervals) {
-    step(std::nextafter(low, kBottom), std::exchange(before, outside), "nan");
-    step(high, "nan", outside);
-  }
-  return entries.join(',').toStdString();
-}
-
-/// Gives the band's nodata value to the cells in the intervals. Older GDALs have no reclassify
-/// function, so this takes the greater of each cell and its mark, which is nodata if that is NaN.
-void drop_cells(const std::vector<Interval>& intervals, CPLXMLNode* band) {
-  const CPLXMLNode* source = CPLGetXMLNode(band, "SimpleSource");
-  if (source == nullptr) throw Error("can't apply the layer's NoData values; export it first");
-  CPLXMLNode* marks = CPLCreateXMLNode(band, CXT_Element, "ComplexSource");
-  marks->psChild = CPLCloneXMLTree(source->psChild);
-  CPLSetXMLValue(marks, "LUT", marking_table(intervals).c_str());
-  CPLSetXMLValue(band, "#subClass", "VRTDerivedRasterBand");
-  CPLSetXMLValue(band, "SourceTransferType", "Float64");
-  CPLSetXMLValue(band, "PixelFunctionType", "max");
-  CPLSetXMLValue(band, "PixelFunctionArguments.#propagateNoData", "true");
 }
 
 /// A band has only one nodata value, so a pixel function turns the layer's others into that one.
@@ -134,7 +102,14 @@ void override_nodata(const BandNodata& nodata, GDALRasterBandH band, CPLXMLNode*
     CPLSetXMLValue(element, "NoDataValue", use_nan ? "nan" : number(intervals[0].low).c_str());
     if (single) return;
   }
-  drop_cells(intervals, element);
+  std::string mapping;
+  for (const auto& [low, high] : intervals) {
+    mapping += "[" + number(low) + "," + number(high) + "]=NO_DATA;";
+  }
+  mapping += "default=PASS_THROUGH";
+  CPLSetXMLValue(element, "#subClass", "VRTDerivedRasterBand");
+  CPLSetXMLValue(element, "PixelFunctionType", "reclassify");
+  CPLSetXMLValue(element, "PixelFunctionArguments.#mapping", mapping.c_str());
 }
 
 void assign_crs(const QString& crs, const Dataset& source, const Dataset& vrt) {

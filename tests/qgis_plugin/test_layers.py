@@ -53,6 +53,7 @@ def test_ranges_of_nodata_join_the_files_own(toolbox, kind, nodata, container):
         (np.int32, [123456788, 123456789, 123456790], [(123456789, 123456789)], [1]),
         (np.float32, [-INF, -1e-30, 0, 1e-30, INF], [(0, 0)], [2]),
         (np.float32, [-INF, -1, 0, 1, INF], [(NAN, -1), (1, NAN)], [0, 1, 3, 4]),
+        (np.float32, [-INF, -1, 0, 1, INF], [(-INF, -INF), (INF, INF)], [0, 4]),
         (np.float64, [-INF, 0.1, np.nextafter(0.1, 1), 1e300, INF], [(0.1, 0.1)], [1]),
     ],
 )

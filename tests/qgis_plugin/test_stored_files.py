@@ -48,7 +48,7 @@ def test_a_stored_layer_is_inlined_into_a_new_step(toolbox, stored):
 
 
 def reclassified(mapping):
-    """A layer's NoData values, in the form that releases wrote them on GDAL 3.12."""
+    """A layer's NoData values, in the form that the provider writes."""
     Path("kept.vrt").write_text(
         f"""<VRTDataset rasterXSize="50" rasterYSize="40">
           <VRTRasterBand dataType="Int16" band="1" subClass="VRTDerivedRasterBand">
