@@ -54,7 +54,9 @@ std::string read_kernel_file(const std::string& path) {
     const VSIVirtualHandleUniquePtr file(VSIFOpenL(path.c_str(), "rb"));
     std::string contents(kMaxKernelFileBytes + 1, '\0');
     if (file) contents.resize(VSIFReadL(contents.data(), 1, contents.size(), file.get()));
-    if (!file || (contents.size() <= kMaxKernelFileBytes && VSIFEofL(file.get()) == 0)) {
+    // In an archive, only a read that gets nothing finds the end.
+    char next = 0;
+    if (!file || (VSIFReadL(&next, 1, 1, file.get()) == 0 && VSIFEofL(file.get()) == 0)) {
       throw Error("it can't be read" +
                   (errno != 0 ? ": " + std::generic_category().message(errno) : ""));
     }

@@ -2,13 +2,12 @@
 
 import json
 import resource
+import shutil
 
 import numpy as np
 import pytest
 from command_support import command, create, noise, read, run
-from gdal_features import (
-    needs_command,
-)
+from gdal_features import needs_command
 from osgeo import gdal
 from scipy import ndimage
 
@@ -129,6 +128,14 @@ def test_a_kernel_file_is_copied_into_the_output(folder, output):
     eroded = ndimage.minimum_filter(noise()[0], 3).astype(float)
     expected = ndimage.correlate(eroded, [[0.5, 0, -2]], mode="nearest")
     np.testing.assert_allclose(read(output), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(("kind", "prefix"), [("zip", "/vsizip/"), ("tar", "/vsitar/")])
+def test_a_kernel_file_may_be_in_an_archive(folder, kind, prefix):
+    (folder / "k.txt").write_text("0 2 0")
+    archive = shutil.make_archive("kernels", kind, folder, "k.txt")
+    run("in.tif", "out.tif", ["convolve,edge=nearest"], kernel_file=f"{prefix}{archive}/k.txt")
+    np.testing.assert_array_equal(read("out.tif"), 2.0 * noise()[0])
 
 
 def test_a_kernel_file_needs_exactly_one_filter_to_go_to(folder):
