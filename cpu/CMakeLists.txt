@@ -1,4 +1,4 @@
-find_package(hwy 1.0 REQUIRED)
+find_package(hwy 1.0.4 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 add_library(gpufilter_cpu STATIC ${sources})

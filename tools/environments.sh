@@ -22,10 +22,11 @@ describe_environment() {
         {owslib,psycopg2,pyyaml,jinja2,pygments}'=*')
       ;;
     qgis-3.40) packages=("${tests[@]}" qgis=3.40 libgl-devel) ;;
-    cuda-13) preset=cuda packages=("${tests[@]}" libgdal-core "${cuda[@]/%/=13.0}") ;;
+    cuda-13) packages=("${tests[@]}" libgdal-core "${cuda[@]/%/=13.0}") ;;
     pascal | all-gpus) preset=$1 packages=() ;;
     try-gdal | try-qgis | try-gdal-cuda | try-qgis-cuda)
-      preset=try packages=("${tools[@]}" libgdal-core gdal python matplotlib-base)
+      preset=try packages=("${tools[@]}" gdal python matplotlib-base libgdal-core
+        libgdal-{netcdf,hdf5,grib,jp2openjpeg}=3.12)
       if [[ $1 == *qgis* ]]; then packages+=(qgis sqlite libgl-devel); fi
       if [[ $1 == *cuda ]]; then packages+=("${cuda[@]}"); fi
       ;;

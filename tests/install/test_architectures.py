@@ -66,6 +66,7 @@ def test_a_build_serves_the_cards_that_its_toolkit_can(configure, release, cards
     [
         ("13.0", "6.1", "CUDA 13.0 can't serve compute capability 6.1"),
         ("12.9", "5.2", "CUDA 12.9 can't serve compute capability 5.2"),
+        ("12.9", "Field is not a valid field to query", "NVIDIA's driver is too old"),
         ("12.0", "8.6", "it needs CUDA 12.2 or later, and this is 12.0"),
     ],
 )
