@@ -16,4 +16,6 @@ link_all_but(. ${LIB})
 link_all_but(${LIB} qgis)
 link_all_but(${LIB}/qgis plugins)
 # QGIS passes over links when it looks for providers. One of ours that is installed stays behind.
-file(COPY ${FROM}/${LIB}/qgis/plugins DESTINATION ${TO}/${LIB}/qgis PATTERN "*gpufilter*" EXCLUDE)
+if(EXISTS ${FROM}/${LIB}/qgis/plugins) # Debian's package of the headers brings none
+  file(COPY ${FROM}/${LIB}/qgis/plugins DESTINATION ${TO}/${LIB}/qgis PATTERN "*gpufilter*" EXCLUDE)
+endif()
