@@ -2,13 +2,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qgis_plugin/layers/reopening.h"
 
+#include <qgsmapcanvas.h>
 #include <qgsproviderregistry.h>
 #include <qgsrasterdataprovider.h>
 #include <qgsrasterlayer.h>
 #include <qgssinglebandgrayrenderer.h>
 
+#include <QApplication>
 #include <QFileInfo>
 #include <QThread>
+#include <QTimer>
 #include <algorithm>
 #include <optional>
 #include <vector>
@@ -16,6 +19,20 @@
 #include "qgis_plugin/layers/sources_read.h"
 
 namespace gpufilter::qgis {
+namespace {
+
+/// A draw that is under way leaves the old picture in its map's cache as it ends, and the next draw
+/// would take that. So this ends it now, and clears the cache again just before the next starts.
+void drop_old_draws(QgsRasterLayer& layer) {
+  if (layer.project() == nullptr || QThread::currentThread() != qApp->thread()) return;
+  for (QWidget* widget : QApplication::allWidgets()) {
+    auto* map = qobject_cast<QgsMapCanvas*>(widget);
+    if (map != nullptr && map->layers().contains(&layer)) map->stopRendering();
+  }
+  QTimer::singleShot(1, &layer, [&layer] { layer.triggerRepaint(); });
+}
+
+}  // namespace
 
 QString dataset_of(const QgsRasterLayer& layer) {
   return QgsProviderRegistry::instance()->decodeUri("gdal", layer.source())["path"].toString();
@@ -53,6 +70,7 @@ void reopen_layer(QgsRasterLayer& layer, const QString& source) {
   }
   const QgsLayerMetadata metadata = layer.metadata();
 
+  drop_old_draws(layer);
   // QGIS keeps the style, and resets the rest.
   layer.setDataSource(QString(source), layer.name(), "gdal", QgsDataProvider::ProviderOptions{});
   layer.setMetadata(metadata);
