@@ -46,7 +46,7 @@ __device__ __forceinline__ const T& for_block(const T& argument) {
     // register that the whole warp shares, and lets one branch spoil it for another.
     return reinterpret_cast<const T*>(&copy)[threadIdx.z];
   } else {
-    return argument;
+    return argument;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the kernel's own
   }
 }
 
