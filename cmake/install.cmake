@@ -2,10 +2,10 @@
 get_target_property(gdal_library GDAL::GDAL LOCATION)
 cmake_path(GET gdal_library PARENT_PATH gdal_libraries)
 # GDAL's CMake files don't name its folder of plugins, but gdal-config does.
-find_program(GDAL_CONFIG gdal-config HINTS ${gdal_libraries}/../bin ${gdal_libraries}/../../bin)
-execute_process(COMMAND ${GDAL_CONFIG} --prefix OUTPUT_VARIABLE gdal_prefix
+find_program(GDAL_CONFIG_PROGRAM gdal-config HINTS ${gdal_libraries}/../bin ${gdal_libraries}/../../bin)
+execute_process(COMMAND ${GDAL_CONFIG_PROGRAM} --prefix OUTPUT_VARIABLE gdal_prefix
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
-execute_process(COMMAND ${GDAL_CONFIG} --plugindir OUTPUT_VARIABLE gdal_plugins
+execute_process(COMMAND ${GDAL_CONFIG_PROGRAM} --plugindir OUTPUT_VARIABLE gdal_plugins
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 if(NOT gdal_prefix OR NOT gdal_plugins)
   cmake_path(GET gdal_libraries PARENT_PATH gdal_prefix)
