@@ -12,7 +12,9 @@ describe_environment() {
   case $1 in
     # Ubuntu 24.04's compiler, and the oldest Highway that conda-forge has.
     gdal-3.8) packages=("${tests[@]}" libgdal=3.8 gxx_linux-64=13 libhwy=1.1) ;;
-    gdal-3.9 | gdal-3.1[0-3]) packages=("${tests[@]}" "libgdal-core=${1#gdal-}") ;;
+    gdal-3.9 | gdal-3.1[0-2]) packages=("${tests[@]}" "libgdal-core=${1#gdal-}") ;;
+    # Left to itself it gets a free-threaded Python, which CMake passes over for the machine's own.
+    gdal-3.13) packages=("${tests[@]}" libgdal-core=3.13 python) ;;
     # conda-forge's can't be solved, so these are its dependencies.
     qgis-3.34)
       finish=$root/tools/qgis-3.34.sh
