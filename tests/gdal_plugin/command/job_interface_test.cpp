@@ -7,6 +7,10 @@
 
 #include "tests/gdal_plugin/support.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 namespace gpufilter::test {
 namespace {
 
@@ -57,6 +61,9 @@ TEST_F(Jobs, DeletingOrRenamingAVirtualOutputSparesItsInput) {
   GDALDriver* driver = GetGDALDriverManager()->GetDriverByName("VRT");
   {
     const Messages ignored;
+#ifdef __SANITIZE_ADDRESS__
+    const __lsan::ScopedDisabler gdals_own;  // it leaks its list of files if it refuses
+#endif
     if (driver->Rename(path("new.vrt").c_str(), path("out.vrt").c_str()) == CE_None) {
       std::filesystem::rename(path("new.vrt"), path("out.vrt"));
     }
