@@ -53,6 +53,7 @@ def load_gdal_plugin() -> None:
     known = gdal.GetConfigOption("GDAL_DRIVER_PATH")
     folders = [known] if known and known != "disable" else default_driver_folders()
     os.environ["GDAL_DRIVER_PATH"] = os.pathsep.join([str(GDAL_PLUGINS), *folders])
+    gdal.AllRegister()  # moves our driver ahead of GDAL's own, so that it sees VRTs first
 
 
 def detach_libraries() -> None:

@@ -176,6 +176,7 @@ def install_the_zip(findings):
     counts = findings["algorithms"] = [algorithm_count()]
     install_zip()
     counts.append(algorithm_count())
+    findings["drivers"] = [gdal.GetDriver(i).ShortName for i in range(gdal.GetDriverCount())]
     source = abspath("in.tif")
     press_run(open_dialog("gpufilter:max", INPUT=source, OUTPUT=abspath("max.vrt")))
     qgis.utils.unloadPlugin("gpufilter")

@@ -283,6 +283,10 @@ def test_the_zip_installs_unloads_and_upgrades(installed):
     assert_filtered("min.tif", "in.tif", "min")
 
 
+def test_the_zips_driver_gets_to_check_vrts(installed):
+    assert installed["drivers"].index("GPUFILTER") < installed["drivers"].index("VRT")
+
+
 def test_a_saved_project_reopens_and_draws(reopened):
     assert "message boxes" not in reopened
     np.testing.assert_allclose(grey("reopened.png"), cells("median.vrt"), atol=1)
