@@ -6,15 +6,14 @@
 # It may also name a script to `finish` the environment.
 describe_environment() {
   local tools=(gxx_linux-64 sysroot_linux-64 'cmake=*' ninja 'ccache=*' libhwy 'icu=*')
-  local tests=("${tools[@]}" gtest 'python=*' 'numpy=*' 'scipy=*' 'pytest=*' 'gdal=*')
+  # Unpinned, Python may be a free-threaded one, which CMake passes over for the machine's own.
+  local tests=("${tools[@]}" gtest python 'numpy=*' 'scipy=*' 'pytest=*' 'gdal=*')
   local cuda=(cuda-version cuda-nvcc cuda-cudart-dev)
   preset=host
   case $1 in
     # Ubuntu 24.04's compiler, and the oldest Highway that conda-forge has.
     gdal-3.8) packages=("${tests[@]}" libgdal=3.8 gxx_linux-64=13 libhwy=1.1) ;;
-    gdal-3.9 | gdal-3.1[0-2]) packages=("${tests[@]}" "libgdal-core=${1#gdal-}") ;;
-    # Left to itself it gets a free-threaded Python, which CMake passes over for the machine's own.
-    gdal-3.13) packages=("${tests[@]}" libgdal-core=3.13 python) ;;
+    gdal-3.9 | gdal-3.1[0-3]) packages=("${tests[@]}" "libgdal-core=${1#gdal-}") ;;
     # conda-forge's can't be solved, so these are its dependencies.
     qgis-3.34)
       finish=$root/tools/qgis-3.34.sh
@@ -23,7 +22,7 @@ describe_environment() {
         libspatialindex=1.9.3 {libzip,ocl-icd,laz-perf,pyqtwebkit,qscintilla2}'=*'
         {owslib,psycopg2,pyyaml,jinja2,pygments}'=*')
       ;;
-    qgis-3.40) packages=("${tests[@]}" qgis=3.40 libgl-devel) ;;
+    qgis-3.40) packages=("${tests[@]}" qgis=3.40 python=3.11 libgl-devel) ;;
     cuda-13) packages=("${tests[@]}" libgdal-core "${cuda[@]/%/=13.0}") ;;
     pascal | all-gpus) preset=$1 packages=() ;;
     try-gdal | try-qgis | try-gdal-cuda | try-qgis-cuda)
